@@ -1,0 +1,35 @@
+// Package event defines the events of a recorded session and reads event files.
+package event
+
+// Kind says what happened.
+type Kind string
+
+// The kinds of event.
+const (
+	Call       Kind = "call"
+	Result     Kind = "result"
+	User       Kind = "user"
+	Assistant  Kind = "assistant"
+	Compaction Kind = "compaction"
+)
+
+// MainContext is the context of a session's main thread.
+const MainContext = "main"
+
+// Event is one step of a session, as one of its contexts saw it.
+type Event struct {
+	Kind Kind
+	// Session is empty if the recording names none.
+	Session string
+	Context string
+	CallID  string
+	Tool    string
+	// Args is the call's arguments as JSON, or empty.
+	Args    []byte
+	Text    string
+	IsError bool
+	// Literal is Text as an event file spelled it, without the quotes. It keeps
+	// what a Go string cannot, such as half of a surrogate pair. Other formats
+	// leave it empty.
+	Literal string
+}

@@ -1,0 +1,148 @@
+// Package store defines where ibid keeps text and what each context has seen.
+//
+// A store holds three things: chunks of text under their hash, one append-only
+// log of records for each context, and references under their id. It does not
+// interpret records or references. Handling one tool result takes one Load and
+// one Commit, plus one Chunks call when the caller's cache is cold.
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// DefaultTenant owns everything in a store that serves one user.
+const DefaultTenant = "default"
+
+// Errors that callers act on. Test for them with errors.Is.
+var (
+	// ErrStale means that the log has changed since the caller last loaded it.
+	ErrStale = errors.New("the context has changed")
+	// ErrIDTaken means that a new reference's id is already in use.
+	ErrIDTaken = errors.New("the reference id is taken")
+	// ErrCollision means that other bytes already hold a chunk's address.
+	ErrCollision = errors.New("another chunk has the same hash")
+	// ErrMissing means that a chunk is not in the store.
+	ErrMissing = errors.New("not in the store")
+	// ErrCorrupt means that stored bytes failed their check.
+	ErrCorrupt = errors.New("the store is damaged")
+)
+
+// Store is safe for concurrent use. It keeps no slice that it is given, and the
+// caller owns every slice that it returns. No call sees another tenant's data.
+type Store interface {
+	// Load returns what follows after in a context's log. If after is zero, is
+	// not a version of this log, or precedes its latest restart, the tail is
+	// Whole. A context that was never written has an empty, Whole tail.
+	Load(ctx context.Context, key Key, after Version) (Tail, error)
+
+	// Commit applies all of c or none of it, and is durable when it returns.
+	// It fails with ErrStale, ErrIDTaken or ErrCollision.
+	Commit(ctx context.Context, c Commit) (Version, error)
+
+	// Chunks returns the verified bytes at each address, in order, or fails with
+	// ErrMissing or ErrCorrupt. The session must have committed those chunks: a
+	// store may or may not share them between a tenant's sessions.
+	Chunks(ctx context.Context, session Session, addresses []Address) ([][]byte, error)
+
+	// References returns the references with these ids, leaving out unknown ones.
+	References(ctx context.Context, tenant string, ids []string) (map[string]Reference, error)
+
+	// Touch moves the Used time of these references forward to at. It ignores
+	// unknown ids.
+	Touch(ctx context.Context, tenant string, ids []string, at time.Time) error
+
+	// Stats describes what a tenant has stored.
+	Stats(ctx context.Context, tenant string) (Stats, error)
+
+	// Close releases the store. Later calls fail.
+	Close() error
+}
+
+// Session names one conversation. Its parts may hold any bytes.
+type Session struct {
+	Tenant string
+	ID     string
+}
+
+// Key names one context: a reader inside a session.
+type Key struct {
+	Session Session
+	Context string
+}
+
+// Version identifies one state of a log. The zero Version is the empty log.
+type Version struct {
+	// Generation counts the records ever appended.
+	Generation uint64
+	// Stamp is random. It tells apart two logs of equal length, as after a store
+	// has lost its last writes and taken others.
+	Stamp uint64
+}
+
+// Tail is the part of a log that a caller has not seen.
+type Tail struct {
+	// Whole means that Records begins at the log's latest restart, so whatever
+	// the caller derived from earlier loads is void.
+	Whole   bool
+	Records [][]byte
+	Version Version
+	// Spent is the sum of Commit.Spent over all of the session's contexts.
+	Spent int64
+}
+
+// Commit appends one record to a log, with the chunks and references it needs.
+type Commit struct {
+	Key Key
+	// After must be the log's current version.
+	After  Version
+	Record []byte
+	// Restart means that no earlier record is needed to rebuild the context.
+	Restart bool
+	// Chunks may repeat, and may already be stored.
+	Chunks     []Chunk
+	References []Reference
+	// Spent is added to the session's total. It may be negative.
+	Spent int64
+}
+
+// Address is the xxhash of a chunk's bytes.
+type Address uint64
+
+// Chunk is a piece of text and its address.
+type Chunk struct {
+	Address Address
+	Data    []byte
+}
+
+// NewChunk addresses data.
+func NewChunk(data []byte) Chunk {
+	return Chunk{Address: Address(xxhash.Sum64(data)), Data: data}
+}
+
+// Reference is what a marker's id leads to. Ids are unique within a tenant.
+type Reference struct {
+	ID string
+	// Key is the context that the marker was written for. Commit sets it.
+	Key Key
+	// Chunks hold the text that the marker stands for.
+	Chunks []Address
+	Data   []byte
+	// Used is when it was last written, reported present or expanded, to the second.
+	Used time.Time
+}
+
+// Stats sizes a tenant's data.
+type Stats struct {
+	Sessions   int64
+	References int64
+	// Chunks counts distinct chunks.
+	Chunks int64
+	// LogicalBytes is the size of every chunk committed, repeats included.
+	LogicalBytes int64
+	// StoredBytes is the size of the distinct chunks as they are kept.
+	StoredBytes int64
+}
