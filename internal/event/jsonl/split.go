@@ -1,0 +1,153 @@
+// Package jsonl cuts a stream of JSON objects into records. A JSON decoder
+// cannot go on after a syntax error; cutting first confines one to its line.
+package jsonl
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"iter"
+)
+
+// Record is one object, or whatever stood in the place of one.
+type Record struct {
+	// Line is where the record begins, counted from 1.
+	Line int
+	// Data is not empty, need not be valid JSON, and is overwritten by the next record.
+	Data []byte
+}
+
+// Split yields each record of r as soon as its last line is in. Objects may
+// share a line, be pretty-printed, or be the elements of an array. An error
+// comes from r, and is the last thing yielded.
+func Split(r io.Reader) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		s := splitter{yield: yield}
+		in := bufio.NewReaderSize(r, 64<<10)
+		var line []byte
+		for {
+			part, err := in.ReadSlice('\n')
+			line = append(line, part...)
+			switch {
+			case errors.Is(err, bufio.ErrBufferFull):
+				continue
+			case err != nil && !errors.Is(err, io.EOF):
+				yield(Record{}, err)
+				return
+			}
+			if !s.feed(line) {
+				return
+			}
+			if err != nil {
+				s.finish()
+				return
+			}
+			line = line[:0]
+		}
+	}
+}
+
+// splitter's methods report false once the consumer has had enough.
+type splitter struct {
+	yield func(Record, error) bool
+	line  int
+	// arrayLine is where an array of records was opened, or 0.
+	arrayLine int
+
+	// A pretty-printed object is under way while depth is above 0.
+	open          Record
+	depth, indent int
+}
+
+func (s *splitter) feed(line []byte) bool {
+	s.line++
+	rest := skipSpace(line)
+	indent := len(line) - len(bytes.TrimLeft(line, " \t"))
+	if s.depth > 0 {
+		end := 0
+		// Any other line starts afresh, so a stray brace swallows no record.
+		if len(rest) == 0 || indent > s.indent || bytes.ContainsAny(rest[:1], `"}]`) {
+			end, s.depth = closing(line, s.depth)
+			s.open.Data = append(s.open.Data, line[:end]...)
+			if s.depth > 0 {
+				return true
+			}
+		}
+		s.depth, rest = 0, skipSpace(line[end:])
+		if !s.yield(s.open, nil) {
+			return false
+		}
+	}
+	for len(rest) > 0 {
+		end, after := 1, skipSpace(rest[1:])
+		switch c := rest[0]; {
+		case c == '[' && s.arrayLine == 0 && (len(after) == 0 || after[0] == '{'):
+			s.arrayLine = s.line
+		case c == ',' && s.arrayLine > 0:
+		case c == ']' && s.arrayLine > 0:
+			s.arrayLine = 0
+		case c == '{' && len(after) == 0:
+			s.open = Record{s.line, append(s.open.Data[:0], rest...)}
+			s.depth, s.indent = 1, indent
+		default:
+			if end = len(rest); c == '{' {
+				end, _ = closing(rest, 0)
+			}
+			if !s.yield(Record{s.line, bytes.TrimRight(rest[:end], "\r\n")}, nil) {
+				return false
+			}
+		}
+		rest = skipSpace(rest[end:])
+	}
+	return true
+}
+
+// finish yields what was left open, so that a cut-off file does not pass for whole.
+func (s *splitter) finish() {
+	switch {
+	case s.depth > 0:
+		s.yield(s.open, nil)
+	case s.arrayLine > 0:
+		s.yield(Record{s.arrayLine, []byte("[")}, nil)
+	}
+}
+
+// skipSpace also skips the byte order marks that joining files leaves behind.
+func skipSpace(b []byte) []byte { return bytes.TrimLeft(b, " \t\r\n\ufeff") }
+
+// closing follows braces from depth. It returns the offset after the one that
+// closes the outermost, or else len(line) and the depth still open.
+func closing(line []byte, depth int) (end, open int) {
+	for at := 0; at < len(line); at++ {
+		switch line[at] {
+		case '"':
+			at = closingQuote(line, at)
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth == 0 {
+				return at + 1, 0
+			}
+		}
+	}
+	return len(line), depth
+}
+
+// closingQuote returns where the string that opens at start closes, or len(b).
+func closingQuote(b []byte, start int) int {
+	for at := start; ; {
+		next := bytes.IndexByte(b[at+1:], '"')
+		if next < 0 {
+			return len(b)
+		}
+		at += 1 + next
+		backslashes := 0
+		for b[at-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return at
+		}
+	}
+}
