@@ -1,0 +1,70 @@
+package recording
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ibid/ibid/internal/event"
+)
+
+// anthropicMessage is a message of Anthropic's API, which hosts log as it is.
+type anthropicMessage struct {
+	ID      string           `json:"id"`
+	Content anthropicContent `json:"content"`
+}
+
+type anthropicContent []anthropicBlock
+
+type anthropicBlock struct {
+	Type    string           `json:"type"`
+	Text    string           `json:"text"`
+	ID      string           `json:"id"`
+	Name    string           `json:"name"`
+	Input   jsontext.Value   `json:"input"`
+	CallID  string           `json:"tool_use_id"`
+	IsError bool             `json:"is_error"`
+	Content anthropicContent `json:"content"`
+}
+
+// UnmarshalJSONFrom takes a list of blocks, a plain string, or the single
+// block that the provider's own tools return.
+func (c *anthropicContent) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	switch d.PeekKind() {
+	case '"':
+		*c = anthropicContent{{Type: "text"}}
+		return json.UnmarshalDecode(d, &(*c)[0].Text)
+	case '{':
+		*c = anthropicContent{{}}
+		return json.UnmarshalDecode(d, &(*c)[0])
+	}
+	return json.UnmarshalDecode(d, (*[]anthropicBlock)(c))
+}
+
+// events drops thinking and images, which are no source for a reference.
+func (c anthropicContent) events(speaker event.Kind) []event.Event {
+	var events []event.Event
+	for _, b := range c {
+		switch {
+		case b.Type == "text" && b.Text != "":
+			events = append(events, event.Event{Kind: speaker, Text: b.Text})
+		case b.Type == "tool_use":
+			events = append(events, event.Event{Kind: event.Call, CallID: b.ID, Tool: b.Name, Args: b.Input})
+		case b.Type == "tool_result":
+			events = append(events, event.Event{Kind: event.Result, CallID: b.CallID, Text: b.Content.text(), IsError: b.IsError})
+		}
+	}
+	return events
+}
+
+// text joins the blocks of a result. One that is not text leaves only its type.
+func (c anthropicContent) text() string {
+	parts := make([]string, len(c))
+	for i, b := range c {
+		if parts[i] = b.Text; b.Type != "text" {
+			parts[i] = "[" + b.Type + "]"
+		}
+	}
+	return strings.Join(parts, "\n")
+}

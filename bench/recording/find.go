@@ -1,0 +1,74 @@
+package recording
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Find lists the files among paths and the regular files under its folders,
+// sorted. A file that several names lead to is listed once, by the first.
+// Inside a folder, links to files are followed and links to folders are not.
+func Find(paths []string) ([]string, error) {
+	var files []string
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		switch {
+		case err != nil:
+		case info.IsDir():
+			files, err = appendFolder(files, path)
+		default:
+			files = append(files, filepath.Clean(path))
+		}
+		if err != nil {
+			return nil, plain(err)
+		}
+	}
+	slices.Sort(files)
+	seen := map[string]bool{}
+	return slices.DeleteFunc(files, func(file string) bool {
+		key := resolve(file)
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	}), nil
+}
+
+func appendFolder(files []string, folder string) ([]string, error) {
+	// The separator makes the walk enter a folder that is named by a link.
+	err := filepath.WalkDir(folder+string(filepath.Separator), func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && isRegular(path) {
+			files = append(files, path)
+		}
+		return err
+	})
+	return files, err
+}
+
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// resolve gives the one true name of path, as far as it can be told.
+func resolve(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	return path
+}
+
+// plain leaves the name of the system call out of an error.
+func plain(err error) error {
+	var failed *fs.PathError
+	if errors.As(err, &failed) {
+		return fmt.Errorf("%s: %w", failed.Path, failed.Err)
+	}
+	return err
+}
