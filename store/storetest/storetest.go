@@ -1,0 +1,51 @@
+// Package storetest checks an implementation of store.Store against the contract.
+//
+// Durability and ErrCorrupt need access to the medium, so each store tests those
+// itself. Nothing here assumes that sessions share chunks, or that they do not.
+package storetest
+
+import (
+	"testing"
+
+	"github.com/ibid/ibid/store"
+)
+
+// Run runs the suite. It calls open for a new, empty store, and closes that
+// store when the test ends, even if the test has closed it already.
+func Run(t *testing.T, open func(t *testing.T) store.Store) {
+	for _, test := range []struct {
+		name string
+		run  func(fixture)
+	}{
+		{"EmptyLog", testEmptyLog},
+		{"Tails", testTails},
+		{"UnknownVersions", testUnknownVersions},
+		{"Restarts", testRestarts},
+		{"LongLog", testLongLog},
+		{"Spent", testSpent},
+		{"Stale", testStale},
+		{"IDTaken", testIDTaken},
+		{"Collision", testCollision},
+		{"WrongAddress", testWrongAddress},
+		{"Chunks", testChunks},
+		{"Stats", testStats},
+		{"References", testReferences},
+		{"Touch", testTouch},
+		{"Tenants", testTenants},
+		{"AwkwardNames", testAwkwardNames},
+		{"EmptyValues", testEmptyValues},
+		{"SliceOwnership", testSliceOwnership},
+		{"RaceForVersion", testRaceForVersion},
+		{"RaceForID", testRaceForID},
+		{"RaceForAddress", testRaceForAddress},
+		{"ConcurrentUse", testConcurrentUse},
+		{"Cancelled", testCancelled},
+		{"Closed", testClosed},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			s := open(t)
+			t.Cleanup(func() { _ = s.Close() })
+			test.run(fixture{t, s})
+		})
+	}
+}
