@@ -1,0 +1,112 @@
+package boltstore
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/ibid/ibid/store"
+)
+
+const tenant = store.DefaultTenant
+
+var (
+	mainKey     = store.Key{Session: store.Session{Tenant: tenant, ID: "session"}, Context: "main"}
+	rawChunk    = store.NewChunk([]byte("too short to compress"))
+	packedChunk = store.NewChunk([]byte(strings.Repeat("a line of text\n", 300)))
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, got, want error) {
+	t.Helper()
+	if !errors.Is(got, want) {
+		t.Fatalf("got %v, want %v", got, want)
+	}
+}
+
+func tempPath(t testing.TB) string {
+	return filepath.Join(t.TempDir(), "ibid.db")
+}
+
+func mustOpen(t testing.TB, path string) *Store {
+	t.Helper()
+	s, err := Open(path)
+	must(t, err)
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+func readFile(t *testing.T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return data
+}
+
+// sample opens a store with every kind of entry, and returns its three versions.
+func sample(t *testing.T, path string) (*Store, []store.Version) {
+	t.Helper()
+	s := mustOpen(t, path)
+	var versions []store.Version
+	var version store.Version
+	for _, record := range []string{"one", "two", "three"} {
+		var err error
+		version, err = s.Commit(t.Context(), store.Commit{
+			Key: mainKey, After: version, Record: []byte(record), Spent: 10,
+			Chunks: []store.Chunk{rawChunk, packedChunk},
+			References: []store.Reference{
+				{ID: record, Chunks: []store.Address{rawChunk.Address}, Data: []byte("data"), Used: time.Unix(1e9, 0)},
+			},
+		})
+		must(t, err)
+		versions = append(versions, version)
+	}
+	return s, versions
+}
+
+// readSample reads every entry of a sample. A call that fails answers with its error.
+func readSample(t *testing.T, s *Store) []any {
+	answer := func(value any, err error) any {
+		if err != nil {
+			return err
+		}
+		return value
+	}
+	ctx := t.Context()
+	return []any{
+		answer(s.Load(ctx, mainKey, store.Version{})),
+		answer(s.Chunks(ctx, mainKey.Session, []store.Address{rawChunk.Address, packedChunk.Address})),
+		answer(s.References(ctx, tenant, []string{"one", "two", "three"})),
+		answer(s.Stats(ctx, tenant)),
+	}
+}
+
+// edit changes a store behind its back.
+func edit(t *testing.T, s *Store, bucket string, fn func(*bolt.Bucket) error) {
+	t.Helper()
+	must(t, s.db.Update(func(tx *bolt.Tx) error { return fn(tx.Bucket([]byte(bucket))) }))
+}
+
+// eachEntry visits what is stored, with its checksum.
+func eachEntry(t *testing.T, s *Store, fn func(bucket string, key, sealed []byte)) {
+	t.Helper()
+	must(t, s.db.View(func(tx *bolt.Tx) error {
+		return tx.ForEach(func(name []byte, b *bolt.Bucket) error {
+			return b.ForEach(func(key, sealed []byte) error {
+				fn(string(name), key, sealed)
+				return nil
+			})
+		})
+	}))
+}
