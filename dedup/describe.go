@@ -1,0 +1,231 @@
+package dedup
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	// A quote is lengthened from minQuote to maxQuote bytes until it leads to one place.
+	minQuote, maxQuote = 16, 64
+	// minQuoteRunes is how many visible characters a quote has at least.
+	minQuoteRunes = 8
+	// maxSkippedLines is how many lines a run gives up in search of a clear start.
+	maxSkippedLines = 3
+)
+
+var signWords = map[byte]string{'+': "added ", '-': "removed ", ' ': "context "}
+
+func describe(extent, name, start string) string {
+	return extent + " as " + name + ", from " + start
+}
+
+// settleRun trims r to start on a line that can be told from all others in the
+// source, and returns the words for that start.
+func settleRun(r *run) (start string, ok bool) {
+	for r.length > 0 && !quotable(r.source.body(r.sourceAt, true)) {
+		r.advance()
+	}
+	for r.length > 0 && r.target.body(r.targetAt+r.length-1, false) == "" {
+		r.length--
+	}
+	if r.length == 0 {
+		return "", false
+	}
+	return startOfRun(r), true
+}
+
+// extentOfRun gives back the prefix that the marker drops. number is the first
+// line's, or zero.
+func extentOfRun(r *run, number int) string {
+	sign, path := "", ""
+	if r.targetBare {
+		sign = signWords[r.target.lines[r.targetAt].sign]
+		if path = r.target.path(r.targetAt); path != "" {
+			path = OneLine(path) + " "
+		}
+	}
+	switch {
+	case number == 0:
+		return count(r.length, sign+"line")
+	case r.length == 1:
+		return fmt.Sprintf("%s%sline %d", path, sign, number)
+	}
+	return fmt.Sprintf("%s%slines %d-%d", path, sign, number, number+r.length-1)
+}
+
+// startOfRun says where in its source the run starts, in a way that fits no
+// other place there.
+func startOfRun(r *run) string {
+	for moved := *r; moved.length > 0 && moved.targetAt <= r.targetAt+maxSkippedLines; moved.advance() {
+		text := strings.TrimSpace(moved.firstLine())
+		if !quotable(text) {
+			continue
+		}
+		rivals := moved.rivals(opening(text, minQuote))
+		number := moved.source.lines[moved.sourceAt].gutter.number
+		if number != 0 && len(rivals) > 0 && moved.numberIsUnique() {
+			*r = moved
+			if number == r.target.lines[r.targetAt].gutter.number && r.numbered() {
+				return Quote(opening(text, minQuote))
+			}
+			return fmt.Sprintf("its line %d %s", number, Quote(opening(text, minQuote)))
+		}
+		if words, ok := uniqueOpening(text, rivals); ok {
+			*r = moved
+			return Quote(words)
+		}
+	}
+	words := opening(strings.TrimSpace(r.firstLine()), minQuote)
+	return fmt.Sprintf("the %s %s", Ordinal(r.rank(words)), Quote(words))
+}
+
+// firstLine is the run's first line without the prefix that both sides agree is one.
+func (r *run) firstLine() string {
+	return r.target.body(r.targetAt, r.targetBare || !r.sourceBare && r.source.hasPrefix(r.sourceAt))
+}
+
+// linesOpeningWith yields the source's lines that start with words.
+func (r *run) linesOpeningWith(words string, yield func(v *view, i int, text string) bool) {
+	for _, v := range r.source.source.views {
+		if !strings.Contains(v.text, words) {
+			continue
+		}
+		for i := range v.shown {
+			text := strings.TrimLeft(v.body(i, true), " \t")
+			if strings.HasPrefix(text, words) && !v.lines[i].folded && !yield(v, i, text) {
+				return
+			}
+		}
+	}
+}
+
+// rivals returns the source's lines that start with words and lead to other text.
+func (r *run) rivals(words string) []string {
+	var rivals []string
+	r.linesOpeningWith(words, func(v *view, i int, text string) bool {
+		if !r.alsoStartsAt(v, i) {
+			rivals = append(rivals, text)
+		}
+		return true
+	})
+	return rivals
+}
+
+func (r *run) alsoStartsAt(v *view, i int) bool {
+	if v == r.source && i == r.sourceAt {
+		return true
+	}
+	// Copies of a long run are not compared: that would be quadratic in a flood.
+	if i+r.length > v.shown || r.length > maxCandidates && v == r.source && max(i-r.sourceAt, r.sourceAt-i) < r.length {
+		return false
+	}
+	for k := range r.length {
+		if v.lines[i+k].folded || v.body(i+k, r.sourceBare) != r.source.body(r.sourceAt+k, r.sourceBare) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *run) numberIsUnique() bool {
+	number, found := r.source.lines[r.sourceAt].gutter.number, 0
+	for _, v := range r.source.source.views {
+		for i := range v.shown {
+			if v.lines[i].gutter.number == number {
+				found++
+			}
+		}
+	}
+	return found == 1
+}
+
+// rank counts the source's lines that start with words, up to the run's own.
+func (r *run) rank(words string) int {
+	rank := 1
+	r.linesOpeningWith(words, func(v *view, i int, _ string) bool {
+		if v == r.source && i >= r.sourceAt {
+			return false
+		}
+		rank++
+		return true
+	})
+	return rank
+}
+
+// uniqueOpening returns the shortest opening of text that no rival shares.
+func uniqueOpening(text string, rivals []string) (string, bool) {
+	shared := 0
+	for _, rival := range rivals {
+		n := 0
+		for n < len(text) && n < len(rival) && n <= maxQuote && text[n] == rival[n] {
+			n++
+		}
+		shared = max(shared, n)
+	}
+	return opening(text, max(minQuote, shared+1)), shared < min(len(text), maxQuote)
+}
+
+// opening returns at least size bytes from the start of text, to the end of a word.
+func opening(text string, size int) string {
+	visible := 0
+	for at, r := range text {
+		inWord := r < utf8.RuneSelf && isWordByte(byte(r)) && at > 0 && isWordByte(text[at-1])
+		if at >= size && visible >= minQuoteRunes && (!inWord || at >= size+minQuote) {
+			return strings.TrimRightFunc(text[:at], unicode.IsSpace)
+		}
+		if !unicode.IsSpace(r) && !strings.ContainsRune("\\\"'\x1c\x1d\x1e\x1f", r) {
+			visible++
+		}
+	}
+	return text
+}
+
+// quotable reports whether line has a word to be known by.
+func quotable(line string) bool {
+	letters := 0
+	for _, r := range line {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			if letters++; letters == 2 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Quote puts words in quotes, fit for a marker.
+func Quote(words string) string { return `"` + OneLine(words) + `"` }
+
+// OneLine makes text safe inside a marker: runs of white space become one space,
+// and control characters are spelled out.
+func OneLine(text string) string {
+	var out strings.Builder
+	for _, r := range strings.Join(strings.Fields(text), " ") {
+		if unicode.IsControl(r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// Ordinal writes 1 as "1st", 2 as "2nd", and so on.
+func Ordinal(n int) string {
+	suffix := "th"
+	if last := n % 10; last >= 1 && last <= 3 && n%100/10 != 1 {
+		suffix = [...]string{"st", "nd", "rd"}[last-1]
+	}
+	return strconv.Itoa(n) + suffix
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,8 @@
+// Package dedup finds the parts of a tool result that a reader already has, and
+// words the markers that stand for them. It also cuts text into chunks for
+// storage. It does no I/O.
+//
+// Add what the reader was delivered to an [Index], then ask it to [Index.Fold] a
+// new result. Hashes only propose candidates: every match is confirmed by its
+// bytes. Deciding what the reader still has is the caller's job.
+package dedup

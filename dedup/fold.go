@@ -1,0 +1,209 @@
+package dedup
+
+import (
+	"slices"
+	"strings"
+)
+
+// MinSourceBytes is the size below which a text is too short to be worth referring to.
+const MinSourceBytes = 80
+
+const (
+	// minFoldBytes saves counting the tokens of a run that could never pay.
+	minFoldBytes = 120
+	// minGain is the least number of tokens that a marker must save. Below it the
+	// saving is not worth a hole in the text.
+	minGain = 20
+	// maxReferences bounds the markers in one result. The rest of it is sent whole.
+	maxReferences = 500
+	// paddingTokens is what a host's number, tab and newline cost on an empty line.
+	paddingTokens = 2
+)
+
+// Options says how to fold one result.
+type Options struct {
+	// Count returns the number of tokens in a text.
+	Count func(text string) int
+	// Name describes a source by what the reader can see, as in "Read app.go".
+	Name func(SourceID) string
+	// Introduce makes the first marker say what markers are.
+	Introduce bool
+	// Failed keeps the exit status and the last lines. A result that prints a
+	// non-zero exit status counts as failed in any case.
+	Failed bool
+	// FirstLine, if above zero, says that the host will number the lines from it.
+	// A gap in the middle must then be padded with empty lines, at a cost.
+	FirstLine int
+}
+
+// Fold returns, in order, the parts of a result that are worth replacing because
+// a source or an earlier part of the result has them. A result is one or more
+// blocks of text. Fold leaves the index as it was.
+func (x *Index) Fold(blocks []string, options Options) []Reference {
+	f := folder{Options: options, earlier: x, self: &source{}}
+	f.Failed = f.Failed || slices.ContainsFunc(blocks, reportsFailure)
+	for i, text := range blocks {
+		f.block = i
+		f.foldText(text, 0)
+	}
+	if len(f.found) > 0 {
+		f.found[0].introduces = options.Introduce
+	}
+	return f.found
+}
+
+// Holds reports whether one source has all of text, as lines or as JSON values.
+func (x *Index) Holds(text string) bool {
+	// Lines taken from a diff need a header again to be read as signed.
+	for _, header := range []string{"\n", "@@\n"} {
+		if v := newView(nil, header+text); len(v.lines) > 1 && longestRun(v, 1, x).length == len(v.lines)-1 {
+			return true
+		}
+	}
+	for _, src := range x.sources {
+		if slices.ContainsFunc(src.views, func(v *view) bool { return strings.Contains(v.text, text) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// folder walks one result from start to end.
+type folder struct {
+	Options
+	earlier *Index
+	// above indexes the part of the result that has been passed and kept.
+	above Index
+	self  *source
+	block int
+	found []Reference
+}
+
+// target is a view that is being folded.
+type target struct {
+	*view
+	guarded guarded
+	depth   int
+}
+
+// foldText appends the references in text, with offsets into that text.
+func (f *folder) foldText(text string, depth int) {
+	t := target{view: newView(f.self, text), guarded: findGuarded(text), depth: depth}
+	if root, ok := parseJSON(text, 0, len(text)); ok && (depth > 0 || f.FirstLine == 0) {
+		// Inside a string a whole document can go, since the result stays JSON.
+		if depth == 0 || root.kind == '"' || f.foldValues(t, []node{root}, false) == 0 {
+			f.foldInside(t, root)
+		}
+		return
+	}
+	t.keepLines(t.guarded, f.Failed)
+	f.self.views = append(f.self.views, t.view)
+	for t.shown < len(t.lines) {
+		f.foldFromLine(t)
+	}
+}
+
+// foldFromLine folds or keeps at least the first line not yet shown.
+func (f *folder) foldFromLine(t target) {
+	var r run
+	if len(f.found) < maxReferences {
+		r = longestRun(t.view, t.shown, f.earlier, &f.above)
+	}
+	if r.length == 0 {
+		f.keepLine(t)
+		return
+	}
+	end := r.targetAt + r.length
+	reference, ok := f.referToRun(t, &r)
+	if !ok {
+		// A longer run may start inside this one. In a long run that did not pay,
+		// trying every line would be quadratic.
+		for stop := max(t.shown+1, end-maxCandidates); t.shown < stop; {
+			f.keepLine(t)
+		}
+		return
+	}
+	for t.shown < r.targetAt {
+		f.keepLine(t)
+	}
+	f.found = append(f.found, reference)
+	for ; t.shown < r.targetAt+r.length; t.shown++ {
+		t.lines[t.shown].folded = true
+		t.markHeadless()
+	}
+}
+
+// markHeadless notes the lines of a hunk whose header was just folded.
+func (t target) markHeadless() {
+	if !startsHunk(t.body(t.shown, false), t.text) && t.body(t.shown, false) != "*** Begin Patch" {
+		return
+	}
+	for i := t.shown + 1; i < len(t.lines) && !strings.HasPrefix(t.body(i, false), "@@"); i++ {
+		t.lines[i].headless = true
+	}
+}
+
+func (f *folder) keepLine(t target) {
+	before := len(f.found)
+	for _, value := range t.embeddedJSON(t.shown) {
+		f.foldInside(t, value)
+	}
+	if t.lines[t.shown].folded = len(f.found) > before; !t.lines[t.shown].folded {
+		f.above.postLine(t.view, t.shown)
+	}
+	t.shown++
+}
+
+func (f *folder) referToRun(t target, r *run) (Reference, bool) {
+	if s := r.span(); s.end-s.start < minFoldBytes {
+		return Reference{}, false
+	}
+	hostNumber := 0
+	if t.depth == 0 {
+		hostNumber = f.FirstLine
+	}
+	reference := f.newReference(t, r.source)
+	start, ok := settleRun(r)
+	if !ok {
+		return reference, false
+	}
+	if reference.HasGutter = hostNumber == 0 && r.numbered() || r.dropsGutter(); reference.HasGutter {
+		reference.FirstLine = int(t.lines[r.targetAt].gutter.number)
+	} else if hostNumber > 0 {
+		reference.FirstLine = hostNumber + r.targetAt
+	}
+	reference.description = describe(extentOfRun(r, reference.FirstLine), f.nameOf(r.source), start)
+	s := r.span()
+	reference.Start, reference.End = s.start, s.end
+	bonus := 0
+	if hostNumber > 0 {
+		// The head and the tail need no padding, so their numbers are saved too.
+		if r.targetAt == 0 || r.targetAt+r.length == len(t.lines) {
+			bonus = paddingTokens * (r.length - 1)
+		} else {
+			bonus = -(r.length - 1)
+		}
+	}
+	return reference, f.gain(t, reference)+bonus >= minGain
+}
+
+func (f *folder) newReference(t target, source *view) Reference {
+	return Reference{Block: f.block, Escapes: t.depth, Source: source.source.id, Above: source.source == f.self}
+}
+
+func (f *folder) nameOf(source *view) string {
+	if source.source == f.self {
+		return "above"
+	}
+	return "in " + f.Name(source.source.id)
+}
+
+// gain estimates the tokens that a reference saves. Only counting the finished
+// result tells for sure, which is left to the caller.
+func (f *folder) gain(t target, reference Reference) int {
+	text := t.text[reference.Start:reference.End]
+	// No marker costs anything near a sample this long.
+	const sample = 4 << 10
+	text = escape(text[:min(len(text), sample)], t.depth)
+	return f.Count(text) - f.Count(reference.Marker(placeholderID))
+}

@@ -1,0 +1,143 @@
+package dedup
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ibid/ibid/internal/jsonstring"
+)
+
+// foldInside folds what lies within n and leaves n's own brackets or quotes.
+func (f *folder) foldInside(t target, n node) {
+	before := len(f.found)
+	if n.kind == '"' {
+		f.foldString(t, n)
+	}
+	for i := 0; i < len(n.children); {
+		values := n.children[i : i+1]
+		if n.kind == '[' {
+			values = n.children[i:]
+		}
+		folded := f.foldValues(t, values, true)
+		if folded == 0 {
+			f.foldInside(t, values[0])
+		}
+		i += max(folded, 1)
+	}
+	if len(f.found) == before {
+		f.above.postValue(t.view, n)
+	}
+}
+
+func (f *folder) foldString(t target, n node) {
+	text, ok := t.stringAt(n, t.depth)
+	if !ok || t.guarded.crosses(span{n.start, n.end}) {
+		return
+	}
+	before := len(f.found)
+	f.foldText(text, t.depth+1)
+	offsets := jsonstring.NewOffsets(t.text[n.start+1 : n.end-1])
+	for i := before; i < len(f.found); i++ {
+		r := &f.found[i]
+		r.Start, r.End = n.start+1+offsets.Raw(r.Start), n.start+1+offsets.Raw(r.End)
+	}
+}
+
+// foldValues tries to replace the first of values, and as many after it as a
+// source also has next, with one marker. It returns how many it replaced.
+func (f *folder) foldValues(t target, values []node, quoted bool) int {
+	first := values[0]
+	if f.Failed || first.end-first.start < minValueBytes || len(f.found) == maxReferences {
+		return 0
+	}
+	var best valueRun
+	for _, index := range []*Index{f.earlier, &f.above} {
+		for source, at := range index.values.candidates(valueKey(t.view, first)) {
+			r := valueRun{source: source, at: at}
+			if r.extend(t, values, f.shownUpTo(source, at, first)); r.length > best.length {
+				best = r
+			}
+		}
+	}
+	// A lone string is read as lines, which also finds it in other company.
+	if best.length == 0 || best.length == 1 && first.kind == '"' {
+		return 0
+	}
+	reference := f.newReference(t, best.source)
+	reference.Start, reference.End, reference.isValue = first.start, values[best.length-1].end, quoted
+	if reference.End-reference.Start < minFoldBytes {
+		return 0
+	}
+	text := t.text[reference.Start:reference.End]
+	reference.description = describe(best.extent(first), f.nameOf(best.source), best.start(text))
+	if f.gain(t, reference) < minGain {
+		return 0
+	}
+	f.found = append(f.found, reference)
+	return best.length
+}
+
+// shownUpTo is the offset in source at which a match from at must end. Within
+// the result itself only the value at that offset is known to be intact.
+func (f *folder) shownUpTo(source *view, at int, first node) int {
+	if source.source == f.self {
+		return min(at+first.end-first.start, len(source.text))
+	}
+	return len(source.text)
+}
+
+// valueRun is one JSON value, or several array items in a row, that a source has too.
+type valueRun struct {
+	source *view
+	at     int
+	length int
+}
+
+func (r *valueRun) extend(t target, values []node, limit int) {
+	shift, from := r.at-values[0].start, values[0].start
+	for _, n := range values {
+		end := n.end + shift
+		if n.pinned || end > limit || t.text[from:n.end] != r.source.text[from+shift:end] ||
+			len(t.guarded.touching(span{n.start, n.end})) > 0 {
+			return
+		}
+		// A number may go on in the source.
+		if n.kind == '0' && (end == len(r.source.text) || !strings.ContainsRune(",]} \t\r\n", rune(r.source.text[end]))) {
+			return
+		}
+		from = n.end
+		r.length++
+	}
+}
+
+func (r *valueRun) extent(first node) string {
+	switch {
+	case r.length > 1:
+		return count(r.length, "item")
+	case first.kind == '[':
+		return "array"
+	case first.kind == '{':
+		return "object"
+	}
+	return "value"
+}
+
+// start says where in its source the run starts, in a way that fits no other
+// place there. White space does not count, since a quote does not show it.
+func (r *valueRun) start(text string) string {
+	words := ""
+	for size := minQuote; size <= 2*maxQuote && len(words) < len(text); size += minQuote / 2 {
+		words = opening(text, size)
+		unique := len(OneLine(words)) >= minQuote
+		for at := range occurrences(r.source.text, words) {
+			if unique = unique && strings.HasPrefix(r.source.text[at:], text); !unique {
+				break
+			}
+		}
+		if unique {
+			return OneLine(words)
+		}
+	}
+	words = opening(text, minQuote)
+	return fmt.Sprintf("the %s %s", Ordinal(strings.Count(r.source.text[:r.at], words)+1), OneLine(words))
+}

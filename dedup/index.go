@@ -1,0 +1,184 @@
+package dedup
+
+import (
+	"iter"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/ibid/ibid/internal/jsonstring"
+)
+
+const (
+	// maxCandidates bounds the work for one line, however long the session is.
+	maxCandidates = 24
+	// minValueBytes is the shortest JSON value that can start a match.
+	minValueBytes = 16
+)
+
+// SourceID is the caller's name for a source.
+type SourceID uint64
+
+// Index holds the texts that one reader has. The zero Index is empty and ready.
+// It is not safe for concurrent use.
+type Index struct {
+	sources       map[SourceID]*source
+	lines, values table
+	liveBytes     int
+	removedBytes  int
+}
+
+type source struct {
+	id      SourceID
+	size    int
+	removed bool
+	// views are those that are read as lines, in order.
+	views []*view
+}
+
+// Add makes text a source, exactly as the reader was delivered it. No match will
+// cross or include a line that holds a marker.
+func (x *Index) Add(id SourceID, text string) {
+	x.addText(x.newSource(id, text), text, 0)
+}
+
+// AddArguments makes the strings in a tool call's JSON arguments a source.
+func (x *Index) AddArguments(id SourceID, arguments string) {
+	src := x.newSource(id, arguments)
+	if root, ok := parseJSON(arguments, 0, len(arguments)); ok {
+		x.addValue(&view{source: src, text: arguments}, root, 0, false)
+	} else {
+		x.addText(src, arguments, 0)
+	}
+}
+
+// Has reports whether id is a source.
+func (x *Index) Has(id SourceID) bool { return x.sources[id] != nil }
+
+// Bytes is the size of the texts that the index keeps in memory.
+func (x *Index) Bytes() int { return x.liveBytes + x.removedBytes }
+
+// Remove ends a source. It ignores an unknown id.
+func (x *Index) Remove(id SourceID) {
+	src := x.sources[id]
+	if src == nil {
+		return
+	}
+	delete(x.sources, id)
+	src.removed = true
+	x.liveBytes -= src.size
+	if x.removedBytes += src.size; x.removedBytes > x.liveBytes/2 {
+		x.lines.compact()
+		x.values.compact()
+		x.removedBytes = 0
+	}
+}
+
+func (x *Index) newSource(id SourceID, text string) *source {
+	x.Remove(id)
+	if x.sources == nil {
+		x.sources = map[SourceID]*source{}
+	}
+	x.sources[id] = &source{id: id, size: len(text)}
+	x.liveBytes += len(text)
+	return x.sources[id]
+}
+
+func (x *Index) addText(src *source, text string, depth int) {
+	v := newView(src, text)
+	v.shown = len(v.lines)
+	src.views = append(src.views, v)
+	root, isJSON := parseJSON(text, 0, len(text))
+	if isJSON {
+		x.addValue(v, root, depth, true)
+	}
+	for i := range v.lines {
+		x.postLine(v, i)
+		if !isJSON {
+			for _, value := range v.embeddedJSON(i) {
+				x.addValue(v, value, depth, true)
+			}
+		}
+	}
+}
+
+func (x *Index) addValue(v *view, n node, depth int, withStructure bool) {
+	if withStructure {
+		x.postValue(v, n)
+	}
+	for _, child := range n.children {
+		x.addValue(v, child, depth, withStructure)
+	}
+	if text, ok := v.stringAt(n, depth); ok {
+		x.addText(v.source, text, depth+1)
+	}
+}
+
+// stringAt decodes n if it is a string that can be read as lines.
+func (v *view) stringAt(n node, depth int) (string, bool) {
+	if n.kind != '"' || n.end-n.start < minStringBytes || depth == maxEscapeDepth {
+		return "", false
+	}
+	return jsonstring.Decode(v.text[n.start+1 : n.end-1])
+}
+
+func (x *Index) postLine(v *view, i int) {
+	if anchor, ok := v.anchor(i); ok {
+		x.lines.add(anchor, v, i)
+	}
+}
+
+func (x *Index) postValue(v *view, n node) {
+	if n.end-n.start >= minValueBytes {
+		x.values.add(valueKey(v, n), v, n.start)
+	}
+}
+
+func valueKey(v *view, n node) uint32 { return uint32(xxhash.Sum64String(v.text[n.start:n.end])) }
+
+// table maps a hash to the places that have it. Chained postings in one slice
+// take a third of the memory of a slice for each hash.
+type table struct {
+	newest   map[uint32]uint32 // position in postings, plus one
+	postings []posting
+}
+
+type posting struct {
+	view     *view
+	at       uint32 // a line's index, or a value's offset
+	key      uint32
+	previous uint32
+}
+
+func (t *table) add(key uint32, v *view, at int) {
+	if t.newest == nil {
+		t.newest = map[uint32]uint32{}
+	}
+	t.postings = append(t.postings, posting{view: v, at: uint32(at), key: key, previous: t.newest[key]})
+	t.newest[key] = uint32(len(t.postings))
+}
+
+// candidates yields the places with this hash, newest first.
+func (t *table) candidates(key uint32) iter.Seq2[*view, int] {
+	return func(yield func(*view, int) bool) {
+		for next, tried := t.newest[key], 0; next != 0 && tried < maxCandidates; {
+			p := t.postings[next-1]
+			next = p.previous
+			if p.view.source.removed {
+				continue
+			}
+			if tried++; !yield(p.view, int(p.at)) {
+				return
+			}
+		}
+	}
+}
+
+func (t *table) compact() {
+	old := t.postings
+	*t = table{}
+	for _, p := range old {
+		if !p.view.source.removed {
+			t.add(p.key, p.view, int(p.at))
+		}
+	}
+}

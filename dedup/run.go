@@ -1,0 +1,109 @@
+package dedup
+
+// run is a stretch of a result's lines that a source has too.
+type run struct {
+	target, source         *view
+	targetAt, sourceAt     int
+	length                 int
+	targetBare, sourceBare bool // whether gutters or signs are set aside
+}
+
+// longestRun finds the longest run that starts at line i of target. Of equal
+// runs it takes the newest, and an earlier result before the result itself.
+func longestRun(target *view, i int, indexes ...*Index) run {
+	var best run
+	anchor, ok := target.anchor(i)
+	if !ok {
+		return best
+	}
+	for _, index := range indexes {
+		for source, at := range index.lines.candidates(anchor) {
+			for reading := range 4 {
+				r := run{target: target, source: source, targetAt: i, sourceAt: at,
+					targetBare: reading&1 != 0, sourceBare: reading&2 != 0}
+				if r.targetBare && !target.hasPrefix(i) || r.sourceBare && (!source.hasPrefix(at) || source.lines[at].headless) {
+					continue
+				}
+				if r.extend(); r.length > best.length {
+					best = r
+				}
+			}
+		}
+	}
+	return best
+}
+
+func (r *run) extend() {
+	var sourceChange byte
+	for ; ; r.length++ {
+		t, s := r.targetAt+r.length, r.sourceAt+r.length
+		if t == len(r.target.lines) || s >= r.source.shown || r.target.lines[t].kept || r.source.lines[s].folded {
+			return
+		}
+		if r.length > 0 && (r.targetBare && !r.targetPrefixContinues(t) || r.sourceBare && !r.sourcePrefixContinues(s)) {
+			return
+		}
+		// Lines from both sides of a diff never stood together in a file.
+		if sign := r.source.lines[s].sign; r.sourceBare && (sign == '+' || sign == '-') {
+			if sourceChange != 0 && sign != sourceChange {
+				return
+			}
+			sourceChange = sign
+		}
+		if r.target.body(t, r.targetBare) != r.source.body(s, r.sourceBare) {
+			return
+		}
+	}
+}
+
+// targetPrefixContinues reports whether the marker could still give back every
+// prefix that it drops. In a search, a change of separator marks the hit.
+func (r *run) targetPrefixContinues(t int) bool {
+	first, next := &r.target.lines[r.targetAt], &r.target.lines[t]
+	if first.sign != 0 {
+		return next.sign == first.sign
+	}
+	return r.target.numberFollows(t) && (next.gutter.separator == first.gutter.separator || next.gutter.separator == sepNone)
+}
+
+func (r *run) sourcePrefixContinues(s int) bool {
+	if r.source.lines[r.sourceAt].sign != 0 {
+		return r.source.lines[s].sign != 0
+	}
+	return r.source.numberFollows(s)
+}
+
+// advance drops the run's first line.
+func (r *run) advance() {
+	r.targetAt++
+	r.sourceAt++
+	r.length--
+}
+
+// span is the run's place in the target. It stops before the last line's ending,
+// so that the marker's line ends as that line did.
+func (r *run) span() span {
+	s := span{int(r.target.lines[r.targetAt].start), int(r.target.lines[r.targetAt+r.length-1].end)}
+	if s.end > s.start && r.target.text[s.end-1] == '\r' {
+		s.end--
+	}
+	return s
+}
+
+// numbered reports whether the run's lines carry consecutive numbers in the target.
+func (r *run) numbered() bool {
+	for t := r.targetAt + 1; t < r.targetAt+r.length; t++ {
+		if !r.target.numberFollows(t) {
+			return false
+		}
+	}
+	return r.target.lines[r.targetAt].gutter.width != 0
+}
+
+func (r *run) dropsGutter() bool { return r.targetBare && r.target.lines[r.targetAt].sign == 0 }
+
+type span struct{ start, end int }
+
+func (s span) overlaps(other span) bool { return s.start < other.end && other.start < s.end }
+
+func (s span) contains(other span) bool { return s.start <= other.start && other.end <= s.end }

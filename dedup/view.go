@@ -1,0 +1,152 @@
+package dedup
+
+import (
+	"math"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+const (
+	// An anchor hashes lines until they hold anchorBytes, so that "}" and other
+	// common lines do not propose thousands of candidates.
+	anchorBytes = 48
+	anchorLines = 4
+)
+
+// view is a text as its reader understands it: a whole result, or a JSON string
+// inside one with its escapes undone.
+type view struct {
+	source *source
+	text   string
+	lines  []line
+	// shown counts the lines that precede the point being folded. In a delivered
+	// text that is all of them.
+	shown int
+}
+
+type line struct {
+	start, end uint32
+	key        uint32 // hash of the core
+	gutter     gutter
+	sign       byte  // '+', '-' or ' ' inside a diff hunk
+	weight     uint8 // length of the core, capped
+	kept       bool  // must stay in the result
+	folded     bool  // was replaced, so cannot be referred to
+	headless   bool  // lost its hunk's header, so no longer reads as a diff
+}
+
+func newView(src *source, text string) *view {
+	v := &view{source: src, text: text, lines: make([]line, 0, strings.Count(text, "\n")+1)}
+	inHunk := false
+	for start := 0; start < len(text); {
+		raw, _, _ := strings.Cut(text[start:], "\n")
+		essence := core(raw)
+		l := line{
+			start:  uint32(start),
+			end:    uint32(start + len(raw)),
+			key:    uint32(xxhash.Sum64String(essence)),
+			weight: uint8(min(len(essence), math.MaxUint8)),
+		}
+		if inHunk && raw != "" && strings.IndexByte("+- ", raw[0]) >= 0 {
+			l.sign = raw[0]
+		} else {
+			inHunk = startsHunk(raw, text) || inHunk && (raw == "" || raw[0] == '\\')
+			l.gutter = parseGutter(raw)
+		}
+		v.lines = append(v.lines, l)
+		start += len(raw) + 1
+	}
+	v.dropFalseGutters()
+	v.widenSpacedGutters()
+	return v
+}
+
+func startsHunk(line, text string) bool {
+	if strings.HasPrefix(line, "*** Add File: ") || strings.HasPrefix(line, "*** Update File: ") {
+		return strings.Contains(text[:min(len(text), 256)], "*** Begin Patch")
+	}
+	return strings.HasPrefix(line, "@@")
+}
+
+// dropFalseGutters keeps a date, a time or a count from being read as a line
+// number: only an arrow or a search hit needs no consecutive neighbour.
+func (v *view) dropFalseGutters() {
+	for i := range v.lines {
+		g := v.lines[i].gutter
+		if g.width == 0 || g.separator == sepArrow || v.numberFollows(i) || v.numberFollows(i+1) {
+			continue
+		}
+		if !strings.ContainsAny(v.path(i), "./") {
+			v.lines[i].gutter = gutter{}
+		}
+	}
+}
+
+// widenSpacedGutters settles, once for each separator, whether "12: x" is "x"
+// or " x". The space is the tool's if the shallowest line has an odd indent.
+// Trying both readings would take a block moved by one space for a repeat.
+func (v *view) widenSpacedGutters() {
+	var shallowest [separatorCount]int
+	for sep := range shallowest {
+		shallowest[sep] = math.MaxInt - 1
+	}
+	for i, l := range v.lines {
+		if l.gutter.separator < sepColon {
+			continue
+		}
+		body := v.body(i, true)
+		if indent := len(body) - len(strings.TrimLeft(body, " ")); body != "" {
+			shallowest[l.gutter.separator] = min(shallowest[l.gutter.separator], indent)
+		}
+	}
+	for i := range v.lines {
+		if g := &v.lines[i].gutter; shallowest[g.separator]%2 == 1 && v.body(i, true) != "" {
+			g.width++
+		}
+	}
+}
+
+// body returns line i, less its gutter or sign if bare.
+func (v *view) body(i int, bare bool) string {
+	l := &v.lines[i]
+	switch {
+	case !bare:
+		return v.text[l.start:l.end]
+	case l.sign != 0:
+		return v.text[l.start+1 : l.end]
+	}
+	return v.text[l.start+uint32(l.gutter.width) : l.end]
+}
+
+func (v *view) hasPrefix(i int) bool { return v.lines[i].sign != 0 || v.lines[i].gutter.width != 0 }
+
+func (v *view) path(i int) string {
+	l := &v.lines[i]
+	return v.text[l.start : l.start+uint32(l.gutter.pathWidth)]
+}
+
+// numberFollows reports whether line i is numbered as the next line of the same
+// file as the line before it.
+func (v *view) numberFollows(i int) bool {
+	if i == 0 || i >= len(v.lines) {
+		return false
+	}
+	before, after := v.lines[i-1].gutter, v.lines[i].gutter
+	return before.width != 0 && after.width != 0 && after.number == before.number+1 && v.path(i-1) == v.path(i)
+}
+
+// anchor hashes the window of lines that starts at i. A blank line starts none.
+func (v *view) anchor(i int) (hash uint32, ok bool) {
+	if v.lines[i].weight == 0 {
+		return 0, false
+	}
+	weight := 0
+	for _, l := range v.lines[i:min(len(v.lines), i+anchorLines)] {
+		hash = hash*16777619 ^ l.key
+		if weight += int(l.weight); weight >= anchorBytes {
+			break
+		}
+	}
+	return hash, true
+}

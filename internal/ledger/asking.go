@@ -1,0 +1,52 @@
+package ledger
+
+import (
+	"slices"
+
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+)
+
+const (
+	// askWindow is how many results after a folded one count as asking again.
+	askWindow = 3
+	// A context that asks again or expands maxStrikes times within strikeWindow
+	// results is not coping with markers, and gets none for pauseLength results.
+	maxStrikes   = 3
+	strikeWindow = 10
+	pauseLength  = 10
+)
+
+// Asking tracks the signs that a model wants text it was only referred to.
+type Asking struct {
+	recent      []*Item
+	results     int
+	strikes     []int // the count of results at each
+	pausedUntil int
+}
+
+func (a *Asking) noteReply(item *Item) {
+	a.results++
+	if a.recent = append(a.recent, item); len(a.recent) > askWindow {
+		a.recent = slices.Delete(a.recent, 0, 1)
+	}
+	if item.Reply.GetPassReason() == int32(ibidv1.PassReason_PASS_REASON_ASKED_AGAIN) {
+		a.strike()
+	}
+}
+
+func (a *Asking) strike() {
+	a.strikes = slices.DeleteFunc(append(a.strikes, a.results), func(at int) bool { return at <= a.results-strikeWindow })
+	if len(a.strikes) >= maxStrikes {
+		a.strikes, a.pausedUntil = nil, a.results+pauseLength
+	}
+}
+
+// BackingOff reports whether the next result must go unfolded.
+func (a *Asking) BackingOff() bool { return a.results < a.pausedUntil }
+
+// RecentlyFolded returns the folded replies to this call among the last few results.
+func (a *Asking) RecentlyFolded(callHash uint64) []*Item {
+	return slices.DeleteFunc(slices.Clone(a.recent), func(item *Item) bool {
+		return item.Reply.GetCallHash() != callHash || len(item.Reply.GetFolds()) == 0
+	})
+}

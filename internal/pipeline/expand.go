@@ -1,0 +1,99 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/tokens"
+)
+
+const wayBack = "To get the text, repeat the tool call whose result held the marker, or read that part of the file another way."
+
+// Expand returns the text that a marker stands for, and charges it to the
+// context that the marker was written for.
+func (p *Pipeline) Expand(ctx context.Context, tenant string, request *ibidv1.ExpandRequest) (*ibidv1.ExpandResponse, error) {
+	id := cleanID(request.GetId())
+	references, err := loadReferences(ctx, p.store, tenant, []string{id})
+	if err != nil {
+		return nil, fmt.Errorf("%w. %s", err, wayBack)
+	}
+	r := references[id]
+	if r == nil {
+		return nil, fmt.Errorf("%w %s: no marker here has it. An id is the digits after \"[ibid \". If it was copied correctly, trying it again will not help. %s",
+			ErrUnknownID, strconv.QuoteToASCII(id), wayBack)
+	}
+	text, err := r.text(ctx, p.store)
+	if err != nil {
+		return nil, fmt.Errorf("%w. %s", err, wayBack)
+	}
+	if text, err = selectLines(dedup.Unescape(text, int(r.span.GetEscapes())), r.span, request); err != nil {
+		return nil, err
+	}
+	// A store that can be read but not written must still give text back.
+	if err := p.noteExpansion(ctx, tenant, r, text); err != nil {
+		slog.Warn("an expansion was not recorded", "error", err)
+	}
+	return &ibidv1.ExpandResponse{Text: []byte(text), Untrusted: r.span.GetUntrusted()}, nil
+}
+
+// cleanID accepts an id as it may be copied: with spaces, or inside its marker.
+func cleanID(id string) string {
+	if ids := dedup.MarkerIDs(id); len(ids) > 0 {
+		id = ids[0]
+	}
+	id = strings.Trim(strings.TrimPrefix(strings.TrimSpace(id), "ibid"), " :\"'")
+	return id[:min(len(id), maxIDBytes)]
+}
+
+func (p *Pipeline) noteExpansion(ctx context.Context, tenant string, r *reference, text string) error {
+	counter, err := tokens.Load(r.span.GetEncoding())
+	if err != nil {
+		return err
+	}
+	if err := touch(ctx, p.store, tenant, p.now(), r); err != nil {
+		return err
+	}
+	expansion := &stored.Expansion{Id: r.ID, Tokens: uint32(counter.Count(text))}
+	return p.update(ctx, scope{key: r.Key}, func(u *update) error {
+		u.apply(&stored.Change{Kind: &stored.Change_Expansion{Expansion: expansion}})
+		return nil
+	})
+}
+
+func selectLines(text string, span *stored.Reference, request *ibidv1.ExpandRequest) (string, error) {
+	if request.GetFromLine() == 0 && request.GetToLine() == 0 && request.GetPattern() == "" {
+		return text, nil
+	}
+	pattern, err := regexp.Compile(request.GetPattern())
+	if err != nil {
+		return "", fmt.Errorf("%w: the pattern is not a regular expression: %w", ErrInvalid, err)
+	}
+	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	first := int64(max(span.GetFirstLine(), 1))
+	last := first + int64(len(lines)) - 1
+	from, to := max(int64(request.GetFromLine()), first), min(int64(cmp.Or(request.GetToLine(), math.MaxUint32)), last)
+	if from > to {
+		return "", fmt.Errorf("%w: that range has none of the marker's lines, which are %d-%d", ErrInvalid, first, last)
+	}
+	var selected []string
+	for number := from; number <= to; number++ {
+		line := lines[number-first]
+		if !pattern.MatchString(strings.TrimSuffix(line, "\r")) {
+			continue
+		}
+		if request.GetPattern() != "" && !span.GetHasGutter() {
+			line = strconv.FormatInt(number, 10) + ":" + line
+		}
+		selected = append(selected, line)
+	}
+	return strings.Join(selected, "\n"), nil
+}

@@ -1,0 +1,74 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/store"
+)
+
+// touchInterval keeps a marker that is reported on every call from being written
+// on every call. Retention must allow this much on top.
+const touchInterval = time.Hour
+
+// reference is a marker that was issued, as the store has it.
+type reference struct {
+	store.Reference
+	span *stored.Reference
+}
+
+func loadReferences(ctx context.Context, s store.Store, tenant string, ids []string) (map[string]*reference, error) {
+	references := map[string]*reference{}
+	if len(ids) == 0 {
+		return references, nil
+	}
+	found, err := s.References(ctx, tenant, ids)
+	if err != nil {
+		return nil, fmt.Errorf("look up markers: %w", err)
+	}
+	for id, kept := range found {
+		r := &reference{Reference: kept, span: &stored.Reference{}}
+		if err := proto.Unmarshal(kept.Data, r.span); err != nil {
+			return nil, fmt.Errorf("read marker %s: %w: %w", id, store.ErrCorrupt, err)
+		}
+		references[id] = r
+	}
+	return references, nil
+}
+
+// text returns what the marker replaced, still escaped if it was inside JSON.
+func (r *reference) text(ctx context.Context, s store.Store) (string, error) {
+	chunks, err := s.Chunks(ctx, r.Key.Session, r.Chunks)
+	if err != nil {
+		return "", fmt.Errorf("read the text of marker %s: %w", r.ID, err)
+	}
+	text := bytes.Join(chunks, nil)
+	start := int(r.span.GetOffset())
+	end := start + int(r.span.GetLength())
+	if end > len(text) {
+		return "", fmt.Errorf("read the text of marker %s: %w", r.ID, store.ErrCorrupt)
+	}
+	return string(text[start:end]), nil
+}
+
+// touch notes that these markers are still in use.
+func touch(ctx context.Context, s store.Store, tenant string, now time.Time, references ...*reference) error {
+	var ids []string
+	for _, r := range references {
+		if now.Sub(r.Used) >= touchInterval {
+			ids, r.Used = append(ids, r.ID), now
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	if err := s.Touch(ctx, tenant, ids, now); err != nil {
+		return fmt.Errorf("renew markers: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/ledger"
+	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/store"
+)
+
+// maxAttempts bounds the retries when another process writes the same context.
+const maxAttempts = 8
+
+// reader is what is kept in memory of one context. The store has the truth: every
+// update first loads what has been written since.
+type reader struct {
+	turn chan struct{} // a lock that a caller can give up on
+	cache
+}
+
+type cache struct {
+	version store.Version
+	ledger  ledger.Ledger
+	sources sources
+	orphans orphanCache
+}
+
+// update is one request's work on a context. It changes the cache as it goes and
+// ends in at most one commit.
+type update struct {
+	scope
+	*cache
+	store store.Store
+	now   time.Time
+	// noText is set once a chunk has collided: items are then counted, not stored.
+	noText bool
+
+	spentBefore int64
+	changes     []*stored.Change
+	commit      store.Commit
+}
+
+// update runs work on an up-to-date context and commits what it changed. Work
+// may run more than once.
+func (p *Pipeline) update(ctx context.Context, s scope, work func(*update) error) error {
+	r, ok := p.readers.Get(s.key)
+	if !ok {
+		r = &reader{turn: make(chan struct{}, 1)}
+		if previous, found, _ := p.readers.PeekOrAdd(s.key, r); found {
+			r = previous
+		}
+	}
+	select {
+	case r.turn <- struct{}{}:
+		defer func() { <-r.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+
+	noText := false
+	for attempt := 1; ; attempt++ {
+		u := &update{scope: s, cache: &r.cache, store: p.store, now: p.now(), noText: noText}
+		err := u.run(ctx, work)
+		noText = noText || errors.Is(err, store.ErrCollision)
+		retry := errors.Is(err, store.ErrStale) || errors.Is(err, store.ErrIDTaken) || errors.Is(err, store.ErrCollision)
+		if !retry || attempt == maxAttempts {
+			return err
+		}
+	}
+}
+
+func (u *update) run(ctx context.Context, work func(*update) error) error {
+	// After an error or a panic the cache is ahead of the store.
+	committed := false
+	defer func() {
+		if !committed {
+			*u.cache = cache{}
+		}
+	}()
+	if err := u.load(ctx); err != nil {
+		return err
+	}
+	if err := work(u); err != nil {
+		return err
+	}
+	if err := u.save(ctx); err != nil {
+		return err
+	}
+	committed = true
+	return nil
+}
+
+func (u *update) load(ctx context.Context) error {
+	tail, err := u.store.Load(ctx, u.key, u.version)
+	if err != nil {
+		return fmt.Errorf("load the context: %w", err)
+	}
+	if tail.Whole {
+		*u.cache = cache{}
+	}
+	for _, data := range tail.Records {
+		var record stored.Record
+		if err := proto.Unmarshal(data, &record); err != nil {
+			return fmt.Errorf("read a record: %w: %w", store.ErrCorrupt, err)
+		}
+		u.ledger.ApplyRecord(&record)
+	}
+	u.version, u.spentBefore = tail.Version, tail.Spent
+	return nil
+}
+
+func (u *update) save(ctx context.Context) error {
+	if len(u.changes) == 0 {
+		return nil
+	}
+	record, err := proto.Marshal(&stored.Record{UnixMillis: u.now.UnixMilli(), Changes: u.changes})
+	if err != nil {
+		return fmt.Errorf("write a record: %w", err)
+	}
+	u.commit.Key, u.commit.After, u.commit.Record = u.key, u.version, record
+	if u.version, err = u.store.Commit(ctx, u.commit); err != nil {
+		return fmt.Errorf("record the change: %w", err)
+	}
+	return nil
+}
+
+func (u *update) apply(change *stored.Change) {
+	u.changes = append(u.changes, change)
+	u.ledger.Apply(change, u.now)
+}
+
+// keep stores text with the commit and returns its chunks.
+func (u *update) keep(text string) []store.Chunk {
+	first := len(u.commit.Chunks)
+	for _, piece := range dedup.Split(text) {
+		u.commit.Chunks = append(u.commit.Chunks, store.NewChunk([]byte(piece)))
+	}
+	return u.commit.Chunks[first:]
+}
+
+func addressesOf[A ~uint64](chunks []store.Chunk) []A {
+	addresses := make([]A, len(chunks))
+	for i, chunk := range chunks {
+		addresses[i] = A(chunk.Address)
+	}
+	return addresses
+}
+
+func (u *update) budget() *ibidv1.Budget {
+	return &ibidv1.Budget{FillTokens: uint64(u.ledger.Fill()), SpentTokens: uint64(max(u.spentBefore+u.commit.Spent, 0))}
+}

@@ -1,0 +1,163 @@
+// Package toolcall reads a tool's name and arguments, on any host: what to call
+// the result in a marker, and whether it may be folded or stored.
+package toolcall
+
+import (
+	"encoding/json"
+	"path"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/ibid/ibid/dedup"
+)
+
+const (
+	maxToolBytes    = 128
+	maxSubjectBytes = 40
+)
+
+var (
+	pathKeys    = []string{"file_path", "path", "filePath", "file", "filename", "file_name", "target_file", "absolute_path", "notebook_path", "paths", "files", "uri"}
+	commandKeys = []string{"command", "cmd", "code", "script", "chars"}
+	queryKeys   = []string{"pattern", "query", "q", "url", "urls"}
+	// wrapperKeys hold the real call's arguments when one tool dispatches to others.
+	wrapperKeys = []string{"args", "arguments"}
+)
+
+// Call is what ibid needs to know of one tool call.
+type Call struct {
+	Tool string
+	// Label names the call by what the model can see, as in "Read app.go".
+	Label string
+	// Hash is equal for calls that ask for the same thing.
+	Hash uint64
+	// Secret means that the call touches a key or credential file.
+	Secret bool
+	// Instructions means that it reads a file that the model must follow.
+	Instructions bool
+	// Expansion means that it asks ibid for a marker's text.
+	Expansion bool
+}
+
+// Read never fails: arguments that it cannot parse are taken as a command line.
+func Read(tool string, arguments []byte) Call {
+	tool = shorten(dedup.OneLine(tool), maxToolBytes)
+	if tool == "" {
+		tool = "tool"
+	}
+	fields := parseArguments(arguments)
+	// Models reword a call's description when they ask again.
+	delete(fields, "description")
+	canonical, _ := json.Marshal(fields) // sorts keys, and cannot fail on decoded JSON
+	call := Call{Tool: tool, Label: tool, Hash: xxhash.Sum64String(tool + "\x00" + string(canonical))}
+
+	name := tool
+	if inner, innerFields, ok := unwrap(fields); ok {
+		name, fields = inner, innerFields
+		call.Label += " " + inert(inner[strings.LastIndexByte(inner, ':')+1:])
+	}
+	call.classify(name, fields)
+	if subject := subjectOf(fields); subject != "" && !call.Secret {
+		call.Label += " " + subject
+	}
+	return call
+}
+
+func parseArguments(arguments []byte) map[string]any {
+	if len(arguments) == 0 {
+		return map[string]any{}
+	}
+	var value any
+	decoder := json.NewDecoder(strings.NewReader(string(arguments)))
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil {
+		value = string(arguments)
+	}
+	if text, ok := value.(string); ok && strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+		return parseArguments([]byte(text))
+	}
+	if fields, ok := value.(map[string]any); ok {
+		return fields
+	}
+	return map[string]any{"command": value}
+}
+
+func unwrap(fields map[string]any) (name string, inner map[string]any, ok bool) {
+	name = textOf(fields, "id", "name", "tool")
+	for _, key := range wrapperKeys {
+		if inner, ok = fields[key].(map[string]any); ok && name != "" {
+			return name, inner, true
+		}
+	}
+	return "", nil, false
+}
+
+func subjectOf(fields map[string]any) string {
+	if query := textOf(fields, queryKeys...); query != "" {
+		return `"` + inert(query) + `"`
+	}
+	if file := textOf(fields, pathKeys...); file != "" {
+		return inert(baseName(file))
+	}
+	command := textOf(fields, commandKeys...)
+	if _, rest, found := strings.Cut(command, " && "); found && strings.HasPrefix(command, "cd ") {
+		command = rest
+	}
+	if command == "" || strings.HasPrefix(command, patchHeader) {
+		return ""
+	}
+	return "`" + inert(command) + "`"
+}
+
+// textOf returns the first of these fields that has text. A list is joined by spaces.
+func textOf(fields map[string]any, keys ...string) string {
+	for _, key := range keys {
+		switch value := fields[key].(type) {
+		case string:
+			if value != "" {
+				return value
+			}
+		case []any:
+			var words []string
+			for _, item := range value {
+				if word, ok := item.(string); ok {
+					words = append(words, word)
+				}
+			}
+			if len(words) > 0 {
+				return strings.Join(words, " ")
+			}
+		}
+	}
+	return ""
+}
+
+func baseName(file string) string { return path.Base(strings.ReplaceAll(file, `\`, "/")) }
+
+// inert shortens text for a marker, stopping before anything that could open a
+// tag or another marker.
+func inert(text string) string {
+	text = dedup.OneLine(text[:min(len(text), 8*maxSubjectBytes)])
+	end := len(text)
+	for _, opener := range []string{"<", "[ibid"} {
+		if at := strings.Index(text[:end], opener); at >= 0 {
+			end = at
+		}
+	}
+	if end == len(text) {
+		return shorten(text, maxSubjectBytes)
+	}
+	return shorten(strings.TrimSpace(text[:end])+"…", maxSubjectBytes)
+}
+
+func shorten(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	for !utf8.RuneStart(text[size]) {
+		size--
+	}
+	return strings.TrimSpace(text[:size]) + "…"
+}
