@@ -1,0 +1,225 @@
+// Package client is what a Go agent imports to use ibid.
+//
+// Make one [Client], take a [Context] for each conversation and sub-agent, and
+// pass every tool result through [Context.TransformToolResult]. Call
+// [Context.Lost] whenever you compact or trim the history, and give the model a
+// tool that calls [Client.Expand].
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/home"
+)
+
+// DefaultTimeout is how long a call may take, starting the service included.
+const DefaultTimeout = 2 * time.Second
+
+// MainContext names a session's main thread.
+const MainContext = "main"
+
+// Errors that callers act on. Test for them with errors.Is.
+var (
+	// ErrUnavailable means that no service answered.
+	ErrUnavailable = errors.New("the ibid service is not available")
+	// ErrUnknownID means that no marker has the id. Its message is fit for a model.
+	ErrUnknownID = errors.New("unknown id")
+)
+
+// Options configures a Client. The zero value is ready to use.
+type Options struct {
+	// Home is the folder of ibid's state. It defaults to $IBID_HOME, then to the
+	// platform's usual place.
+	Home string
+	// Timeout defaults to DefaultTimeout.
+	Timeout time.Duration
+	// Binary is the ibid program that is started on demand. It defaults to
+	// $IBID_BIN, then to "ibid" on the PATH.
+	Binary string
+	// NoAutoStart leaves starting the service to someone else.
+	NoAutoStart bool
+	// Conn replaces the local service's socket. The caller closes it. Unless Home
+	// is set too, the client then keeps nothing on disk.
+	Conn grpc.ClientConnInterface
+
+	// Profile is "exact" or "observe". Empty is the service's default.
+	Profile string
+	// Encoding is "o200k_base", the default, or "cl100k_base".
+	Encoding string
+	// HorizonTokens is how far back a reference may reach. Zero is 200,000.
+	HorizonTokens int
+	// Prune describes how the provider clears old results, if it does.
+	Prune *PruneRule
+	// ManualConfirm is for hosts that may change or drop a reply. It then becomes
+	// a source only through Context.Confirm, Saw or Holds.
+	ManualConfirm bool
+}
+
+// PruneRule says that all but the last few results are cleared once a context
+// has reached a size and been idle for a time.
+type PruneRule struct {
+	FromContextTokens int
+	AfterIdle         time.Duration
+	KeepLastResults   int
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	service       ibidv1.IbidServiceClient
+	local         *localService // nil with Options.Conn
+	home          home.Dir      // empty if nothing is kept on disk
+	timeout       time.Duration
+	settings      *ibidv1.Settings
+	manualConfirm bool
+
+	mu       sync.Mutex
+	contexts map[[2]string]*Context
+}
+
+// New returns a client. It does not reach the service until the first call.
+func New(options Options) (*Client, error) {
+	c := &Client{
+		timeout:       cmp.Or(options.Timeout, DefaultTimeout),
+		manualConfirm: options.ManualConfirm,
+		contexts:      map[[2]string]*Context{},
+		settings: &ibidv1.Settings{
+			Profile: label(options.Profile), Encoding: label(options.Encoding), HorizonTokens: count(options.HorizonTokens),
+		},
+	}
+	if rule := options.Prune; rule != nil {
+		c.settings.Prune = &ibidv1.PruneRule{
+			FromContextTokens: count(rule.FromContextTokens),
+			AfterIdle:         durationpb.New(rule.AfterIdle),
+			KeepLastResults:   count(rule.KeepLastResults),
+		}
+	}
+	conn := options.Conn
+	if conn == nil || options.Home != "" {
+		var err error
+		if c.home, err = home.Find(options.Home); err != nil {
+			return nil, err
+		}
+	}
+	if conn == nil {
+		c.local = &localService{home: c.home}
+		if !options.NoAutoStart {
+			c.local.binary = cmp.Or(options.Binary, os.Getenv("IBID_BIN"), "ibid")
+		}
+		conn = c.local
+	}
+	c.service = ibidv1.NewIbidServiceClient(conn)
+	return c, nil
+}
+
+// Close reports what each open context has not yet reported, and disconnects.
+func (c *Client) Close() error {
+	c.mu.Lock()
+	open := c.contexts
+	c.contexts = map[[2]string]*Context{}
+	c.mu.Unlock()
+	var err error
+	for _, reader := range open {
+		// One failure will do: each further one could cost a whole timeout.
+		if err = reader.Flush(context.Background()); err != nil {
+			break
+		}
+	}
+	if c.local != nil {
+		c.local.close()
+	}
+	return err
+}
+
+// Selection picks part of a marker's text. The zero value is all of it.
+type Selection struct {
+	// FromLine and ToLine are both included. They count as the marker's line
+	// numbers do, or from 1 if it has none. Zero leaves that end open.
+	FromLine, ToLine int
+	// Pattern keeps only the lines that match this RE2 expression.
+	Pattern string
+}
+
+// Expansion is the text that a marker stands for.
+type Expansion struct {
+	Text string
+	// Untrusted says that it came from outside, and should be fenced as it was.
+	Untrusted bool
+}
+
+// Expand returns the text that the marker with this id stands for.
+func (c *Client) Expand(ctx context.Context, id string, selection Selection) (Expansion, error) {
+	response, err := call(ctx, c, c.service.Expand, &ibidv1.ExpandRequest{
+		Id: label(id), FromLine: count(selection.FromLine), ToLine: count(selection.ToLine), Pattern: label(selection.Pattern),
+	})
+	return Expansion{Text: string(response.GetText()), Untrusted: response.GetUntrusted()}, err
+}
+
+// CountTokens counts text in the client's encoding.
+func (c *Client) CountTokens(ctx context.Context, text string) (int, error) {
+	response, err := call(ctx, c, c.service.CountTokens, &ibidv1.CountTokensRequest{Text: []byte(text), Encoding: c.settings.GetEncoding()})
+	return int(response.GetTokens()), err
+}
+
+// Status describes the service and its store.
+func (c *Client) Status(ctx context.Context) (*ibidv1.GetStatusResponse, error) {
+	return call(ctx, c, c.service.GetStatus, &ibidv1.GetStatusRequest{})
+}
+
+// Stop asks the service to end once its calls have finished.
+func (c *Client) Stop(ctx context.Context) error {
+	_, err := call(ctx, c, c.service.Stop, &ibidv1.StopRequest{})
+	return err
+}
+
+func call[Request, Response any](
+	ctx context.Context, c *Client, method func(context.Context, Request, ...grpc.CallOption) (Response, error), request Request,
+) (Response, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	response, err := method(ctx, request, grpc.MaxCallRecvMsgSize(ibidv1.MaxMessageBytes))
+	if err != nil {
+		err = serviceError{status.Convert(err)}
+	}
+	return response, err
+}
+
+// serviceError is a gRPC status that reads as its plain message.
+type serviceError struct{ status *status.Status }
+
+func (e serviceError) Error() string              { return e.status.Message() }
+func (e serviceError) GRPCStatus() *status.Status { return e.status }
+
+func (e serviceError) Is(target error) bool {
+	code := e.status.Code()
+	return target == ErrUnavailable && code == codes.Unavailable ||
+		target == ErrUnknownID && code == codes.NotFound ||
+		target == context.DeadlineExceeded && code == codes.DeadlineExceeded ||
+		target == context.Canceled && code == codes.Canceled
+}
+
+// label makes text fit for a protobuf string.
+func label(text string) string { return strings.ToValidUTF8(text, "\ufffd") }
+
+// identifier is like label, but keeps different ids different.
+func identifier(id string) string {
+	if utf8.ValidString(id) {
+		return id
+	}
+	return "\x00" + strconv.QuoteToASCII(id)
+}
+
+func count(n int) uint32 { return uint32(min(max(int64(n), 0), 1<<32-1)) }

@@ -1,0 +1,175 @@
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+)
+
+// ToolResult is a tool's output on its way to the model.
+type ToolResult struct {
+	Tool string
+	// CallID lets a retry be recognised. RunID is only recorded.
+	CallID, RunID string
+	// Arguments are the call's, as JSON. They become a source too.
+	Arguments []byte
+	// ArgumentsNotSource is for arguments that the model did not write as they
+	// are, or that Saw or Holds reports.
+	ArgumentsNotSource bool
+
+	// Text is the output. If it has several text blocks, set Blocks instead.
+	// Leave images and other blocks out, and deliver them as they are.
+	Text    string
+	Blocks  []string
+	IsError bool
+	// Untrusted marks text from outside, such as a web page. Expand repeats it.
+	Untrusted bool
+
+	// SizeCap is how the host will cut the result afterwards, if it does.
+	SizeCap SizeCap
+	// FirstLine, if above zero, says that the host will number the lines from it.
+	FirstLine int
+}
+
+// SizeCap says that a result over MaxChars keeps only its first HeadChars and
+// last TailChars. They count UTF-16 code units.
+type SizeCap struct{ MaxChars, HeadChars, TailChars int }
+
+// Reply is what to give the model. It is always fit to deliver.
+type Reply struct {
+	// Text is Blocks joined by newlines. Blocks has one entry for each that went in.
+	Text   string
+	Blocks []string
+	// FirstLine is the number that the host must give the first line, if it numbers them.
+	FirstLine int
+	// References is empty if the result is unchanged.
+	References []Reference
+	// PassReason says why it is unchanged, such as "no_repeat" or "asked_again".
+	PassReason string
+	// TokensIn is what the host would have delivered, and TokensOut what it will.
+	TokensIn, TokensOut int
+	Budget              Budget
+	// Err is why the service could not be used. The result is then unchanged and uncounted.
+	Err error
+
+	arrival arrival
+}
+
+// Reference is a part of the result that a marker replaced.
+type Reference struct {
+	ID string
+	// Marker stands in the reply where Text stood. Inside JSON both are escaped.
+	Marker, Text string
+	// Start is where Text begins in the block with index Block.
+	Block, Start int
+}
+
+// Budget counts the text that the service was told of.
+type Budget struct {
+	// Fill is the tokens that the context holds now. It falls at compaction.
+	Fill int64
+	// Spent is the tokens that have ever entered the session's contexts.
+	Spent int64
+}
+
+func budgetOf(budget *ibidv1.Budget) Budget {
+	return Budget{Fill: int64(budget.GetFillTokens()), Spent: int64(budget.GetSpentTokens())}
+}
+
+// TransformToolResult replaces what the model already has with references.
+//
+// It fails open: on an error, or at the client's timeout, the reply is the result
+// as it was, with Err set. Unless Options.ManualConfirm is set, the caller must
+// deliver the reply, or else call again at once with the same CallID, or call Lost.
+func (c *Context) TransformToolResult(ctx context.Context, result ToolResult) Reply {
+	blocks := result.Blocks
+	if len(blocks) == 0 {
+		blocks = []string{result.Text}
+	}
+	reply := Reply{Text: strings.Join(blocks, "\n"), Blocks: blocks, FirstLine: result.FirstLine}
+	key := callKey{result.CallID, xxhash.Sum64String(reply.Text)}
+
+	var response *ibidv1.TransformToolResultResponse
+	if len(reply.Text) > ibidv1.MaxResultBytes {
+		reply.Err = fmt.Errorf("the result is over %d MiB", ibidv1.MaxResultBytes>>20)
+	} else {
+		reply.Err = c.send(ctx, key, func(ctx context.Context, evidence *ibidv1.Evidence) (err error) {
+			response, err = call(ctx, c.client, c.client.service.TransformToolResult, c.newRequest(result, blocks, evidence))
+			return err
+		})
+	}
+	if reply.Err == nil {
+		reply.Err = reply.take(response)
+	}
+	if reply.Err != nil {
+		reply.arrival.item = unfolded(result, reply.Text)
+	}
+	if !c.client.manualConfirm && reply.arrival.item != nil {
+		c.outbox.add(arrival{item: reply.arrival.item, assumed: key})
+	}
+	return reply
+}
+
+func (c *Context) newRequest(result ToolResult, blocks []string, evidence *ibidv1.Evidence) *ibidv1.TransformToolResultRequest {
+	request := &ibidv1.TransformToolResultRequest{
+		Session: c.session, Context: c.name, Settings: c.client.settings, Evidence: evidence,
+		Tool: label(result.Tool), CallId: identifier(result.CallID), RunId: identifier(result.RunID),
+		Arguments: result.Arguments, ArgumentsAreSource: !result.ArgumentsNotSource,
+		IsError: result.IsError, Untrusted: result.Untrusted, FirstLine: count(result.FirstLine),
+		SizeCap: &ibidv1.SizeCap{
+			MaxChars: count(result.SizeCap.MaxChars), HeadChars: count(result.SizeCap.HeadChars), TailChars: count(result.SizeCap.TailChars),
+		},
+	}
+	for _, text := range blocks {
+		request.Content = append(request.Content, &ibidv1.Block{Kind: &ibidv1.Block_Text{Text: []byte(text)}})
+	}
+	return request
+}
+
+// unfolded is the evidence that the original went to the model. There is none
+// if the host may have cut it.
+func unfolded(result ToolResult, text string) *ibidv1.Item {
+	if limit := result.SizeCap.MaxChars; limit > 0 && (len(text) > limit || result.FirstLine > 0) {
+		return nil
+	}
+	item := Item{Text: text, CallID: result.CallID, Tool: result.Tool, Arguments: result.Arguments}.inFull()
+	item.Receipt = rand.Text()
+	return item
+}
+
+// take fills in the service's answer, unless that does not fit what was sent.
+func (r *Reply) take(response *ibidv1.TransformToolResultResponse) error {
+	content := response.GetContent()
+	if len(content) != 0 && len(content) != len(r.Blocks) {
+		return fmt.Errorf("the service answered %d blocks with %d", len(r.Blocks), len(content))
+	}
+	var references []Reference
+	for _, reference := range response.GetReferences() {
+		block, start, end := int(reference.GetBlock()), int(reference.GetStart()), int(reference.GetEnd())
+		if block >= len(r.Blocks) || start > end || end > len(r.Blocks[block]) {
+			return fmt.Errorf("the service's reference %s lies outside the result", reference.GetId())
+		}
+		references = append(references, Reference{
+			ID: reference.GetId(), Marker: string(reference.GetMarker()), Text: r.Blocks[block][start:end], Block: block, Start: start,
+		})
+	}
+	if len(content) > 0 {
+		r.Blocks = make([]string, len(content))
+		for i, block := range content {
+			r.Blocks[i] = string(block.GetText())
+		}
+		r.Text = strings.Join(r.Blocks, "\n")
+	}
+	if reason := response.GetPassReason(); reason != ibidv1.PassReason_PASS_REASON_UNSPECIFIED {
+		r.PassReason = strings.ToLower(strings.TrimPrefix(reason.String(), "PASS_REASON_"))
+	}
+	r.References, r.FirstLine, r.Budget = references, int(response.GetFirstLine()), budgetOf(response.GetBudget())
+	r.TokensIn, r.TokensOut = int(response.GetTokensIn()), int(response.GetTokensOut())
+	r.arrival.item = &ibidv1.Item{Receipt: response.GetReceipt()}
+	return nil
+}

@@ -1,0 +1,85 @@
+// Package home locates ibid's state on disk.
+package home
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// Variable names the environment variable that moves all state.
+const Variable = "IBID_HOME"
+
+// maxSocketPath is below the limit of every supported system: macOS allows 104.
+const maxSocketPath = 100
+
+// Dir is the absolute path of the folder that holds the state.
+type Dir string
+
+// Find returns dir if it is set, else $IBID_HOME, else the platform's usual place.
+func Find(dir string) (Dir, error) {
+	if dir == "" {
+		dir = os.Getenv(Variable)
+	}
+	if dir == "" {
+		base, err := platformBase()
+		if err != nil {
+			return "", fmt.Errorf("find a folder for ibid's state (set %s): %w", Variable, err)
+		}
+		dir = filepath.Join(base, "ibid")
+	}
+	dir, err := filepath.Abs(dir)
+	return Dir(dir), err
+}
+
+func platformBase() (string, error) {
+	switch runtime.GOOS {
+	case "windows":
+		return os.UserCacheDir()
+	case "darwin":
+		return os.UserConfigDir()
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return state, nil
+	}
+	user, err := os.UserHomeDir()
+	return filepath.Join(user, ".local", "state"), err
+}
+
+// Create makes the folder, private to the user, if it is not there.
+func (d Dir) Create() error {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return fmt.Errorf("create ibid's folder (%s chooses another): %w", Variable, err)
+	}
+	return nil
+}
+
+// Path returns the path of a file in the folder.
+func (d Dir) Path(name ...string) string {
+	return filepath.Join(append([]string{string(d)}, name...)...)
+}
+
+// Store is the path of the bbolt file.
+func (d Dir) Store() string { return d.Path("ibid.db") }
+
+// Log is where a service that was started on demand writes.
+func (d Dir) Log() string { return d.Path("service.log") }
+
+// Lock is the file that the running service holds.
+func (d Dir) Lock() string { return d.Path("service.lock") }
+
+// Socket returns the path of the gRPC socket. If the folder's path is too long
+// for one, it lies in a private folder for temporary files, which it creates.
+func (d Dir) Socket() (string, error) {
+	if socket := d.Path("ibid.sock"); len(socket) <= maxSocketPath {
+		return socket, nil
+	}
+	short, err := privateTempDir()
+	if err != nil {
+		return "", fmt.Errorf("find a short path for the socket: %w", err)
+	}
+	digest := sha256.Sum256([]byte(d))
+	return filepath.Join(short, fmt.Sprintf("%x.sock", digest[:10])), nil
+}
