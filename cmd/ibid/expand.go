@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/terminal"
+)
+
+func newExpand() *cobra.Command {
+	var selection client.Selection
+	command := &cobra.Command{
+		Use:   "expand ID",
+		Short: "Print the text that a marker stands for",
+		Long: `Prints the text that the marker [ibid ID: ...] stands for, with JSON escapes undone.
+Lines count as the marker's line numbers do, or from 1 if it has none.`,
+		Example:           "  ibid expand 402871930554\n  ibid expand 402871930554 --lines 40-60\n  ibid expand 402871930554 --pattern '^func '",
+		Args:              oneArgument("the id from a marker"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, args []string) error {
+			c, err := connect(client.Options{})
+			if err != nil {
+				return err
+			}
+			defer c.Close()
+			expansion, err := c.Expand(command.Context(), args[0], selection)
+			if err != nil {
+				return err
+			}
+			return printText(command.OutOrStdout(), expansion.Text)
+		},
+	}
+	command.Flags().Var(lineRange{&selection}, "lines", "only these lines: N, N-M, N- or -M")
+	command.Flags().StringVar(&selection.Pattern, "pattern", "", "only the lines that match this RE2 expression")
+	return command
+}
+
+// printText gives a pipe the exact bytes, and a line ending if they have none.
+func printText(w io.Writer, text string) error {
+	if terminal.Is(w) {
+		text = terminal.Text(text)
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s needs one argument, %s, and got %d", command.Name(), what, len(args))
+		}
+		return nil
+	}
+}
+
+type lineRange struct{ selection *client.Selection }
+
+func (lineRange) String() string { return "" }
+func (lineRange) Type() string   { return "RANGE" }
+
+func (r lineRange) Set(value string) (err error) {
+	from, to, isRange := strings.Cut(value, "-")
+	if !isRange {
+		to = from
+	}
+	if r.selection.FromLine, err = lineNumber(from); err == nil {
+		r.selection.ToLine, err = lineNumber(to)
+	}
+	return err
+}
+
+func lineNumber(text string) (int, error) {
+	if text = strings.TrimSpace(text); text == "" {
+		return 0, nil
+	}
+	number, err := strconv.Atoi(text)
+	if err != nil || number < 1 {
+		return 0, fmt.Errorf("%q is not a line number", text)
+	}
+	return number, nil
+}

@@ -1,0 +1,53 @@
+// Command ibid replaces text that an agent's model already has with short references.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/version"
+)
+
+// errReported ends a command that has already said what went wrong.
+var errReported = errors.New("already reported")
+
+func main() {
+	if err := newRoot().ExecuteContext(context.Background()); err != nil {
+		if !errors.Is(err, errReported) {
+			terminal.Warn(os.Stderr, "%v", err)
+		}
+		os.Exit(1)
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "ibid",
+		Short: "Replace text that an agent's model already has with short references",
+		Long: `ibid replaces the parts of a tool result that the model already has with one-line
+markers, and gives the text back on request.
+
+Environment:
+  IBID_HOME    the folder for all state: store, socket and log
+  IBID_STORE   another store: bolt:///ABSOLUTE/PATH or memory://`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return errors.New(err.Error() + " (see " + command.CommandPath() + " --help)")
+	})
+	root.AddCommand(newTransform(), newExpand(), newBench(), newServe(), newStatus(), newStop())
+	return root
+}
+
+// untilSignal is for commands that must clean up. Others just die.
+func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+}

@@ -1,0 +1,67 @@
+// Package status describes the service and its store, whether or not it is running.
+package status
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"text/tabwriter"
+	"time"
+
+	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/daemon"
+	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/terminal"
+)
+
+// Status is the form that "ibid status --json" writes.
+type Status struct {
+	Running bool `json:"running"`
+	// PID is zero if the service is not running.
+	PID           uint32 `json:"pid"`
+	Version       string `json:"version,omitempty"`
+	UptimeSeconds int64  `json:"uptime_seconds"`
+	Home          string `json:"home"`
+	Sessions      uint64 `json:"sessions"`
+	References    uint64 `json:"references"`
+	Chunks        uint64 `json:"chunks"`
+	LogicalBytes  uint64 `json:"logical_bytes"`
+	StoredBytes   uint64 `json:"stored_bytes"`
+}
+
+// Read asks the service through c, or else looks at the store itself.
+func Read(ctx context.Context, c *client.Client, dir home.Dir) (Status, error) {
+	live, err := c.Status(ctx)
+	if errors.Is(err, client.ErrUnavailable) {
+		stats, restErr := daemon.StatsAtRest(ctx, dir)
+		if !errors.Is(restErr, daemon.ErrRunning) {
+			return Status{
+				Home: string(dir), Sessions: uint64(stats.Sessions), References: uint64(stats.References),
+				Chunks: uint64(stats.Chunks), LogicalBytes: uint64(stats.LogicalBytes), StoredBytes: uint64(stats.StoredBytes),
+			}, restErr
+		}
+		live, err = c.Status(ctx) // it was starting
+	}
+	return Status{
+		Running: true, PID: live.GetPid(), Version: live.GetVersion(), UptimeSeconds: live.GetUptime().GetSeconds(),
+		Home: string(dir), Sessions: live.GetSessions(), References: live.GetReferences(),
+		Chunks: live.GetChunks(), LogicalBytes: live.GetLogicalBytes(), StoredBytes: live.GetStoredBytes(),
+	}, err
+}
+
+// Print writes the status for a person.
+func (s Status) Print(w io.Writer) error {
+	service := "not running; it starts when needed"
+	if s.Running {
+		service = fmt.Sprintf("running for %v, pid %d, version %s", time.Duration(s.UptimeSeconds)*time.Second, s.PID, s.Version)
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "service\t%s\n", terminal.Line(service))
+	fmt.Fprintf(table, "folder\t%s\n", terminal.Line(s.Home))
+	fmt.Fprintf(table, "sessions\t%s\n", terminal.Number(s.Sessions))
+	fmt.Fprintf(table, "markers\t%s\n", terminal.Number(s.References))
+	fmt.Fprintf(table, "text\t%s bytes, kept as %s bytes in %s chunks\n",
+		terminal.Number(s.LogicalBytes), terminal.Number(s.StoredBytes), terminal.Number(s.Chunks))
+	return table.Flush()
+}
