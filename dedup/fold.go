@@ -11,8 +11,8 @@ const MinSourceBytes = 80
 const (
 	// minFoldBytes saves counting the tokens of a run that could never pay.
 	minFoldBytes = 120
-	// minGain is the least number of tokens that a marker must save. Below it the
-	// saving is not worth a hole in the text.
+	// minGain is the least number of tokens that a marker must save, and it must
+	// also save half of what it costs. Below that the saving is not worth a hole.
 	minGain = 20
 	// maxReferences bounds the markers in one result. The rest of it is sent whole.
 	maxReferences = 500
@@ -184,7 +184,7 @@ func (f *folder) referToRun(t target, r *run) (Reference, bool) {
 			bonus = -(r.length - 1)
 		}
 	}
-	return reference, f.gain(t, reference)+bonus >= minGain
+	return reference, f.pays(t, reference, bonus)
 }
 
 func (f *folder) newReference(t target, source *view) Reference {
@@ -198,12 +198,13 @@ func (f *folder) nameOf(source *view) string {
 	return "in " + f.Name(source.source.id)
 }
 
-// gain estimates the tokens that a reference saves. Only counting the finished
-// result tells for sure, which is left to the caller.
-func (f *folder) gain(t target, reference Reference) int {
+// pays estimates whether a reference saves enough, given bonus tokens on top.
+// Only counting the finished result tells for sure, which is left to the caller.
+func (f *folder) pays(t target, reference Reference, bonus int) bool {
 	text := t.text[reference.Start:reference.End]
 	// No marker costs anything near a sample this long.
 	const sample = 4 << 10
 	text = escape(text[:min(len(text), sample)], t.depth)
-	return f.Count(text) - f.Count(reference.Marker(placeholderID))
+	cost := f.Count(reference.Marker(placeholderID))
+	return f.Count(text)+bonus-cost >= max(minGain, cost/2)
 }

@@ -50,6 +50,10 @@ func (f *folder) foldValues(t target, values []node, quoted bool) int {
 	if f.Failed || first.end-first.start < minValueBytes || len(f.found) == maxReferences {
 		return 0
 	}
+	// A string inside a string would begin with an escape, and not read as a marker.
+	if quoted && t.depth > 0 {
+		return 0
+	}
 	var best valueRun
 	for _, index := range []*Index{f.earlier, &f.above} {
 		for source, at := range index.values.candidates(valueKey(t.view, first)) {
@@ -69,8 +73,8 @@ func (f *folder) foldValues(t target, values []node, quoted bool) int {
 		return 0
 	}
 	text := t.text[reference.Start:reference.End]
-	reference.description = describe(best.extent(first), f.nameOf(best.source), best.start(text))
-	if f.gain(t, reference) < minGain {
+	reference.description = describe(best.extent(first), f.nameOf(best.source), best.start(text)+"…")
+	if !f.pays(t, reference, 0) {
 		return 0
 	}
 	f.found = append(f.found, reference)

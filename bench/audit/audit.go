@@ -95,13 +95,16 @@ func has(views []string, text string) bool {
 				}
 			}
 		}
+		// A JSON value need not fill its lines.
+		if slices.ContainsFunc(views, func(view string) bool { return strings.Contains(view, text) }) {
+			return true
+		}
 		if strings.Contains(text, "\n") || !strings.Contains(text, `\`) {
 			break
 		}
 		text, _ = jsonstring.Decode(text)
 	}
-	// A JSON value need not fill its lines.
-	return slices.ContainsFunc(views, func(view string) bool { return strings.Contains(view, text) })
+	return false
 }
 
 // readings returns the lines of text as they are, and less each kind of prefix
