@@ -13,7 +13,7 @@ const (
 	minFoldBytes = 120
 	// minGain is the least number of tokens that a marker must save, and it must
 	// also save half of what it costs. Below that the saving is not worth a hole.
-	minGain = 20
+	minGain = 25
 	// maxReferences bounds the markers in one result. The rest of it is sent whole.
 	maxReferences = 500
 	// paddingTokens is what a host's number, tab and newline cost on an empty line.
