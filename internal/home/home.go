@@ -70,10 +70,29 @@ func (d Dir) Log() string { return d.Path("service.log") }
 // Lock is the file that the running service holds.
 func (d Dir) Lock() string { return d.Path("service.lock") }
 
-// Socket returns the path of the gRPC socket. If the folder's path is too long
-// for one, it lies in a private folder for temporary files, which it creates.
-func (d Dir) Socket() (string, error) {
-	if socket := d.Path("ibid.sock"); len(socket) <= maxSocketPath {
+// Paused is the file whose presence pauses the service.
+func (d Dir) Paused() string { return d.Path("paused") }
+
+// Config is the config file. Unless the folder was moved, it lies where the
+// platform keeps settings.
+func (d Dir) Config() string {
+	base, err := platformBase()
+	if settings, settingsErr := os.UserConfigDir(); err == nil && settingsErr == nil && string(d) == filepath.Join(base, "ibid") {
+		return filepath.Join(settings, "ibid", "config.toml")
+	}
+	return d.Path("config.toml")
+}
+
+// Socket returns the path of the gRPC socket.
+func (d Dir) Socket() (string, error) { return d.socket("ibid.sock") }
+
+// HTTPSocket returns the path of the socket for JSON over HTTP.
+func (d Dir) HTTPSocket() (string, error) { return d.socket("http.sock") }
+
+// socket lies in the folder. If that path is too long for one, it lies in a
+// private folder for temporary files, which it creates.
+func (d Dir) socket(name string) (string, error) {
+	if socket := d.Path(name); len(socket) <= maxSocketPath {
 		return socket, nil
 	}
 	short, err := privateTempDir()
@@ -81,5 +100,5 @@ func (d Dir) Socket() (string, error) {
 		return "", fmt.Errorf("find a short path for the socket: %w", err)
 	}
 	digest := sha256.Sum256([]byte(d))
-	return filepath.Join(short, fmt.Sprintf("%x.sock", digest[:10])), nil
+	return filepath.Join(short, fmt.Sprintf("%x-%s", digest[:10], name)), nil
 }

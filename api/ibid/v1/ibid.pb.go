@@ -94,6 +94,8 @@ const (
 	PassReason_PASS_REASON_OVER_SIZE_CAP  PassReason = 9
 	PassReason_PASS_REASON_OBSERVING      PassReason = 10
 	PassReason_PASS_REASON_HASH_COLLISION PassReason = 11
+	PassReason_PASS_REASON_CANNOT_REPLACE PassReason = 12
+	PassReason_PASS_REASON_EXEMPT         PassReason = 13
 )
 
 // Enum value maps for PassReason.
@@ -111,6 +113,8 @@ var (
 		9:  "PASS_REASON_OVER_SIZE_CAP",
 		10: "PASS_REASON_OBSERVING",
 		11: "PASS_REASON_HASH_COLLISION",
+		12: "PASS_REASON_CANNOT_REPLACE",
+		13: "PASS_REASON_EXEMPT",
 	}
 	PassReason_value = map[string]int32{
 		"PASS_REASON_UNSPECIFIED":    0,
@@ -125,6 +129,8 @@ var (
 		"PASS_REASON_OVER_SIZE_CAP":  9,
 		"PASS_REASON_OBSERVING":      10,
 		"PASS_REASON_HASH_COLLISION": 11,
+		"PASS_REASON_CANNOT_REPLACE": 12,
+		"PASS_REASON_EXEMPT":         13,
 	}
 )
 
@@ -182,7 +188,10 @@ type TransformToolResultRequest struct {
 	SizeCap *SizeCap `protobuf:"bytes,13,opt,name=size_cap,json=sizeCap,proto3" json:"size_cap,omitempty"`
 	// If above zero, the host will print a number and a tab before each line,
 	// counting from this. The content must be one text block.
-	FirstLine     uint32 `protobuf:"varint,14,opt,name=first_line,json=firstLine,proto3" json:"first_line,omitempty"`
+	FirstLine uint32 `protobuf:"varint,14,opt,name=first_line,json=firstLine,proto3" json:"first_line,omitempty"`
+	// The host will ignore the reply, or another plugin's may win. The result is
+	// then counted and left as it is.
+	CannotReplace bool `protobuf:"varint,15,opt,name=cannot_replace,json=cannotReplace,proto3" json:"cannot_replace,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -313,6 +322,13 @@ func (x *TransformToolResultRequest) GetFirstLine() uint32 {
 		return x.FirstLine
 	}
 	return 0
+}
+
+func (x *TransformToolResultRequest) GetCannotReplace() bool {
+	if x != nil {
+		return x.CannotReplace
+	}
+	return false
 }
 
 type Block struct {
@@ -464,14 +480,20 @@ func (x *SizeCap) GetTailChars() uint32 {
 // Send the same settings with every request of a context.
 type Settings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "exact" or "observe". Empty is the default profile.
+	// A profile's name. Empty leaves it to the config.
 	Profile string `protobuf:"bytes,1,opt,name=profile,proto3" json:"profile,omitempty"`
 	// "o200k_base", the default, or "cl100k_base".
 	Encoding string `protobuf:"bytes,2,opt,name=encoding,proto3" json:"encoding,omitempty"`
 	// Nothing that began further back than this is referred to. Zero is 200,000.
 	HorizonTokens uint32 `protobuf:"varint,3,opt,name=horizon_tokens,json=horizonTokens,proto3" json:"horizon_tokens,omitempty"`
 	// Set this if the host or provider clears old results unseen.
-	Prune         *PruneRule `protobuf:"bytes,4,opt,name=prune,proto3" json:"prune,omitempty"`
+	Prune *PruneRule `protobuf:"bytes,4,opt,name=prune,proto3" json:"prune,omitempty"`
+	// The host's name, such as "hermes". It is only recorded.
+	Host string `protobuf:"bytes,5,opt,name=host,proto3" json:"host,omitempty"`
+	// The model's context window, if the host says.
+	WindowTokens uint32 `protobuf:"varint,6,opt,name=window_tokens,json=windowTokens,proto3" json:"window_tokens,omitempty"`
+	// Redacts secrets even if the config does not.
+	Redact        bool `protobuf:"varint,7,opt,name=redact,proto3" json:"redact,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -532,6 +554,27 @@ func (x *Settings) GetPrune() *PruneRule {
 		return x.Prune
 	}
 	return nil
+}
+
+func (x *Settings) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Settings) GetWindowTokens() uint32 {
+	if x != nil {
+		return x.WindowTokens
+	}
+	return 0
+}
+
+func (x *Settings) GetRedact() bool {
+	if x != nil {
+		return x.Redact
+	}
+	return false
 }
 
 // Once both thresholds are met, all but the last results count as cleared.
@@ -833,7 +876,14 @@ type TransformToolResultResponse struct {
 	// The number that the host must give the first line, if it numbers lines.
 	FirstLine uint32 `protobuf:"varint,9,opt,name=first_line,json=firstLine,proto3" json:"first_line,omitempty"`
 	// Positions in the live list whose text the service does not know.
-	Wanted        []uint32 `protobuf:"varint,10,rep,packed,name=wanted,proto3" json:"wanted,omitempty"`
+	Wanted []uint32 `protobuf:"varint,10,rep,packed,name=wanted,proto3" json:"wanted,omitempty"`
+	// Set if a stage changed whether the call failed.
+	IsError *bool `protobuf:"varint,11,opt,name=is_error,json=isError,proto3,oneof" json:"is_error,omitempty"`
+	// A secret was hidden, so no copy of the original may reach the model.
+	Redacted bool `protobuf:"varint,12,opt,name=redacted,proto3" json:"redacted,omitempty"`
+	// The user wants the original in the host's transcript, where the host keeps
+	// that apart from what the model gets. Otherwise, if `redacted`, drop that copy.
+	KeepOriginal  bool `protobuf:"varint,13,opt,name=keep_original,json=keepOriginal,proto3" json:"keep_original,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -936,6 +986,27 @@ func (x *TransformToolResultResponse) GetWanted() []uint32 {
 		return x.Wanted
 	}
 	return nil
+}
+
+func (x *TransformToolResultResponse) GetIsError() bool {
+	if x != nil && x.IsError != nil {
+		return *x.IsError
+	}
+	return false
+}
+
+func (x *TransformToolResultResponse) GetRedacted() bool {
+	if x != nil {
+		return x.Redacted
+	}
+	return false
+}
+
+func (x *TransformToolResultResponse) GetKeepOriginal() bool {
+	if x != nil {
+		return x.KeepOriginal
+	}
+	return false
 }
 
 // A part of the request's content that a marker replaced.
@@ -1340,7 +1411,9 @@ type ExpandRequest struct {
 	FromLine uint32 `protobuf:"varint,2,opt,name=from_line,json=fromLine,proto3" json:"from_line,omitempty"`
 	ToLine   uint32 `protobuf:"varint,3,opt,name=to_line,json=toLine,proto3" json:"to_line,omitempty"`
 	// Only the lines that match this RE2 expression, each with its number.
-	Pattern       string `protobuf:"bytes,4,opt,name=pattern,proto3" json:"pattern,omitempty"`
+	Pattern string `protobuf:"bytes,4,opt,name=pattern,proto3" json:"pattern,omitempty"`
+	// The text goes straight to a model, so fence it if it is untrusted.
+	Fence         bool `protobuf:"varint,5,opt,name=fence,proto3" json:"fence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1403,6 +1476,13 @@ func (x *ExpandRequest) GetPattern() string {
 	return ""
 }
 
+func (x *ExpandRequest) GetFence() bool {
+	if x != nil {
+		return x.Fence
+	}
+	return false
+}
+
 type ExpandResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// With JSON escapes undone.
@@ -1456,6 +1536,303 @@ func (x *ExpandResponse) GetUntrusted() bool {
 	return false
 }
 
+type CheckToolCallRequest struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Session  string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Context  string                 `protobuf:"bytes,2,opt,name=context,proto3" json:"context,omitempty"`
+	Settings *Settings              `protobuf:"bytes,3,opt,name=settings,proto3" json:"settings,omitempty"`
+	Tool     string                 `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
+	CallId   string                 `protobuf:"bytes,5,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// As JSON.
+	Arguments []byte `protobuf:"bytes,6,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	// What the host lets a plugin do. A change that it cannot make blocks the call.
+	CanRewrite    bool `protobuf:"varint,7,opt,name=can_rewrite,json=canRewrite,proto3" json:"can_rewrite,omitempty"`
+	CanSwapTool   bool `protobuf:"varint,8,opt,name=can_swap_tool,json=canSwapTool,proto3" json:"can_swap_tool,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckToolCallRequest) Reset() {
+	*x = CheckToolCallRequest{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckToolCallRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckToolCallRequest) ProtoMessage() {}
+
+func (x *CheckToolCallRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckToolCallRequest.ProtoReflect.Descriptor instead.
+func (*CheckToolCallRequest) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *CheckToolCallRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *CheckToolCallRequest) GetContext() string {
+	if x != nil {
+		return x.Context
+	}
+	return ""
+}
+
+func (x *CheckToolCallRequest) GetSettings() *Settings {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+func (x *CheckToolCallRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *CheckToolCallRequest) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *CheckToolCallRequest) GetArguments() []byte {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
+func (x *CheckToolCallRequest) GetCanRewrite() bool {
+	if x != nil {
+		return x.CanRewrite
+	}
+	return false
+}
+
+func (x *CheckToolCallRequest) GetCanSwapTool() bool {
+	if x != nil {
+		return x.CanSwapTool
+	}
+	return false
+}
+
+// All empty means: no objection.
+type CheckToolCallResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Do not run the call, and tell the model this.
+	BlockReason string `protobuf:"bytes,1,opt,name=block_reason,json=blockReason,proto3" json:"block_reason,omitempty"`
+	// Run it with these arguments, a JSON object.
+	Arguments []byte `protobuf:"bytes,2,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	// Run this tool instead.
+	Tool          string `protobuf:"bytes,3,opt,name=tool,proto3" json:"tool,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckToolCallResponse) Reset() {
+	*x = CheckToolCallResponse{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckToolCallResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckToolCallResponse) ProtoMessage() {}
+
+func (x *CheckToolCallResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckToolCallResponse.ProtoReflect.Descriptor instead.
+func (*CheckToolCallResponse) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *CheckToolCallResponse) GetBlockReason() string {
+	if x != nil {
+		return x.BlockReason
+	}
+	return ""
+}
+
+func (x *CheckToolCallResponse) GetArguments() []byte {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
+func (x *CheckToolCallResponse) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+type TransformPromptRequest struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Session  string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Context  string                 `protobuf:"bytes,2,opt,name=context,proto3" json:"context,omitempty"`
+	Settings *Settings              `protobuf:"bytes,3,opt,name=settings,proto3" json:"settings,omitempty"`
+	Text     []byte                 `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
+	// If the host cannot replace a prompt, a change blocks it.
+	CanRewrite    bool `protobuf:"varint,5,opt,name=can_rewrite,json=canRewrite,proto3" json:"can_rewrite,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TransformPromptRequest) Reset() {
+	*x = TransformPromptRequest{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TransformPromptRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TransformPromptRequest) ProtoMessage() {}
+
+func (x *TransformPromptRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TransformPromptRequest.ProtoReflect.Descriptor instead.
+func (*TransformPromptRequest) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *TransformPromptRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *TransformPromptRequest) GetContext() string {
+	if x != nil {
+		return x.Context
+	}
+	return ""
+}
+
+func (x *TransformPromptRequest) GetSettings() *Settings {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+func (x *TransformPromptRequest) GetText() []byte {
+	if x != nil {
+		return x.Text
+	}
+	return nil
+}
+
+func (x *TransformPromptRequest) GetCanRewrite() bool {
+	if x != nil {
+		return x.CanRewrite
+	}
+	return false
+}
+
+// All empty means: send it as it is.
+type TransformPromptResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Do not send the prompt, and tell the user this.
+	BlockReason   string `protobuf:"bytes,1,opt,name=block_reason,json=blockReason,proto3" json:"block_reason,omitempty"`
+	Text          []byte `protobuf:"bytes,2,opt,name=text,proto3,oneof" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TransformPromptResponse) Reset() {
+	*x = TransformPromptResponse{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TransformPromptResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TransformPromptResponse) ProtoMessage() {}
+
+func (x *TransformPromptResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TransformPromptResponse.ProtoReflect.Descriptor instead.
+func (*TransformPromptResponse) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *TransformPromptResponse) GetBlockReason() string {
+	if x != nil {
+		return x.BlockReason
+	}
+	return ""
+}
+
+func (x *TransformPromptResponse) GetText() []byte {
+	if x != nil {
+		return x.Text
+	}
+	return nil
+}
+
 type CountTokensRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Text          []byte                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
@@ -1466,7 +1843,7 @@ type CountTokensRequest struct {
 
 func (x *CountTokensRequest) Reset() {
 	*x = CountTokensRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1478,7 +1855,7 @@ func (x *CountTokensRequest) String() string {
 func (*CountTokensRequest) ProtoMessage() {}
 
 func (x *CountTokensRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1491,7 +1868,7 @@ func (x *CountTokensRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountTokensRequest.ProtoReflect.Descriptor instead.
 func (*CountTokensRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{17}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *CountTokensRequest) GetText() []byte {
@@ -1517,7 +1894,7 @@ type CountTokensResponse struct {
 
 func (x *CountTokensResponse) Reset() {
 	*x = CountTokensResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1529,7 +1906,7 @@ func (x *CountTokensResponse) String() string {
 func (*CountTokensResponse) ProtoMessage() {}
 
 func (x *CountTokensResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1542,7 +1919,7 @@ func (x *CountTokensResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountTokensResponse.ProtoReflect.Descriptor instead.
 func (*CountTokensResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{18}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *CountTokensResponse) GetTokens() uint32 {
@@ -1560,7 +1937,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1572,7 +1949,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1585,7 +1962,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{19}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{23}
 }
 
 type GetStatusResponse struct {
@@ -1606,7 +1983,7 @@ type GetStatusResponse struct {
 
 func (x *GetStatusResponse) Reset() {
 	*x = GetStatusResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1618,7 +1995,7 @@ func (x *GetStatusResponse) String() string {
 func (*GetStatusResponse) ProtoMessage() {}
 
 func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1631,7 +2008,7 @@ func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusResponse.ProtoReflect.Descriptor instead.
 func (*GetStatusResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{20}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *GetStatusResponse) GetPid() uint32 {
@@ -1698,7 +2075,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1710,7 +2087,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1723,7 +2100,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{21}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{25}
 }
 
 type StopResponse struct {
@@ -1734,7 +2111,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1746,7 +2123,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1759,14 +2136,14 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{22}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{26}
 }
 
 var File_ibid_v1_ibid_proto protoreflect.FileDescriptor
 
 const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\n" +
-	"\x12ibid/v1/ibid.proto\x12\aibid.v1\x1a\x1egoogle/protobuf/duration.proto\"\xf1\x03\n" +
+	"\x12ibid/v1/ibid.proto\x12\aibid.v1\x1a\x1egoogle/protobuf/duration.proto\"\x98\x04\n" +
 	"\x1aTransformToolResultRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
 	"\acontext\x18\x02 \x01(\tR\acontext\x12-\n" +
@@ -1783,7 +2160,8 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\tuntrusted\x18\f \x01(\bR\tuntrusted\x12+\n" +
 	"\bsize_cap\x18\r \x01(\v2\x10.ibid.v1.SizeCapR\asizeCap\x12\x1d\n" +
 	"\n" +
-	"first_line\x18\x0e \x01(\rR\tfirstLine\"?\n" +
+	"first_line\x18\x0e \x01(\rR\tfirstLine\x12%\n" +
+	"\x0ecannot_replace\x18\x0f \x01(\bR\rcannotReplace\"?\n" +
 	"\x05Block\x12\x14\n" +
 	"\x04text\x18\x01 \x01(\fH\x00R\x04text\x12\x18\n" +
 	"\x06opaque\x18\x02 \x01(\fH\x00R\x06opaqueB\x06\n" +
@@ -1793,12 +2171,15 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\n" +
 	"head_chars\x18\x02 \x01(\rR\theadChars\x12\x1d\n" +
 	"\n" +
-	"tail_chars\x18\x03 \x01(\rR\ttailChars\"\x91\x01\n" +
+	"tail_chars\x18\x03 \x01(\rR\ttailChars\"\xe2\x01\n" +
 	"\bSettings\x12\x18\n" +
 	"\aprofile\x18\x01 \x01(\tR\aprofile\x12\x1a\n" +
 	"\bencoding\x18\x02 \x01(\tR\bencoding\x12%\n" +
 	"\x0ehorizon_tokens\x18\x03 \x01(\rR\rhorizonTokens\x12(\n" +
-	"\x05prune\x18\x04 \x01(\v2\x12.ibid.v1.PruneRuleR\x05prune\"\xa1\x01\n" +
+	"\x05prune\x18\x04 \x01(\v2\x12.ibid.v1.PruneRuleR\x05prune\x12\x12\n" +
+	"\x04host\x18\x05 \x01(\tR\x04host\x12#\n" +
+	"\rwindow_tokens\x18\x06 \x01(\rR\fwindowTokens\x12\x16\n" +
+	"\x06redact\x18\a \x01(\bR\x06redact\"\xa1\x01\n" +
 	"\tPruneRule\x12.\n" +
 	"\x13from_context_tokens\x18\x01 \x01(\rR\x11fromContextTokens\x128\n" +
 	"\n" +
@@ -1819,7 +2200,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\acall_id\x18\x05 \x01(\tR\x06callId\x12\x12\n" +
 	"\x04tool\x18\x06 \x01(\tR\x04tool\x12\x1c\n" +
 	"\targuments\x18\a \x01(\fR\targumentsB\a\n" +
-	"\x05_text\"\x94\x03\n" +
+	"\x05_text\"\x82\x04\n" +
 	"\x1bTransformToolResultResponse\x12(\n" +
 	"\acontent\x18\x01 \x03(\v2\x0e.ibid.v1.BlockR\acontent\x122\n" +
 	"\n" +
@@ -1836,7 +2217,11 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\n" +
 	"first_line\x18\t \x01(\rR\tfirstLine\x12\x16\n" +
 	"\x06wanted\x18\n" +
-	" \x03(\rR\x06wanted\"q\n" +
+	" \x03(\rR\x06wanted\x12\x1e\n" +
+	"\bis_error\x18\v \x01(\bH\x00R\aisError\x88\x01\x01\x12\x1a\n" +
+	"\bredacted\x18\f \x01(\bR\bredacted\x12#\n" +
+	"\rkeep_original\x18\r \x01(\bR\fkeepOriginalB\v\n" +
+	"\t_is_error\"q\n" +
 	"\tReference\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06marker\x18\x02 \x01(\fR\x06marker\x12\x14\n" +
@@ -1866,15 +2251,41 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06marker\x18\x02 \x01(\fR\x06marker\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\fR\x04text\x12\x1c\n" +
-	"\tuntrusted\x18\x04 \x01(\bR\tuntrusted\"o\n" +
+	"\tuntrusted\x18\x04 \x01(\bR\tuntrusted\"\x85\x01\n" +
 	"\rExpandRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1b\n" +
 	"\tfrom_line\x18\x02 \x01(\rR\bfromLine\x12\x17\n" +
 	"\ato_line\x18\x03 \x01(\rR\x06toLine\x12\x18\n" +
-	"\apattern\x18\x04 \x01(\tR\apattern\"B\n" +
+	"\apattern\x18\x04 \x01(\tR\apattern\x12\x14\n" +
+	"\x05fence\x18\x05 \x01(\bR\x05fence\"B\n" +
 	"\x0eExpandResponse\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\fR\x04text\x12\x1c\n" +
-	"\tuntrusted\x18\x02 \x01(\bR\tuntrusted\"D\n" +
+	"\tuntrusted\x18\x02 \x01(\bR\tuntrusted\"\x89\x02\n" +
+	"\x14CheckToolCallRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
+	"\acontext\x18\x02 \x01(\tR\acontext\x12-\n" +
+	"\bsettings\x18\x03 \x01(\v2\x11.ibid.v1.SettingsR\bsettings\x12\x12\n" +
+	"\x04tool\x18\x04 \x01(\tR\x04tool\x12\x17\n" +
+	"\acall_id\x18\x05 \x01(\tR\x06callId\x12\x1c\n" +
+	"\targuments\x18\x06 \x01(\fR\targuments\x12\x1f\n" +
+	"\vcan_rewrite\x18\a \x01(\bR\n" +
+	"canRewrite\x12\"\n" +
+	"\rcan_swap_tool\x18\b \x01(\bR\vcanSwapTool\"l\n" +
+	"\x15CheckToolCallResponse\x12!\n" +
+	"\fblock_reason\x18\x01 \x01(\tR\vblockReason\x12\x1c\n" +
+	"\targuments\x18\x02 \x01(\fR\targuments\x12\x12\n" +
+	"\x04tool\x18\x03 \x01(\tR\x04tool\"\xb0\x01\n" +
+	"\x16TransformPromptRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
+	"\acontext\x18\x02 \x01(\tR\acontext\x12-\n" +
+	"\bsettings\x18\x03 \x01(\v2\x11.ibid.v1.SettingsR\bsettings\x12\x12\n" +
+	"\x04text\x18\x04 \x01(\fR\x04text\x12\x1f\n" +
+	"\vcan_rewrite\x18\x05 \x01(\bR\n" +
+	"canRewrite\"^\n" +
+	"\x17TransformPromptResponse\x12!\n" +
+	"\fblock_reason\x18\x01 \x01(\tR\vblockReason\x12\x17\n" +
+	"\x04text\x18\x02 \x01(\fH\x00R\x04text\x88\x01\x01B\a\n" +
+	"\x05_text\"D\n" +
 	"\x12CountTokensRequest\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\fR\x04text\x12\x1a\n" +
 	"\bencoding\x18\x02 \x01(\tR\bencoding\"-\n" +
@@ -1899,7 +2310,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x10ITEM_KIND_RESULT\x10\x01\x12\x18\n" +
 	"\x14ITEM_KIND_TOOL_INPUT\x10\x02\x12\x1a\n" +
 	"\x16ITEM_KIND_USER_MESSAGE\x10\x03\x12\x1f\n" +
-	"\x1bITEM_KIND_ASSISTANT_MESSAGE\x10\x04*\xd9\x02\n" +
+	"\x1bITEM_KIND_ASSISTANT_MESSAGE\x10\x04*\x91\x03\n" +
 	"\n" +
 	"PassReason\x12\x1b\n" +
 	"\x17PASS_REASON_UNSPECIFIED\x10\x00\x12\x19\n" +
@@ -1914,11 +2325,15 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x19PASS_REASON_OVER_SIZE_CAP\x10\t\x12\x19\n" +
 	"\x15PASS_REASON_OBSERVING\x10\n" +
 	"\x12\x1e\n" +
-	"\x1aPASS_REASON_HASH_COLLISION\x10\v2\xbd\x03\n" +
+	"\x1aPASS_REASON_HASH_COLLISION\x10\v\x12\x1e\n" +
+	"\x1aPASS_REASON_CANNOT_REPLACE\x10\f\x12\x16\n" +
+	"\x12PASS_REASON_EXEMPT\x10\r2\xe3\x04\n" +
 	"\vIbidService\x12`\n" +
 	"\x13TransformToolResult\x12#.ibid.v1.TransformToolResultRequest\x1a$.ibid.v1.TransformToolResultResponse\x12N\n" +
 	"\rReportContext\x12\x1d.ibid.v1.ReportContextRequest\x1a\x1e.ibid.v1.ReportContextResponse\x129\n" +
-	"\x06Expand\x12\x16.ibid.v1.ExpandRequest\x1a\x17.ibid.v1.ExpandResponse\x12H\n" +
+	"\x06Expand\x12\x16.ibid.v1.ExpandRequest\x1a\x17.ibid.v1.ExpandResponse\x12N\n" +
+	"\rCheckToolCall\x12\x1d.ibid.v1.CheckToolCallRequest\x1a\x1e.ibid.v1.CheckToolCallResponse\x12T\n" +
+	"\x0fTransformPrompt\x12\x1f.ibid.v1.TransformPromptRequest\x1a .ibid.v1.TransformPromptResponse\x12H\n" +
 	"\vCountTokens\x12\x1b.ibid.v1.CountTokensRequest\x1a\x1c.ibid.v1.CountTokensResponse\x12B\n" +
 	"\tGetStatus\x12\x19.ibid.v1.GetStatusRequest\x1a\x1a.ibid.v1.GetStatusResponse\x123\n" +
 	"\x04Stop\x12\x14.ibid.v1.StopRequest\x1a\x15.ibid.v1.StopResponseB2Z0github.com/ibid/ibid/api/ibid/v1;ibidv1b\x06proto3"
@@ -1936,7 +2351,7 @@ func file_ibid_v1_ibid_proto_rawDescGZIP() []byte {
 }
 
 var file_ibid_v1_ibid_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_ibid_v1_ibid_proto_goTypes = []any{
 	(ItemKind)(0),                       // 0: ibid.v1.ItemKind
 	(PassReason)(0),                     // 1: ibid.v1.PassReason
@@ -1957,13 +2372,17 @@ var file_ibid_v1_ibid_proto_goTypes = []any{
 	(*Orphan)(nil),                      // 16: ibid.v1.Orphan
 	(*ExpandRequest)(nil),               // 17: ibid.v1.ExpandRequest
 	(*ExpandResponse)(nil),              // 18: ibid.v1.ExpandResponse
-	(*CountTokensRequest)(nil),          // 19: ibid.v1.CountTokensRequest
-	(*CountTokensResponse)(nil),         // 20: ibid.v1.CountTokensResponse
-	(*GetStatusRequest)(nil),            // 21: ibid.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),           // 22: ibid.v1.GetStatusResponse
-	(*StopRequest)(nil),                 // 23: ibid.v1.StopRequest
-	(*StopResponse)(nil),                // 24: ibid.v1.StopResponse
-	(*durationpb.Duration)(nil),         // 25: google.protobuf.Duration
+	(*CheckToolCallRequest)(nil),        // 19: ibid.v1.CheckToolCallRequest
+	(*CheckToolCallResponse)(nil),       // 20: ibid.v1.CheckToolCallResponse
+	(*TransformPromptRequest)(nil),      // 21: ibid.v1.TransformPromptRequest
+	(*TransformPromptResponse)(nil),     // 22: ibid.v1.TransformPromptResponse
+	(*CountTokensRequest)(nil),          // 23: ibid.v1.CountTokensRequest
+	(*CountTokensResponse)(nil),         // 24: ibid.v1.CountTokensResponse
+	(*GetStatusRequest)(nil),            // 25: ibid.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),           // 26: ibid.v1.GetStatusResponse
+	(*StopRequest)(nil),                 // 27: ibid.v1.StopRequest
+	(*StopResponse)(nil),                // 28: ibid.v1.StopResponse
+	(*durationpb.Duration)(nil),         // 29: google.protobuf.Duration
 }
 var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	5,  // 0: ibid.v1.TransformToolResultRequest.settings:type_name -> ibid.v1.Settings
@@ -1971,7 +2390,7 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	3,  // 2: ibid.v1.TransformToolResultRequest.content:type_name -> ibid.v1.Block
 	4,  // 3: ibid.v1.TransformToolResultRequest.size_cap:type_name -> ibid.v1.SizeCap
 	6,  // 4: ibid.v1.Settings.prune:type_name -> ibid.v1.PruneRule
-	25, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
+	29, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
 	9,  // 6: ibid.v1.Evidence.arrived:type_name -> ibid.v1.Item
 	8,  // 7: ibid.v1.Evidence.live:type_name -> ibid.v1.LiveList
 	9,  // 8: ibid.v1.LiveList.items:type_name -> ibid.v1.Item
@@ -1985,24 +2404,30 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	7,  // 16: ibid.v1.ReportContextRequest.evidence:type_name -> ibid.v1.Evidence
 	16, // 17: ibid.v1.ReportContextResponse.orphans:type_name -> ibid.v1.Orphan
 	13, // 18: ibid.v1.ReportContextResponse.budget:type_name -> ibid.v1.Budget
-	25, // 19: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
-	2,  // 20: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
-	14, // 21: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
-	17, // 22: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
-	19, // 23: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
-	21, // 24: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
-	23, // 25: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
-	10, // 26: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
-	15, // 27: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
-	18, // 28: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
-	20, // 29: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
-	22, // 30: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
-	24, // 31: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
-	26, // [26:32] is the sub-list for method output_type
-	20, // [20:26] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	5,  // 19: ibid.v1.CheckToolCallRequest.settings:type_name -> ibid.v1.Settings
+	5,  // 20: ibid.v1.TransformPromptRequest.settings:type_name -> ibid.v1.Settings
+	29, // 21: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
+	2,  // 22: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
+	14, // 23: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
+	17, // 24: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
+	19, // 25: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
+	21, // 26: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
+	23, // 27: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
+	25, // 28: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
+	27, // 29: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
+	10, // 30: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
+	15, // 31: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
+	18, // 32: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
+	20, // 33: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
+	22, // 34: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
+	24, // 35: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
+	26, // 36: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
+	28, // 37: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
+	30, // [30:38] is the sub-list for method output_type
+	22, // [22:30] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_ibid_v1_ibid_proto_init() }
@@ -2015,13 +2440,15 @@ func file_ibid_v1_ibid_proto_init() {
 		(*Block_Opaque)(nil),
 	}
 	file_ibid_v1_ibid_proto_msgTypes[7].OneofWrappers = []any{}
+	file_ibid_v1_ibid_proto_msgTypes[8].OneofWrappers = []any{}
+	file_ibid_v1_ibid_proto_msgTypes[20].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ibid_v1_ibid_proto_rawDesc), len(file_ibid_v1_ibid_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   23,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

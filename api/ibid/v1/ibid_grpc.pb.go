@@ -22,6 +22,8 @@ const (
 	IbidService_TransformToolResult_FullMethodName = "/ibid.v1.IbidService/TransformToolResult"
 	IbidService_ReportContext_FullMethodName       = "/ibid.v1.IbidService/ReportContext"
 	IbidService_Expand_FullMethodName              = "/ibid.v1.IbidService/Expand"
+	IbidService_CheckToolCall_FullMethodName       = "/ibid.v1.IbidService/CheckToolCall"
+	IbidService_TransformPrompt_FullMethodName     = "/ibid.v1.IbidService/TransformPrompt"
 	IbidService_CountTokens_FullMethodName         = "/ibid.v1.IbidService/CountTokens"
 	IbidService_GetStatus_FullMethodName           = "/ibid.v1.IbidService/GetStatus"
 	IbidService_Stop_FullMethodName                = "/ibid.v1.IbidService/Stop"
@@ -42,6 +44,11 @@ type IbidServiceClient interface {
 	ReportContext(ctx context.Context, in *ReportContextRequest, opts ...grpc.CallOption) (*ReportContextResponse, error)
 	// Returns the text that a marker stands for.
 	Expand(ctx context.Context, in *ExpandRequest, opts ...grpc.CallOption) (*ExpandResponse, error)
+	// Says whether a tool call may run, and with which arguments. It blocks a call
+	// that would copy a marker somewhere. It never approves one for the user.
+	CheckToolCall(ctx context.Context, in *CheckToolCallRequest, opts ...grpc.CallOption) (*CheckToolCallResponse, error)
+	// Applies the user's rules to a prompt before the model sees it.
+	TransformPrompt(ctx context.Context, in *TransformPromptRequest, opts ...grpc.CallOption) (*TransformPromptResponse, error)
 	// Counts the tokens in a text.
 	CountTokens(ctx context.Context, in *CountTokensRequest, opts ...grpc.CallOption) (*CountTokensResponse, error)
 	// Describes the service and its store.
@@ -82,6 +89,26 @@ func (c *ibidServiceClient) Expand(ctx context.Context, in *ExpandRequest, opts 
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ExpandResponse)
 	err := c.cc.Invoke(ctx, IbidService_Expand_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *ibidServiceClient) CheckToolCall(ctx context.Context, in *CheckToolCallRequest, opts ...grpc.CallOption) (*CheckToolCallResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CheckToolCallResponse)
+	err := c.cc.Invoke(ctx, IbidService_CheckToolCall_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *ibidServiceClient) TransformPrompt(ctx context.Context, in *TransformPromptRequest, opts ...grpc.CallOption) (*TransformPromptResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TransformPromptResponse)
+	err := c.cc.Invoke(ctx, IbidService_TransformPrompt_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -133,6 +160,11 @@ type IbidServiceServer interface {
 	ReportContext(context.Context, *ReportContextRequest) (*ReportContextResponse, error)
 	// Returns the text that a marker stands for.
 	Expand(context.Context, *ExpandRequest) (*ExpandResponse, error)
+	// Says whether a tool call may run, and with which arguments. It blocks a call
+	// that would copy a marker somewhere. It never approves one for the user.
+	CheckToolCall(context.Context, *CheckToolCallRequest) (*CheckToolCallResponse, error)
+	// Applies the user's rules to a prompt before the model sees it.
+	TransformPrompt(context.Context, *TransformPromptRequest) (*TransformPromptResponse, error)
 	// Counts the tokens in a text.
 	CountTokens(context.Context, *CountTokensRequest) (*CountTokensResponse, error)
 	// Describes the service and its store.
@@ -157,6 +189,12 @@ func (UnimplementedIbidServiceServer) ReportContext(context.Context, *ReportCont
 }
 func (UnimplementedIbidServiceServer) Expand(context.Context, *ExpandRequest) (*ExpandResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Expand not implemented")
+}
+func (UnimplementedIbidServiceServer) CheckToolCall(context.Context, *CheckToolCallRequest) (*CheckToolCallResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CheckToolCall not implemented")
+}
+func (UnimplementedIbidServiceServer) TransformPrompt(context.Context, *TransformPromptRequest) (*TransformPromptResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method TransformPrompt not implemented")
 }
 func (UnimplementedIbidServiceServer) CountTokens(context.Context, *CountTokensRequest) (*CountTokensResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CountTokens not implemented")
@@ -242,6 +280,42 @@ func _IbidService_Expand_Handler(srv interface{}, ctx context.Context, dec func(
 	return interceptor(ctx, in, info, handler)
 }
 
+func _IbidService_CheckToolCall_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CheckToolCallRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(IbidServiceServer).CheckToolCall(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: IbidService_CheckToolCall_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(IbidServiceServer).CheckToolCall(ctx, req.(*CheckToolCallRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _IbidService_TransformPrompt_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(TransformPromptRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(IbidServiceServer).TransformPrompt(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: IbidService_TransformPrompt_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(IbidServiceServer).TransformPrompt(ctx, req.(*TransformPromptRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _IbidService_CountTokens_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(CountTokensRequest)
 	if err := dec(in); err != nil {
@@ -314,6 +388,14 @@ var IbidService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Expand",
 			Handler:    _IbidService_Expand_Handler,
+		},
+		{
+			MethodName: "CheckToolCall",
+			Handler:    _IbidService_CheckToolCall_Handler,
+		},
+		{
+			MethodName: "TransformPrompt",
+			Handler:    _IbidService_TransformPrompt_Handler,
 		},
 		{
 			MethodName: "CountTokens",

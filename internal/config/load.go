@@ -1,0 +1,140 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/ibid/ibid/internal/textfile"
+)
+
+const (
+	maxFileBytes = 1 << 20
+	maxProblems  = 100
+)
+
+// Load reads the file at path, which may be empty or absent, then the environment.
+// It cannot fail: whatever is wrong is left out and listed in Problems, and the
+// rest applies, so that one slip does not switch off every other setting.
+func Load(path string) *Config {
+	c := Default()
+	if text, err := readText(path); err == nil {
+		c = parse(path, text)
+	} else if path != "" && !errors.Is(err, fs.ErrNotExist) {
+		c.Problems = append(c.Problems, err.Error())
+	}
+	c.applyEnvironment()
+	return c
+}
+
+func readText(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	decoded, err := textfile.NewReader(file)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	data, err := io.ReadAll(io.LimitReader(decoded, maxFileBytes+1))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	if len(data) > maxFileBytes {
+		return "", fmt.Errorf("%s: it is over 1 MiB, so it is no config", path)
+	}
+	return string(data), nil
+}
+
+// parse drops one bad line at a time until the rest reads.
+func parse(path, text string) *Config {
+	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	var problems []string
+	for {
+		c, data := Default(), []byte(strings.Join(lines, "\n"))
+		line, cause := decode(data, c)
+		if cause == "" {
+			c.Problems = problems
+			c.noteOrigins(path, data)
+			return c
+		}
+		if line < 1 || line > len(lines) || len(problems) == maxProblems {
+			c = Default()
+			c.Problems = append(problems, fmt.Sprintf("%s: %s; all of it is ignored", path, cause))
+			return c
+		}
+		first, end := statementAt(lines, line-1)
+		problems = append(problems, fmt.Sprintf("%s, line %d: %s", path, first+1, cause))
+		clear(lines[first:end])
+	}
+}
+
+// decode returns the line and cause of the first thing that is wrong.
+func decode(data []byte, c *Config) (line int, cause string) {
+	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(c)
+	var unknown *toml.StrictMissingError
+	var bad *toml.DecodeError
+	switch {
+	case err == nil:
+		return 0, ""
+	case errors.As(err, &unknown):
+		line, _ = unknown.Errors[0].Position()
+		return line, fmt.Sprintf("unknown key %q", strings.Join(unknown.Errors[0].Key(), "."))
+	case errors.As(err, &bad):
+		line, _ = bad.Position()
+	}
+	cause = strings.TrimPrefix(err.Error(), "toml: ")
+	if kind, _, found := strings.Cut(cause, " into struct field"); found {
+		cause = "the value has the wrong type (" + strings.TrimPrefix(kind, "cannot decode TOML ") + ")"
+	}
+	return line, cause
+}
+
+// statementAt returns the lines to drop for a fault in line at: its key and value,
+// or its whole table, whose keys would otherwise fall into the table before.
+func statementAt(lines []string, at int) (first, end int) {
+	isHeader := func(i int) bool { return strings.HasPrefix(strings.TrimSpace(lines[i]), "[") }
+	isKey := func(i int) bool {
+		key, _, found := strings.Cut(lines[i], "=")
+		return found && !strings.ContainsAny(key, `"'#`)
+	}
+	first = at
+	if !isHeader(at) && !isKey(at) {
+		// It may be part of a value that began earlier, or else a stray line.
+		for first > 0 && !isHeader(first) && !isKey(first) {
+			first--
+		}
+		if toml.Unmarshal([]byte(lines[first]), new(map[string]any)) == nil && lines[at] != "" {
+			return at, at + 1
+		}
+	}
+	for end = at + 1; end < len(lines) && !isHeader(end) && (isHeader(first) || !isKey(end)); {
+		end++
+	}
+	return first, end
+}
+
+func (c *Config) noteOrigins(path string, data []byte) {
+	var parser unstable.Parser
+	parser.Reset(data)
+	for table := ""; parser.NextExpression(); {
+		node, key, line := parser.Expression(), "", 0
+		for parts := node.Key(); parts.Next(); {
+			key, line = key+"."+string(parts.Node().Data), parser.Shape(parts.Node().Raw).Start.Line
+		}
+		if node.Kind == unstable.KeyValue {
+			key = table + key
+		} else {
+			table = key
+		}
+		c.origins[key[1:]] = fmt.Sprintf("%s, line %d", path, line)
+	}
+}

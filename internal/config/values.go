@@ -1,0 +1,84 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ibid/ibid/tokens"
+)
+
+// The types here check themselves as they are read, so that a bad value is
+// reported with its line.
+
+// Profile says how much of a result may change.
+type Profile string
+
+// The profiles.
+const (
+	// Observe counts and changes nothing.
+	Observe Profile = "observe"
+	// Exact replaces repeats with references.
+	Exact Profile = "exact"
+
+	DefaultProfile = Exact
+)
+
+// Profiles lists the profiles, from the one that changes least.
+func Profiles() []Profile { return []Profile{Observe, Exact} }
+
+// UnmarshalText accepts only a known profile.
+func (p *Profile) UnmarshalText(text []byte) error { return choose(p, text, "profile", Profiles()...) }
+
+// Encoding names a vocabulary.
+type Encoding string
+
+// Encodings lists the vocabularies.
+func Encodings() []Encoding { return []Encoding{tokens.O200k, tokens.Cl100k} }
+
+// UnmarshalText accepts only a known encoding.
+func (e *Encoding) UnmarshalText(text []byte) error { return choose(e, text, "encoding", Encodings()...) }
+
+// Event is something that the user's command can be asked about.
+type Event string
+
+// The events.
+const (
+	ResultEvent Event = "result"
+	CallEvent   Event = "call"
+	PromptEvent Event = "prompt"
+)
+
+// UnmarshalText accepts only a known event.
+func (e *Event) UnmarshalText(text []byte) error {
+	return choose(e, text, "event", ResultEvent, CallEvent, PromptEvent)
+}
+
+func choose[T ~string](into *T, text []byte, what string, choices ...T) error {
+	if !slices.Contains(choices, T(text)) {
+		names := make([]string, len(choices))
+		for i, choice := range choices {
+			names[i] = string(choice)
+		}
+		return fmt.Errorf("unknown %s %q: use one of %s", what, text, strings.Join(names, ", "))
+	}
+	*into = T(text)
+	return nil
+}
+
+// Duration is a length of time above zero, written as in "1.5s".
+type Duration struct{ time.Duration }
+
+// UnmarshalText needs a unit.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	if err != nil || parsed <= 0 {
+		return fmt.Errorf(`%q is not a length of time such as "500ms" or "2h"`, text)
+	}
+	d.Duration = parsed
+	return nil
+}
+
+// MarshalText writes what UnmarshalText reads.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
