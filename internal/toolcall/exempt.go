@@ -29,26 +29,59 @@ var (
 	notFiles = []string{"process.env", "import.meta.env", "os.env"}
 )
 
-func (c *Call) classify(tool string, fields map[string]any) {
+// Hosts name their arguments freely, so a path is known by how its key ends.
+var (
+	pathKeyEndings = []string{"path", "paths", "file", "files", "filename", "filenames", "file_name", "uri", "glob", "include"}
+	scriptKeys     = slices.Concat(commandKeys, wrapperKeys, []string{"commands", "commandline", "argv", "input", "patch"})
+)
+
+func (c *Call) noteTool(tool string) {
 	tool = strings.ToLower(tool)
-	c.Instructions = slices.Contains(instructionTools, tool)
-	c.Expansion = strings.HasSuffix(tool, expandtool.Name)
-	for _, key := range append([]string{"glob", "include"}, pathKeys...) {
-		file := textOf(fields, key)
-		c.notePath(file, true)
-		for _, word := range strings.Fields(file) {
+	c.Instructions = c.Instructions || slices.Contains(instructionTools, tool)
+	c.Expansion = c.Expansion || strings.HasSuffix(tool, expandtool.Name)
+}
+
+// noteValue looks for paths and commands at any depth. key is in lower case.
+func (c *Call) noteValue(key string, value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, field := range value {
+			c.noteValue(strings.ToLower(key), field)
+		}
+	case []any:
+		for _, item := range value {
+			c.noteValue(key, item)
+		}
+		if slices.Contains(scriptKeys, key) {
+			c.noteCommand(joinWords(value))
+		}
+	case string:
+		c.noteText(key, value)
+	}
+}
+
+func (c *Call) noteText(key, text string) {
+	switch {
+	case anyOf(pathKeyEndings, key, strings.HasSuffix) || strings.HasPrefix(text, "file://"):
+		c.notePath(text, true)
+		for word := range strings.FieldsFuncSeq(text, endsShellWord) {
 			c.notePath(word, true)
 		}
+	case slices.Contains(scriptKeys, key):
+		if fields, ok := objectOf(text); ok {
+			c.noteValue(key, fields)
+		}
+		c.noteCommand(text)
 	}
-	for _, key := range append([]string{"input", "patch"}, commandKeys...) {
-		command := textOf(fields, key)
-		if strings.HasPrefix(command, patchHeader) {
-			command = patchedFiles(command)
-		}
-		c.Expansion = c.Expansion || strings.Contains(command, "ibid expand") || strings.Contains(command, expandtool.Name)
-		for word := range strings.FieldsFuncSeq(command, endsShellWord) {
-			c.notePath(word, strings.ContainsAny(word, `/\`))
-		}
+}
+
+func (c *Call) noteCommand(command string) {
+	if strings.HasPrefix(command, patchHeader) {
+		command = patchedFiles(command)
+	}
+	c.Expansion = c.Expansion || strings.Contains(command, "ibid expand") || strings.Contains(command, expandtool.Name)
+	for word := range strings.FieldsFuncSeq(command, endsShellWord) {
+		c.notePath(word, strings.ContainsAny(word, `/\`))
 	}
 }
 

@@ -53,12 +53,13 @@ func Read(tool string, arguments []byte) Call {
 	canonical, _ := json.Marshal(fields) // sorts keys, and cannot fail on decoded JSON
 	call := Call{Tool: tool, Label: tool, Hash: xxhash.Sum64String(tool + "\x00" + string(canonical))}
 
-	name := tool
+	call.noteTool(tool)
+	call.noteValue("", fields)
 	if inner, innerFields, ok := unwrap(fields); ok {
-		name, fields = inner, innerFields
+		fields = innerFields
+		call.noteTool(inner)
 		call.Label += " " + inert(inner[strings.LastIndexByte(inner, ':')+1:])
 	}
-	call.classify(name, fields)
 	if subject := subjectOf(fields); subject != "" && !call.Secret {
 		call.Label += " " + subject
 	}
@@ -72,22 +73,28 @@ func parseArguments(arguments []byte) map[string]any {
 	var value any
 	decoder := json.NewDecoder(strings.NewReader(string(arguments)))
 	decoder.UseNumber()
-	if decoder.Decode(&value) != nil {
+	if !json.Valid(arguments) || decoder.Decode(&value) != nil {
 		value = string(arguments)
 	}
-	if text, ok := value.(string); ok && strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
-		return parseArguments([]byte(text))
-	}
-	if fields, ok := value.(map[string]any); ok {
+	if fields, ok := objectOf(value); ok {
 		return fields
 	}
 	return map[string]any{"command": value}
 }
 
+// objectOf reads value as an object, also one that was encoded into a string.
+func objectOf(value any) (map[string]any, bool) {
+	if text, ok := value.(string); ok && strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+		return parseArguments([]byte(text)), true
+	}
+	fields, ok := value.(map[string]any)
+	return fields, ok
+}
+
 func unwrap(fields map[string]any) (name string, inner map[string]any, ok bool) {
 	name = textOf(fields, "id", "name", "tool")
 	for _, key := range wrapperKeys {
-		if inner, ok = fields[key].(map[string]any); ok && name != "" {
+		if inner, ok = objectOf(fields[key]); ok && name != "" {
 			return name, inner, true
 		}
 	}
@@ -120,18 +127,22 @@ func textOf(fields map[string]any, keys ...string) string {
 				return value
 			}
 		case []any:
-			var words []string
-			for _, item := range value {
-				if word, ok := item.(string); ok {
-					words = append(words, word)
-				}
-			}
-			if len(words) > 0 {
-				return strings.Join(words, " ")
+			if words := joinWords(value); words != "" {
+				return words
 			}
 		}
 	}
 	return ""
+}
+
+func joinWords(list []any) string {
+	var words []string
+	for _, item := range list {
+		if word, ok := item.(string); ok {
+			words = append(words, word)
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 func baseName(file string) string { return path.Base(strings.ReplaceAll(file, `\`, "/")) }
