@@ -32,10 +32,12 @@ type Ledger struct {
 
 	held, pending []*Item
 	byNumber      map[uint64]*Item
-	receipts      map[string]bool // of held items
+	byReceipt     map[string]*Item
 	namesakes     map[name]int
-	// dropped holds what the latest shrinking list left out.
-	dropped    map[Identity]bool
+	// calls outlives the items, since a host may show a result again in another form.
+	calls map[string]Call
+	// dropped holds the tokens of what the latest shrinking list left out.
+	dropped    map[Identity]uint32
 	fill       int64
 	nextNumber uint64
 	losses     uint64
@@ -78,6 +80,8 @@ func (l *Ledger) Apply(change *stored.Change, at time.Time) {
 
 func (l *Ledger) add(item *Item) {
 	l.nextNumber = item.Number + 1
+	l.noteCall(item)
+	delete(l.dropped, IdentityOf(item.Item))
 	if item.Reply == nil {
 		l.hold(item)
 		return
@@ -100,12 +104,12 @@ func (l *Ledger) takePending(number uint64) *Item {
 
 func (l *Ledger) hold(item *Item) {
 	if l.byNumber == nil {
-		l.byNumber, l.receipts, l.namesakes = map[uint64]*Item{}, map[string]bool{}, map[name]int{}
+		l.byNumber, l.byReceipt, l.namesakes = map[uint64]*Item{}, map[string]*Item{}, map[name]int{}
 	}
 	l.held = append(l.held, item)
 	l.byNumber[item.Number] = item
 	if item.Receipt != "" {
-		l.receipts[item.Receipt] = true
+		l.byReceipt[item.Receipt] = item
 	}
 	l.namesakes[item.name()]++
 	item.rank = l.namesakes[item.name()]
@@ -114,7 +118,7 @@ func (l *Ledger) hold(item *Item) {
 
 func (l *Ledger) holdExactly(listing *stored.Listing) {
 	before := l.byNumber
-	l.held, l.byNumber, l.receipts, l.namesakes, l.fill = nil, nil, nil, nil, 0
+	l.held, l.byNumber, l.byReceipt, l.namesakes, l.fill = nil, nil, nil, nil, 0
 	for ranges := listing.GetRanges(); len(ranges) >= 2; ranges = ranges[2:] {
 		for number := ranges[0]; number-ranges[0] < ranges[1] && number < l.nextNumber; number++ {
 			if item := before[number]; item != nil {
@@ -125,10 +129,24 @@ func (l *Ledger) holdExactly(listing *stored.Listing) {
 	}
 	if len(before) > 0 {
 		l.losses++
-		l.dropped = map[Identity]bool{}
+		l.dropped = map[Identity]uint32{}
 		for _, item := range before {
-			l.dropped[IdentityOf(item.Item)] = true
+			identity := IdentityOf(item.Item)
+			l.dropped[identity] = max(l.dropped[identity], item.Tokens)
 		}
+	}
+	l.extendPrune()
+}
+
+// extendPrune covers a result that is listed late, but is older than a pruned one.
+func (l *Ledger) extendPrune() {
+	pruned := false
+	for _, item := range slices.Backward(l.held) {
+		if pruned && item.IsResult() && !item.Pruned {
+			item.Pruned = true
+			l.losses++
+		}
+		pruned = pruned || item.Pruned
 	}
 }
 
@@ -154,8 +172,8 @@ func (l *Ledger) Pending() []*Item { return l.pending }
 // Item returns the held item with this number, or nil.
 func (l *Ledger) Item(number uint64) *Item { return l.byNumber[number] }
 
-// HasReceipt reports whether an item with this receipt is held.
-func (l *Ledger) HasReceipt(receipt string) bool { return l.receipts[receipt] }
+// WithReceipt returns the held item with this receipt, or nil.
+func (l *Ledger) WithReceipt(receipt string) *Item { return l.byReceipt[receipt] }
 
 // NextNumber is the number for the next item added.
 func (l *Ledger) NextNumber() uint64 { return l.nextNumber }
@@ -210,5 +228,6 @@ func IdentityOf(item *stored.Item) Identity {
 	return Identity{item.GetKind(), string(item.GetDigest())}
 }
 
-// WasDropped reports whether the latest list to lose anything lost this item.
-func (l *Ledger) WasDropped(identity Identity) bool { return l.dropped[identity] }
+// DroppedTokens is this item's size if the latest list to lose anything lost it,
+// and it has not come back. Otherwise it is zero.
+func (l *Ledger) DroppedTokens(identity Identity) uint32 { return l.dropped[identity] }

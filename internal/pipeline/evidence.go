@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"unicode/utf8"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
@@ -17,13 +18,13 @@ import (
 
 const maxIDBytes = 128
 
-// weigh applies evidence, then the prune rule. incoming is the size of a result
-// that is about to join the context, or -1. It returns the positions in the live
-// list whose text is wanted.
-func (u *update) weigh(evidence *ibidv1.Evidence, incoming int64) (wanted []uint32) {
+// weigh applies evidence, then the prune rule. incoming is the result that is
+// about to join the context, or nil. It returns the positions in the live list
+// whose text is wanted.
+func (u *update) weigh(evidence *ibidv1.Evidence, incoming *result) (wanted []uint32) {
 	u.sources.trim(&u.ledger)
 	idle := u.ledger.IdleAt(u.now)
-	if evidence.GetLost() {
+	if evidence.GetLost() && !u.holdsOnlyWhatFollowsLoss(evidence, incoming) {
 		u.apply(&stored.Change{Kind: &stored.Change_Lose{Lose: true}})
 		u.commit.Restart = true
 	}
@@ -33,50 +34,59 @@ func (u *update) weigh(evidence *ibidv1.Evidence, incoming int64) (wanted []uint
 	if live := evidence.GetLive(); live != nil {
 		wanted = u.holdExactly(live.GetItems())
 	}
-
-	size := max(u.ledger.Fill(), int64(evidence.GetContextTokens())) + max(incoming, 0)
-	if u.prune != nil && size >= int64(u.prune.GetFromContextTokens()) && idle >= u.prune.GetAfterIdle().AsDuration() {
-		// Replies on their way take places among the last results.
-		keep := int(u.prune.GetKeepLastResults()) - u.repliesOnTheirWay()
-		if incoming >= 0 {
-			keep--
-		}
-		if keep = max(keep, 0); len(u.ledger.Prunable(keep)) > 0 {
-			u.apply(&stored.Change{Kind: &stored.Change_PruneKeeping{PruneKeeping: uint32(keep)}})
-		}
-	}
+	u.honourPruneRule(idle, int64(evidence.GetContextTokens()), incoming)
 	return wanted
 }
 
-// repliesOnTheirWay counts the pending replies that are newer than every held
-// result. Older ones were lost.
-func (u *update) repliesOnTheirWay() (count int) {
-	var newest uint64
-	for _, item := range slices.Backward(u.ledger.Held()) {
-		if item.IsResult() {
-			newest = item.Number
-			break
+// holdsOnlyWhatFollowsLoss reports whether the request itself restates all that
+// the context has, as when it is sent again. To apply its loss once more would
+// count those texts twice, and give a retry other bytes.
+func (u *update) holdsOnlyWhatFollowsLoss(evidence *ibidv1.Evidence, incoming *result) bool {
+	if slices.ContainsFunc(u.ledger.Pending(), func(item *ledger.Item) bool { return !incoming.retries(item) }) {
+		return false
+	}
+	restated := map[*ledger.Item]bool{}
+	for _, item := range evidence.GetArrived() {
+		restated[u.ledger.WithReceipt(shortID(item.GetReceipt()))] = true
+	}
+	shown := slices.Clone(evidence.GetLive().GetItems())
+	if len(u.ledger.Pending()) > 0 && incoming.GetArgumentsAreSource() {
+		shown = append(shown, incoming.input())
+	}
+	digests := map[string]bool{}
+	for _, item := range shown {
+		if item.Text != nil {
+			digests[string(digestOf(item))] = true
 		}
 	}
-	for _, item := range u.ledger.Pending() {
-		if item.Number >= newest {
-			count++
-		}
-	}
-	return count
+	return !slices.ContainsFunc(u.ledger.Held(), func(item *ledger.Item) bool { return !restated[item] && !digests[string(item.Digest)] })
 }
 
 func (u *update) arrive(item *ibidv1.Item) {
-	receipt := shortID(item.GetReceipt())
-	if u.ledger.HasReceipt(receipt) {
+	receipt, digest := shortID(item.GetReceipt()), digestOf(item)
+	asSent := func(known *ledger.Item) bool { return len(digest) == 0 || bytes.Equal(digest, known.Digest) }
+	if held := u.ledger.WithReceipt(receipt); held != nil {
+		if !asSent(held) {
+			u.correct(held, item)
+		}
 		return
 	}
 	sent := u.lastPending(func(p *ledger.Item) bool { return p.Receipt == receipt })
-	if sent != nil && (item.Text == nil || bytes.Equal(digestOf(item), sent.Digest)) {
+	if sent != nil && asSent(sent) {
 		u.confirm(sent)
 	} else if item.Text != nil {
 		u.addText(item, sent)
 	}
+}
+
+// correct puts what really arrived in the place of an item that was confirmed too soon.
+func (u *update) correct(held *ledger.Item, shown *ibidv1.Item) {
+	items := slices.Clone(u.ledger.Held())
+	at := slices.Index(items, held)
+	if items[at] = nil; shown.Text != nil {
+		items[at] = u.addText(shown, held)
+	}
+	u.list(items)
 }
 
 // holdExactly makes the listed texts the context's only ones. An item is known
@@ -127,45 +137,62 @@ func (u *update) confirm(sent *ledger.Item) {
 	u.commit.Spent += int64(sent.Tokens) - int64(sent.Reply.GetTokensIn())
 }
 
-// addText holds a text that the caller showed. sent is the reply that it
-// replaces, if the caller said.
-func (u *update) addText(shown *ibidv1.Item, sent *ledger.Item) *ledger.Item {
+// addText holds a text that the caller showed. replaced is the item that it takes
+// the place of, if the caller said.
+func (u *update) addText(shown *ibidv1.Item, replaced *ledger.Item) *ledger.Item {
 	text := string(shown.GetText())
 	item := &stored.Item{
 		Number: u.ledger.NextNumber(), Kind: kindOf(shown), Digest: digestOf(shown),
 		CallId: shortID(shown.GetCallId()), Receipt: shortID(shown.GetReceipt()),
 		Tokens: uint32(u.counter.Count(text)),
 	}
-	secret := toolcall.HoldsKey(text)
+	nameable := true
 	switch ibidv1.ItemKind(item.Kind) {
 	case ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT:
 		call := toolcall.Read(shown.GetTool(), shown.GetText())
-		item.Tool, item.Label, secret = call.Tool, call.Label, secret || call.Secret
+		item.Tool, item.Label, item.Secret = call.Tool, call.Label, call.Secret
 	case ibidv1.ItemKind_ITEM_KIND_RESULT:
-		call := toolcall.Read(shown.GetTool(), shown.GetArguments())
-		item.Tool, item.Label, secret = call.Tool, call.Label, secret || call.Secret
-		item.MarkerIds, item.Introduces = dedup.MarkerIDs(text), dedup.Introduces(text)
-		if sent == nil {
-			sent = u.lastPending(func(p *ledger.Item) bool { return ledger.IdentityOf(p.Item) == ledger.IdentityOf(item) })
+		if replaced == nil {
+			replaced = u.lastPending(func(p *ledger.Item) bool { return ledger.IdentityOf(p.Item) == ledger.IdentityOf(item) })
 		}
+		call := u.callOf(shown, replaced)
+		item.Tool, item.Label, item.Secret = call.Tool, call.Label, call.Secret
+		item.MarkerIds, item.Introduces = dedup.MarkerIDs(text), dedup.Introduces(text)
+	case ibidv1.ItemKind_ITEM_KIND_USER_MESSAGE, ibidv1.ItemKind_ITEM_KIND_ASSISTANT_MESSAGE:
+	default:
+		nameable = false
 	}
+	item.Secret = item.Secret || replaced != nil && replaced.Secret || toolcall.HoldsKey(text)
 
 	switch {
-	case sent != nil:
-		u.apply(&stored.Change{Kind: &stored.Change_Withdraw{Withdraw: sent.Number}})
-		u.commit.Spent += int64(item.Tokens) - int64(sent.Reply.GetTokensIn())
-		secret = secret || sent.Reply.GetPassReason() == int32(ibidv1.PassReason_PASS_REASON_SECRET)
-		if shown.GetTool() == "" {
-			item.Tool, item.Label = sent.Tool, sent.Label
-		}
-	case !u.ledger.WasDropped(ledger.IdentityOf(item)):
-		u.commit.Spent += int64(item.Tokens)
+	case replaced == nil:
+		// Of a text that was changed in place, only its growth is new.
+		u.commit.Spent += int64(item.Tokens - min(item.Tokens, u.ledger.DroppedTokens(ledger.IdentityOf(item))))
+	case u.ledger.Item(replaced.Number) != nil:
+		u.commit.Spent += int64(item.Tokens) - int64(replaced.Tokens)
+	default:
+		u.apply(&stored.Change{Kind: &stored.Change_Withdraw{Withdraw: replaced.Number}})
+		u.commit.Spent += int64(item.Tokens) - int64(replaced.Reply.GetTokensIn())
 	}
-	if !secret && len(text) >= dedup.MinSourceBytes && len(text) <= ibidv1.MaxResultBytes {
+	if nameable && !item.Secret && len(text) >= dedup.MinSourceBytes && len(text) <= ibidv1.MaxResultBytes {
 		u.keepText(item, text, text)
 	}
 	u.apply(&stored.Change{Kind: &stored.Change_Add{Add: item}})
 	return u.ledger.Item(item.Number)
+}
+
+// callOf describes a shown result's call. Where the arguments are left out, what
+// is already known of the call still keeps a secret from being stored.
+func (u *update) callOf(shown *ibidv1.Item, replaced *ledger.Item) ledger.Call {
+	call := toolcall.Read(shown.GetTool(), shown.GetArguments())
+	known := u.ledger.Call(shortID(shown.GetCallId()))
+	if replaced != nil {
+		known.Tool, known.Label = replaced.Tool, replaced.Label
+	}
+	if len(shown.GetArguments()) == 0 && known.Tool != "" && (shown.GetTool() == "" || call.Tool == known.Tool) {
+		return known
+	}
+	return ledger.Call{Tool: call.Tool, Label: call.Label, Secret: call.Secret || len(shown.GetArguments()) == 0 && known.Secret}
 }
 
 // keepText stores an item's text. delivered is that text as a source.
@@ -201,9 +228,10 @@ func digestOf(item *ibidv1.Item) []byte {
 	return digest[:]
 }
 
-// shortID bounds an id that the caller chose, without refusing the evidence it came in.
+// shortID makes an id that the caller chose fit to record, without refusing the
+// evidence it came in.
 func shortID(id string) string {
-	if len(id) <= maxIDBytes {
+	if len(id) <= maxIDBytes && utf8.ValidString(id) {
 		return id
 	}
 	digest := sha256.Sum256([]byte(id))

@@ -29,7 +29,7 @@ func (p *Pipeline) Report(ctx context.Context, tenant string, request *ibidv1.Re
 	// The evidence is committed first: a loss must stand even if what follows fails.
 	response := &ibidv1.ReportContextResponse{}
 	err = p.update(ctx, s, func(u *update) error {
-		response.Wanted = u.weigh(request.GetEvidence(), -1)
+		response.Wanted = u.weigh(request.GetEvidence(), nil)
 		response.Budget = u.budget()
 		return nil
 	})
@@ -46,11 +46,8 @@ func (p *Pipeline) Report(ctx context.Context, tenant string, request *ibidv1.Re
 }
 
 func (u *update) findOrphans(ctx context.Context) ([]*ibidv1.Orphan, error) {
-	references, err := u.heldReferences(ctx)
+	references, err := u.renewMarkers(ctx)
 	if err != nil {
-		return nil, err
-	}
-	if err := touch(ctx, u.store, u.key.Session.Tenant, u.now, references...); err != nil {
 		return nil, err
 	}
 	if c := &u.orphans; c.present == nil || c.losses != u.ledger.Losses() {
@@ -84,8 +81,9 @@ func (u *update) findOrphans(ctx context.Context) ([]*ibidv1.Orphan, error) {
 	return orphans, nil
 }
 
-// heldReferences returns the markers that the context holds, in order, each once.
-func (u *update) heldReferences(ctx context.Context) ([]*reference, error) {
+// renewMarkers notes that the markers which the context holds are still in use,
+// and returns them in order, each once.
+func (u *update) renewMarkers(ctx context.Context) ([]*reference, error) {
 	known := map[string]*reference{}
 	var ids, unknown []string
 	for _, item := range u.ledger.Held() {
@@ -111,7 +109,7 @@ func (u *update) heldReferences(ctx context.Context) ([]*reference, error) {
 			references = append(references, known[id])
 		}
 	}
-	return references, nil
+	return references, touch(ctx, u.store, u.key.Session.Tenant, u.now, references...)
 }
 
 // sourcesRemain reports whether every marker in a pending reply still has its source.

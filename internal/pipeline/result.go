@@ -1,12 +1,14 @@
 package pipeline
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"strings"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/ledger"
 	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/internal/toolcall"
 	"github.com/ibid/ibid/tokens"
@@ -44,6 +46,16 @@ func newResult(request *ibidv1.TransformToolResultRequest, counter *tokens.Count
 	r.text, r.digest = strings.Join(r.blocks, "\n"), hash.Sum(nil)
 	r.plain = deliver(r.blocks, request.GetFirstLine(), request.GetSizeCap(), counter)
 	return r, nil
+}
+
+// retries reports whether r, which may be nil, asks once more for this pending reply.
+func (r *result) retries(reply *ledger.Item) bool {
+	return r != nil && reply.CallId != "" && reply.CallId == shortID(r.GetCallId()) && bytes.Equal(reply.Reply.GetContentDigest(), r.digest)
+}
+
+// input is the call's arguments as a text in the context.
+func (r *result) input() *ibidv1.Item {
+	return &ibidv1.Item{Kind: ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT, CallId: r.GetCallId(), Tool: r.GetTool(), Text: r.GetArguments()}
 }
 
 func isText(block *ibidv1.Block) bool {

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -9,7 +8,6 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/ledger"
 	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/internal/toolcall"
 )
@@ -30,7 +28,12 @@ func (p *Pipeline) Transform(ctx context.Context, tenant string, request *ibidv1
 	}
 	var response *ibidv1.TransformToolResultResponse
 	err = p.update(ctx, s, func(u *update) error {
-		wanted := u.weigh(request.GetEvidence(), int64(r.plain.tokens))
+		wanted := u.weigh(request.GetEvidence(), r)
+		if request.GetEvidence().GetLive() != nil {
+			if _, err := u.renewMarkers(ctx); err != nil {
+				return err
+			}
+		}
 		item, err := u.answer(ctx, r)
 		if err != nil {
 			return err
@@ -49,9 +52,7 @@ func (p *Pipeline) Transform(ctx context.Context, tenant string, request *ibidv1
 
 // answer returns the item for r's reply: the earlier one if this is a retry.
 func (u *update) answer(ctx context.Context, r *result) (*stored.Item, error) {
-	earlier := u.lastPending(func(item *ledger.Item) bool {
-		return item.CallId != "" && item.CallId == shortID(r.GetCallId()) && bytes.Equal(item.Reply.GetContentDigest(), r.digest)
-	})
+	earlier := u.lastPending(r.retries)
 	if earlier != nil {
 		// The same bytes are right only while their sources last.
 		if intact, err := u.sourcesRemain(ctx, earlier); err != nil || intact {
@@ -60,7 +61,7 @@ func (u *update) answer(ctx context.Context, r *result) (*stored.Item, error) {
 		u.apply(&stored.Change{Kind: &stored.Change_Withdraw{Withdraw: earlier.Number}})
 		u.commit.Spent -= int64(earlier.Reply.GetTokensIn())
 	} else if r.GetArgumentsAreSource() && len(r.GetArguments()) > 0 {
-		u.addText(&ibidv1.Item{Kind: ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT, CallId: r.GetCallId(), Tool: r.GetTool(), Text: r.GetArguments()}, nil)
+		u.addText(r.input(), nil)
 	}
 
 	f, reason, err := u.decide(ctx, r)
@@ -88,11 +89,12 @@ func (u *update) recordReply(r *result, reply *stored.Reply, f folding) (*stored
 		Number: u.ledger.NextNumber(), Kind: int32(ibidv1.ItemKind_ITEM_KIND_RESULT),
 		Tool: r.call.Tool, Label: r.call.Label, CallId: shortID(r.GetCallId()), Receipt: rand.Text(),
 		Digest: digest[:], Tokens: uint32(f.tokens), Introduces: f.introduces, Reply: reply,
+		Secret: reply.GetPassReason() == int32(ibidv1.PassReason_PASS_REASON_SECRET),
 	}
 	for _, fold := range f.folds {
 		item.MarkerIds = append(item.MarkerIds, fold.Id)
 	}
-	if reply.GetPassReason() != int32(ibidv1.PassReason_PASS_REASON_SECRET) && len(r.text) >= dedup.MinSourceBytes {
+	if !item.Secret && len(r.text) >= dedup.MinSourceBytes {
 		if err := u.keepReferences(r, f, item, u.keepText(item, r.text, delivered)); err != nil {
 			return nil, err
 		}
@@ -143,39 +145,4 @@ func (u *update) decide(ctx context.Context, r *result) (folding, ibidv1.PassRea
 		return f, ibidv1.PassReason_PASS_REASON_ASKED_AGAIN, err
 	}
 	return f, folded, nil
-}
-
-// asksAgain reports whether the same call was just folded, and all the text that
-// it withheld would be withheld again. A log that has grown is a new question.
-func (u *update) asksAgain(ctx context.Context, r *result, folds []*stored.Fold) (bool, error) {
-	earlier := u.ledger.RecentlyFolded(r.call.Hash)
-	texts, err := u.readTexts(ctx, earlier)
-	if err != nil {
-		return false, err
-	}
-	for i, item := range earlier {
-		sameShape := int(item.Reply.GetLines()) == strings.Count(r.text, "\n") || foldedBytes(folds) <= foldedBytes(item.Reply.GetFolds())
-		if texts[i] == "" || sameShape && holdsAll(r.text, texts[i], item.Reply.GetFolds()) {
-			return true, nil
-		}
-	}
-	return false, nil
-}
-
-func foldedBytes(folds []*stored.Fold) (size uint32) {
-	for _, fold := range folds {
-		size += fold.End - fold.Start
-	}
-	return size
-}
-
-// holdsAll reports whether text has, in order, each part that folds took from earlier.
-func holdsAll(text, earlier string, folds []*stored.Fold) bool {
-	for _, fold := range folds {
-		var found bool
-		if _, text, found = strings.Cut(text, earlier[fold.Start:fold.End]); !found {
-			return false
-		}
-	}
-	return true
 }

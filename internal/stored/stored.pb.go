@@ -357,8 +357,10 @@ type Item struct {
 	Chunks    []uint64 `protobuf:"fixed64,9,rep,packed,name=chunks,proto3" json:"chunks,omitempty"`
 	MarkerIds []string `protobuf:"bytes,10,rep,name=marker_ids,json=markerIds,proto3" json:"marker_ids,omitempty"`
 	// One of its markers says what markers are.
-	Introduces    bool   `protobuf:"varint,11,opt,name=introduces,proto3" json:"introduces,omitempty"`
-	Reply         *Reply `protobuf:"bytes,12,opt,name=reply,proto3" json:"reply,omitempty"`
+	Introduces bool   `protobuf:"varint,11,opt,name=introduces,proto3" json:"introduces,omitempty"`
+	Reply      *Reply `protobuf:"bytes,12,opt,name=reply,proto3" json:"reply,omitempty"`
+	// It holds a key, or its call touches a credential file.
+	Secret        bool `protobuf:"varint,13,opt,name=secret,proto3" json:"secret,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -475,6 +477,13 @@ func (x *Item) GetReply() *Reply {
 		return x.Reply
 	}
 	return nil
+}
+
+func (x *Item) GetSecret() bool {
+	if x != nil {
+		return x.Secret
+	}
+	return false
 }
 
 // How a result was transformed: enough to make the delivered text again.
@@ -857,7 +866,7 @@ const file_stored_proto_rawDesc = "" +
 	"\x06ranges\x18\x01 \x03(\x04R\x06ranges\"3\n" +
 	"\tExpansion\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
-	"\x06tokens\x18\x02 \x01(\rR\x06tokens\"\xc0\x02\n" +
+	"\x06tokens\x18\x02 \x01(\rR\x06tokens\"\xd8\x02\n" +
 	"\x04Item\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x04R\x06number\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\x05R\x04kind\x12\x12\n" +
@@ -874,7 +883,8 @@ const file_stored_proto_rawDesc = "" +
 	"\n" +
 	"introduces\x18\v \x01(\bR\n" +
 	"introduces\x12(\n" +
-	"\x05reply\x18\f \x01(\v2\x12.ibid.stored.ReplyR\x05reply\"\xcb\x02\n" +
+	"\x05reply\x18\f \x01(\v2\x12.ibid.stored.ReplyR\x05reply\x12\x16\n" +
+	"\x06secret\x18\r \x01(\bR\x06secret\"\xcb\x02\n" +
 	"\x05Reply\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1b\n" +
 	"\tcall_hash\x18\x02 \x01(\x06R\bcallHash\x12%\n" +

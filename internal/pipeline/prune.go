@@ -1,0 +1,42 @@
+package pipeline
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ibid/ibid/internal/ledger"
+	"github.com/ibid/ibid/internal/stored"
+)
+
+// honourPruneRule ends the sources that the provider will have cleared by the
+// time the model reads incoming, which may be nil.
+func (u *update) honourPruneRule(idle time.Duration, measured int64, incoming *result) {
+	if u.prune == nil || idle < u.prune.GetAfterIdle().AsDuration() {
+		return
+	}
+	size, keep := max(u.ledger.Fill(), measured), int(u.prune.GetKeepLastResults())
+	for _, item := range u.repliesOnTheirWay() {
+		if !incoming.retries(item) {
+			size, keep = size+int64(item.Tokens), keep-1
+		}
+	}
+	if incoming != nil {
+		size, keep = size+int64(incoming.plain.tokens), keep-1
+	}
+	if keep = max(keep, 0); size >= int64(u.prune.GetFromContextTokens()) && len(u.ledger.Prunable(keep)) > 0 {
+		u.apply(&stored.Change{Kind: &stored.Change_PruneKeeping{PruneKeeping: uint32(keep)}})
+	}
+}
+
+// repliesOnTheirWay returns the pending replies that are newer than every held
+// result. Older ones were lost.
+func (u *update) repliesOnTheirWay() []*ledger.Item {
+	var newest uint64
+	for _, item := range slices.Backward(u.ledger.Held()) {
+		if item.IsResult() {
+			newest = item.Number
+			break
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(u.ledger.Pending()), func(item *ledger.Item) bool { return item.Number < newest })
+}
