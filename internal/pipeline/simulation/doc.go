@@ -1,0 +1,8 @@
+// Package simulation holds only tests. They drive the pipeline and a bbolt store
+// through random sessions, and check each reply against a plain model of what
+// every reader has.
+//
+// The seed is fixed. To search further:
+//
+//	go test ./internal/pipeline/simulation -rapid.seed=0 -rapid.checks=2000
+package simulation
