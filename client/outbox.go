@@ -1,6 +1,8 @@
 package client
 
 import (
+	"cmp"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -41,6 +43,8 @@ type outbox struct {
 	// losses counts the losses noted, and reported those that the service has heard of.
 	losses, reported int
 	note             lossNote
+	// noted is what the note said when it was last counted among the losses.
+	noted string
 }
 
 // letter is the evidence in one request.
@@ -52,6 +56,7 @@ type letter struct {
 func (o *outbox) add(a arrival) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.heedNote()
 	o.waiting, o.bytes = append(o.waiting, a), o.bytes+sizeOf(a)
 	if o.bytes > maxWaitingBytes || len(o.waiting) > maxWaitingItems {
 		o.loseLocked()
@@ -67,9 +72,21 @@ func (o *outbox) lose() {
 }
 
 func (o *outbox) loseLocked() {
-	o.waiting, o.bytes = nil, 0
+	o.countLoss(rand.Text())
+	o.note.write(o.noted)
+}
+
+// heedNote takes on a loss that another process noted. What was waiting may
+// have gone with it.
+func (o *outbox) heedNote() {
+	if text := o.note.read(); text != "" && text != o.noted {
+		o.countLoss(text)
+	}
+}
+
+func (o *outbox) countLoss(noted string) {
+	o.waiting, o.bytes, o.noted = nil, 0, noted
 	o.losses++
-	o.note.write()
 }
 
 func (o *outbox) empty() bool {
@@ -83,10 +100,11 @@ func (o *outbox) empty() bool {
 func (o *outbox) take(retrying callKey) letter {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.heedNote()
 	if retrying.id != "" {
 		o.remove(func(a arrival) bool { return a.assumed == retrying })
 	}
-	evidence := &ibidv1.Evidence{Lost: o.losses > o.reported || o.note.exists()}
+	evidence := &ibidv1.Evidence{Lost: o.losses > o.reported}
 	for _, a := range o.waiting {
 		evidence.Arrived = append(evidence.Arrived, a.item)
 	}
@@ -97,11 +115,13 @@ func (o *outbox) take(retrying callKey) letter {
 func (o *outbox) delivered(l letter) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.heedNote()
 	if o.reported = l.losses; o.losses > l.losses {
 		return errLostMeanwhile
 	}
 	if l.evidence.GetLost() {
 		o.note.erase()
+		o.noted = ""
 	}
 	sent := len(l.evidence.GetArrived())
 	o.remove(func(arrival) bool { sent--; return sent >= 0 })
@@ -119,7 +139,8 @@ func (o *outbox) remove(match func(arrival) bool) {
 }
 
 // lossNote is a file that says a context has a loss to report, in case this
-// process ends first. Empty is no file.
+// process ends first. Its random text tells one loss from the next. An empty
+// lossNote is no file.
 type lossNote string
 
 func lossNoteFor(dir home.Dir, session, context string) lossNote {
@@ -130,15 +151,19 @@ func lossNoteFor(dir home.Dir, session, context string) lossNote {
 }
 
 // write does its best: if the disk refuses, the loss is still in memory.
-func (n lossNote) write() {
+func (n lossNote) write(text string) {
 	if n != "" && os.MkdirAll(filepath.Dir(string(n)), 0o700) == nil {
-		_ = os.WriteFile(string(n), nil, 0o600)
+		_ = os.WriteFile(string(n), []byte(text), 0o600)
 	}
 }
 
-func (n lossNote) exists() bool {
-	_, err := os.Stat(string(n))
-	return err == nil
+// read is empty only if there is no note. A full disk can leave one with no text.
+func (n lossNote) read() string {
+	if _, err := os.Stat(string(n)); err != nil {
+		return ""
+	}
+	text, _ := os.ReadFile(string(n))
+	return cmp.Or(string(text), "unreadable")
 }
 
 // erase does its best: a note that stays only costs savings.
