@@ -3,6 +3,7 @@
 package audit
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -19,6 +20,8 @@ var (
 	// gutter is a line number, with a search hit's path if it has one.
 	gutter = regexp.MustCompile(`^(?: *\d+(?:→|\t|  |:|-| ?[|│]|$)|[^:\s]+?:\d+:|\S+?\.\w+-\d+-)`)
 	prefix = regexp.MustCompile(`^(?:[-+ ]| *\d+(?:→|\t|  |(?::|-| ?[|│]) ?)?|[^:\s]+?:\d+: ?|\S+?\.\w+-\d+- ?)$`)
+	// marker is no source, and no run of lines goes across one.
+	marker = regexp.MustCompile(`(?m)^\[ibid \d+: .*\]\r?$`)
 )
 
 // Context is what one reader has been shown. The zero Context is empty.
@@ -66,7 +69,7 @@ func (c *Context) read() []string {
 // appendViews takes a string that the text ends inside as closed there.
 func appendViews(views []string, text string, depth int) []string {
 	const shortest = 40
-	views = append(views, text)
+	views = append(views, marker.Split(text, -1)...)
 	for line := range strings.Lines(text) {
 		for open := strings.IndexByte(line, '"'); open >= 0 && depth > 0; open = strings.IndexByte(line, '"') {
 			end := open + 1
@@ -95,8 +98,8 @@ func has(views []string, text string) bool {
 				}
 			}
 		}
-		// A JSON value need not fill its lines.
-		if slices.ContainsFunc(views, func(view string) bool { return strings.Contains(view, text) }) {
+		// A JSON value, or a run of array items, need not fill its lines.
+		if json.Valid([]byte("["+text+"]")) && slices.ContainsFunc(views, func(view string) bool { return strings.Contains(view, text) }) {
 			return true
 		}
 		if strings.Contains(text, "\n") || !strings.Contains(text, `\`) {
@@ -114,7 +117,11 @@ func readings(text string) [][]string {
 	var numbered, spaced, signed []string
 	for _, line := range lines {
 		if found := gutter.FindString(line); found != "" {
-			numbered, spaced = append(numbered, line[len(found):]), append(spaced, strings.TrimPrefix(line[len(found):], " "))
+			numbered = append(numbered, line[len(found):])
+			// After these a space is the line's own.
+			if !strings.HasSuffix(found, "→") && strings.TrimRight(found, "\t ") == found {
+				spaced = append(spaced, strings.TrimPrefix(line[len(found):], " "))
+			}
 		}
 		if line != "" && line[0] == text[0] && strings.ContainsRune("+- ", rune(line[0])) {
 			signed = append(signed, line[1:])
@@ -123,7 +130,7 @@ func readings(text string) [][]string {
 	return slices.DeleteFunc([][]string{numbered, lines, spaced, signed}, func(reading []string) bool { return len(reading) < len(lines) })
 }
 
-// holdsRun reports whether view has these lines in a row, each perhaps after a prefix.
+// holdsRun reports whether view has these lines in a row, all or none after a prefix.
 func holdsRun(view string, lines []string) bool {
 	longest := 0
 	for i, line := range lines {
@@ -154,15 +161,19 @@ func holdsRun(view string, lines []string) bool {
 }
 
 func startsWithRun(view string, lines []string) bool {
+	bare, prefixed := false, false
 	for i, want := range lines {
 		var line string
 		line, view, _ = strings.Cut(view, "\n")
 		if i == len(lines)-1 && !strings.HasSuffix(want, "\r") {
 			line = strings.TrimSuffix(line, "\r")
 		}
-		if before, ok := strings.CutSuffix(line, want); !ok || before != "" && !prefix.MatchString(before) {
+		before, ok := strings.CutSuffix(line, want)
+		if !ok || before != "" && !prefix.MatchString(before) {
 			return false
 		}
+		// Some tools trim the prefix of an empty line.
+		bare, prefixed = bare || before == "" && want != "", prefixed || before != ""
 	}
-	return true
+	return !bare || !prefixed
 }
