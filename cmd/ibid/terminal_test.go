@@ -1,0 +1,96 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+)
+
+// hostileName would set the window's title, clear the screen and reverse the line.
+const hostileName = "x\x1b]0;t\a\u009b2J\u202e"
+
+func onTerminal(t *testing.T, command *exec.Cmd) *os.File {
+	t.Helper()
+	screen, err := pty.StartWithSize(command, &pty.Winsize{Rows: 40, Cols: 120})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { screen.Close() })
+	return screen
+}
+
+func (s shell) screen(args ...string) string {
+	s.t.Helper()
+	command := s.command(args...)
+	shown, _ := io.ReadAll(onTerminal(s.t, command)) // Linux ends a terminal with an error
+	if err := command.Wait(); err != nil {
+		s.t.Fatalf("ibid %v: %v: %s", args, err, shown)
+	}
+	return string(shown)
+}
+
+func wantOnlyText(t *testing.T, shown string) {
+	t.Helper()
+	if strings.Contains(shown, "\x1b]") || strings.ContainsAny(shown, "\a\u009b\u202e") {
+		t.Errorf("control characters reached the terminal: %q", shown)
+	}
+	wantAll(t, shown, "0;t")
+}
+
+func hostileEvents(t *testing.T) string {
+	text := listing(40) + hostileName + " ends the list\n"
+	events := strings.ReplaceAll(readOf("a", text)+readOf("b", text), `"tool":"read"`, `"tool":`+quoted(hostileName))
+	return writeFile(t, t.TempDir(), "events.jsonl", events)
+}
+
+func TestTheViewForPeople(t *testing.T) {
+	s := newShell(t)
+	shown := s.screen("transform", "--profile", "exact", hostileEvents(t))
+	wantAll(t, shown, "a.txt", "[ibid ", "Results: 2", "saved")
+	wantOnlyText(t, shown)
+	hint := regexp.MustCompile(`ibid expand (\d+)`).FindStringSubmatch(shown)
+	if hint == nil {
+		t.Fatalf("no way back in %s", shown)
+	}
+	wantOnlyText(t, s.screen("expand", hint[1]))
+	wantAll(t, s.ok("", "expand", hint[1]), hostileName)
+
+	if shown := s.screen("transform", "--memory", example); !strings.Contains(shown, "saved") || strings.Contains(shown, "back: ibid expand") {
+		t.Errorf("with nothing kept, it shows %s", shown)
+	}
+}
+
+func TestBenchShowsProgressOnATerminal(t *testing.T) {
+	s := newShell(t)
+	// The run cannot end while its input is open, so the bar must be drawn.
+	input, feed, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer feed.Close()
+	command := s.command("bench", "/dev/fd/3")
+	command.ExtraFiles = []*os.File{input}
+	screen := bufio.NewReader(onTerminal(t, command))
+	input.Close()
+	bar, _ := screen.ReadString('\n')
+	wantAll(t, bar, "replaying", "0 of 1 files")
+
+	if _, err := feed.WriteString(readFile(t, hostileEvents(t))); err != nil {
+		t.Fatal(err)
+	}
+	feed.Close()
+	rest, _ := io.ReadAll(screen)
+	if err := command.Wait(); err != nil {
+		t.Errorf("%v: %s", err, rest)
+	}
+	wantAll(t, string(rest), "2 of 2 results")
+	wantOnlyText(t, string(rest))
+}
