@@ -47,7 +47,9 @@ func (u *update) holdsOnlyWhatFollowsLoss(evidence *ibidv1.Evidence, incoming *r
 	}
 	restated := map[*ledger.Item]bool{}
 	for _, item := range evidence.GetArrived() {
-		restated[u.ledger.WithReceipt(shortID(item.GetReceipt()))] = true
+		if item.Text != nil {
+			restated[u.ledger.WithReceipt(shortID(item.GetReceipt()))] = true
+		}
 	}
 	shown := slices.Clone(evidence.GetLive().GetItems())
 	if len(u.ledger.Pending()) > 0 && incoming.GetArgumentsAreSource() {

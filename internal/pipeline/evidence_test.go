@@ -31,6 +31,10 @@ func TestWhatMakesASource(t *testing.T) {
 		"its receipt after a loss": {func(h *host, r string) {
 			h.report(&ibidv1.Evidence{Lost: true, Arrived: []*ibidv1.Item{{Receipt: r}}})
 		}, noRepeat},
+		"its receipt again after a loss": {func(h *host, r string) {
+			h.arrive(&ibidv1.Item{Receipt: r})
+			h.report(&ibidv1.Evidence{Lost: true, Arrived: []*ibidv1.Item{{Receipt: r}}})
+		}, noRepeat},
 		"its receipt, in another context": {func(h *host, r string) {
 			h.arrive(&ibidv1.Item{Receipt: r})
 			h.context = "sub-agent"
