@@ -35,7 +35,7 @@ func (w *world) callTool(t *rapid.T, r *reader, c call) {
 	if c.HostCount {
 		request.FirstLine = uint32(c.From + 1)
 	}
-	if rapid.IntRange(0, 5).Draw(t, "capped") == 5 {
+	if rapid.IntRange(0, 2).Draw(t, "capped") == 2 {
 		request.SizeCap = &ibidv1.SizeCap{MaxChars: 1500, HeadChars: 900, TailChars: rapid.Uint32Range(0, 600).Draw(t, "tail")}
 	}
 	response, err := w.pipeline.Transform(t.Context(), store.DefaultTenant, request)
