@@ -16,17 +16,17 @@ const (
 	code      = "for crate in shelf:\n    weigh(crate)\n    label(crate)\nclose(shelf)"
 )
 
-// numbered puts format before each line, counting from first.
-func numbered(format string, first int, text string) string {
-	lines := strings.Split(text, "\n")
+// numbered puts format before each line of code, counting from first.
+func numbered(format string, first int) string {
+	lines := strings.Split(code, "\n")
 	for i, line := range lines {
 		lines[i] = fmt.Sprintf(format, first+i) + line
 	}
 	return strings.Join(lines, "\n")
 }
 
-func prefixed(prefix, text string) string {
-	return prefix + strings.ReplaceAll(text, "\n", "\n"+prefix)
+func prefixed(prefix string) string {
+	return prefix + strings.ReplaceAll(code, "\n", "\n"+prefix)
 }
 
 func escaped(text string) string {
@@ -60,11 +60,11 @@ func TestRightReferencesPass(t *testing.T) {
 		"the same text":       after(code, code),
 		"part of a source":    after("import os\n"+code+"\nexit()\n", code),
 		"an earlier source":   {shown: []string{code, "other"}, text: code},
-		"shifted numbers":     after(numbered("%6d\t", 8, code), numbered("%6d\t", 98, code)),
-		"another gutter":      after(numbered("%d→", 1, code), numbered("%d: ", 5, code)),
-		"search hits":         after(code, numbered("src/a.py:%d:", 3, code)),
-		"added lines":         after(code, prefixed("+", code)),
-		"a diff as source":    after(prefixed("+", code), code),
+		"shifted numbers":     after(numbered("%6d\t", 8), numbered("%6d\t", 98)),
+		"another gutter":      after(numbered("%d→", 1), numbered("%d: ", 5)),
+		"search hits":         after(code, numbered("src/a.py:%d:", 3)),
+		"added lines":         after(code, prefixed("+")),
+		"a diff as source":    after(prefixed("+"), code),
 		"CRLF":                after(crlf+"\r\n", crlf),
 		"a write as source":   after(`{"content":"`+escaped(code)+`"}`, code),
 		"inside JSON":         {shown: []string{code}, before: `{"out":"`, text: escaped(code), after: `"}`},
@@ -91,12 +91,12 @@ func TestWrongReferencesFail(t *testing.T) {
 		"reordered":                   after(code, tail+"\n"+head),
 		"from two sources":            {shown: []string{head, tail}, text: code},
 		"only below":                  {text: code, after: "\n" + code},
-		"indented":                    after(code, prefixed("    ", code)),
-		"dedented":                    after(prefixed("    ", code), code),
+		"indented":                    after(code, prefixed("    ")),
+		"dedented":                    after(prefixed("    "), code),
 		"tabs for spaces":             after(code, strings.ReplaceAll(code, "    ", "\t")),
 		"the first line dedented":     after("    "+code, code),
 		"one line a space less":       after(code, strings.Replace(code, "    weigh", "   weigh", 1)),
-		"a space more after a tab":    after(code, numbered("%d\t ", 1, code)),
+		"a space more after a tab":    after(code, numbered("%d\t ", 1)),
 		"the last line cut":           after(code+" # never", code),
 		"other line endings":          after(strings.ReplaceAll(code, "\n", "\r\n"), code),
 		"changed inside JSON":         {shown: []string{code}, before: `{"out":"`, text: escaped(tail + "\n" + head), after: `"}`},

@@ -29,7 +29,7 @@ func TestCompletion(t *testing.T) {
 
 func TestMistakesNameTheirCause(t *testing.T) {
 	s := newShell(t)
-	wantAll(t, s.fails("transfrom"), "unknown command", "transform")
+	wantAll(t, s.fails("transfor"), "unknown command", "transform")
 	wantAll(t, s.fails("transform", "--profile", "fast"), "fast", "exact", "ibid transform --help")
 	wantAll(t, s.fails("transform", "absent.jsonl"), "absent.jsonl")
 	wantAll(t, s.fails("bench", "absent"), "absent")
