@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,24 +23,39 @@ import (
 // drainTime is how long calls in progress get to finish. A health watch never would.
 const drainTime = 5 * time.Second
 
-// Serve answers gRPC on listener, with health and reflection, until ctx ends,
-// Stop is called or the server has been idle. It closes the listener.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+// Listeners are where a server answers. Either may be nil.
+type Listeners struct {
+	// GRPC also serves health and reflection.
+	GRPC net.Listener
+	// HTTP serves the same API as JSON.
+	HTTP net.Listener
+}
+
+// Serve answers until ctx ends, Stop is called or the server has been idle. It
+// lets calls in progress finish, and closes the listeners.
+func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 	var activity activity
 	activity.last.Store(time.Now().UnixNano())
-	rpc := grpc.NewServer(
-		grpc.MaxRecvMsgSize(ibidv1.MaxMessageBytes),
-		grpc.ChainUnaryInterceptor(activity.track, guard),
-		grpc.WaitForHandlers(true),
-	)
+	intercept := func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+		defer activity.begin()()
+		return guard(ctx, request, info, handler)
+	}
+	rpc := grpc.NewServer(grpc.MaxRecvMsgSize(ibidv1.MaxMessageBytes), grpc.UnaryInterceptor(intercept), grpc.WaitForHandlers(true))
 	ibidv1.RegisterIbidServiceServer(rpc, s.service)
 	checks := health.NewServer()
 	checks.SetServingStatus(ibidv1.IbidService_ServiceDesc.ServiceName, healthpb.HealthCheckResponse_SERVING)
 	healthpb.RegisterHealthServer(rpc, checks)
 	reflection.Register(rpc)
+	web := newHTTPServer(s.service, intercept)
 
-	failed := make(chan error, 1)
-	go func() { failed <- rpc.Serve(listener) }()
+	failed := make(chan error, 2)
+	var serving sync.WaitGroup
+	if listeners.GRPC != nil {
+		serving.Go(func() { failed <- rpc.Serve(listeners.GRPC) })
+	}
+	if listeners.HTTP != nil {
+		serving.Go(func() { failed <- web.Serve(listeners.HTTP) })
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var err error
@@ -51,8 +67,10 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	case <-activity.idleFor(ctx, s.idleExit):
 	}
 	checks.Shutdown()
-	defer time.AfterFunc(drainTime, rpc.Stop).Stop()
-	rpc.GracefulStop()
+	defer time.AfterFunc(drainTime, func() { web.Close(); rpc.Stop() }).Stop()
+	serving.Go(rpc.GracefulStop)
+	_ = web.Shutdown(context.Background()) // it fails only to close a listener
+	serving.Wait()
 	return err
 }
 
@@ -73,13 +91,12 @@ type activity struct {
 	last  atomic.Int64
 }
 
-func (a *activity) track(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+func (a *activity) begin() (end func()) {
 	a.calls.Add(1)
-	defer func() {
+	return func() {
 		a.last.Store(time.Now().UnixNano())
 		a.calls.Add(-1)
-	}()
-	return handler(ctx, request)
+	}
 }
 
 // idleFor closes its channel once no call has run for limit.

@@ -1,7 +1,8 @@
-// Package server is the ibid gRPC service.
+// Package server is the ibid service, over gRPC and as JSON over HTTP.
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -14,6 +15,9 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/expandtool"
+	"github.com/ibid/ibid/internal/inputs"
 	"github.com/ibid/ibid/internal/pipeline"
 	"github.com/ibid/ibid/internal/version"
 	"github.com/ibid/ibid/store"
@@ -24,6 +28,10 @@ import (
 type Options struct {
 	// IdleExit ends Serve after this long without a call. Zero never does.
 	IdleExit time.Duration
+	// ConfigFile is followed as it changes. Empty leaves the defaults and the environment.
+	ConfigFile string
+	// PauseFile puts every call under the observe profile while it exists.
+	PauseFile string
 	// Now reads the clock. It defaults to time.Now.
 	Now func() time.Time
 }
@@ -44,29 +52,71 @@ func New(s store.Store, options Options) *Server {
 	stopping := make(chan struct{})
 	return &Server{idleExit: options.IdleExit, service: &service{
 		store: s, pipeline: pipeline.New(s, now), started: time.Now(),
+		config: config.Watch(options.ConfigFile), pauseFile: options.PauseFile,
 		stopping: stopping, stop: sync.OnceFunc(func() { close(stopping) }),
 	}}
 }
 
 type service struct {
 	ibidv1.UnimplementedIbidServiceServer
-	store    store.Store
-	pipeline *pipeline.Pipeline
-	started  time.Time
-	stopping <-chan struct{}
-	stop     func()
+	store     store.Store
+	pipeline  *pipeline.Pipeline
+	config    *config.Watcher
+	pauseFile string
+	started   time.Time
+	stopping  <-chan struct{}
+	stop      func()
 }
 
 func (s *service) TransformToolResult(ctx context.Context, request *ibidv1.TransformToolResultRequest) (*ibidv1.TransformToolResultResponse, error) {
+	request.Settings = s.settle(request.GetSettings())
+	if request.GetCannotReplace() {
+		request.Settings.Profile = string(config.Observe)
+	}
 	return s.pipeline.Transform(ctx, store.DefaultTenant, request)
 }
 
 func (s *service) ReportContext(ctx context.Context, request *ibidv1.ReportContextRequest) (*ibidv1.ReportContextResponse, error) {
+	request.Settings = s.settle(request.GetSettings())
 	return s.pipeline.Report(ctx, store.DefaultTenant, request)
 }
 
 func (s *service) Expand(ctx context.Context, request *ibidv1.ExpandRequest) (*ibidv1.ExpandResponse, error) {
-	return s.pipeline.Expand(ctx, store.DefaultTenant, request)
+	response, err := s.pipeline.Expand(ctx, store.DefaultTenant, request)
+	if response.GetUntrusted() && request.GetFence() {
+		response.Text = []byte(expandtool.Fence(string(response.Text)))
+	}
+	return response, err
+}
+
+func (s *service) CheckToolCall(ctx context.Context, request *ibidv1.CheckToolCallRequest) (*ibidv1.CheckToolCallResponse, error) {
+	return s.checker(request.GetSettings()).CheckCall(ctx, request)
+}
+
+func (s *service) TransformPrompt(ctx context.Context, request *ibidv1.TransformPromptRequest) (*ibidv1.TransformPromptResponse, error) {
+	return s.checker(request.GetSettings()).TransformPrompt(ctx, request)
+}
+
+func (s *service) checker(settings *ibidv1.Settings) inputs.Checker {
+	return inputs.Checker{
+		Store: s.store, Tenant: store.DefaultTenant, Config: s.config.Current(),
+		Observing: s.settle(settings).GetProfile() == string(config.Observe),
+	}
+}
+
+// settle fills in from the config what a request leaves open.
+func (s *service) settle(settings *ibidv1.Settings) *ibidv1.Settings {
+	if settings == nil {
+		settings = &ibidv1.Settings{}
+	}
+	current := s.config.Current()
+	settings.Profile = cmp.Or(settings.Profile, string(current.Profile))
+	settings.Encoding = cmp.Or(settings.Encoding, string(current.Encoding))
+	settings.HorizonTokens = cmp.Or(settings.HorizonTokens, current.HorizonTokens)
+	if _, err := os.Stat(s.pauseFile); err == nil {
+		settings.Profile = string(config.Observe)
+	}
+	return settings
 }
 
 func (s *service) CountTokens(_ context.Context, request *ibidv1.CountTokensRequest) (*ibidv1.CountTokensResponse, error) {

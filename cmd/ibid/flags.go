@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/pipeline"
-	"github.com/ibid/ibid/tokens"
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/home"
 )
 
 // patience is how long a command waits for the service. No agent is waiting on it.
@@ -24,13 +24,17 @@ const patience = time.Minute
 type settings struct{ profile, encoding string }
 
 func (s *settings) addTo(command *cobra.Command) {
-	addChoice(command, &s.profile, "profile", "how much may change", pipeline.Profiles(), pipeline.DefaultProfile)
-	addChoice(command, &s.encoding, "encoding", "the vocabulary to count in", []string{tokens.O200k, tokens.Cl100k}, tokens.Default)
+	addChoice(command, &s.profile, "profile", "how much may change", config.Profiles())
+	addChoice(command, &s.encoding, "encoding", "the vocabulary to count in", config.Encodings())
 }
 
 // addChoice adds a flag that stays empty unless it is given.
-func addChoice(command *cobra.Command, value *string, name, usage string, choices []string, fallback string) {
-	command.Flags().Var(choice{value, choices}, name, usage+": "+strings.Join(choices, ", ")+" (default "+fallback+")")
+func addChoice[T ~string](command *cobra.Command, value *string, name, usage string, values []T) {
+	var choices []string
+	for _, v := range values {
+		choices = append(choices, string(v))
+	}
+	command.Flags().Var(choice{value, choices}, name, usage+": "+strings.Join(choices, ", ")+" (default from the config)")
 	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }
 
@@ -55,6 +59,26 @@ func connect(options client.Options) (*client.Client, error) {
 	options.Binary, _ = os.Executable() // if unknown, the client looks on the PATH
 	options.Timeout = cmp.Or(options.Timeout, patience)
 	return client.New(options)
+}
+
+// configFile is empty if there is no home to look in, which only costs the settings.
+func configFile() string {
+	dir, err := home.Find("")
+	if err != nil {
+		return ""
+	}
+	return dir.Config()
+}
+
+// inHome gives a command ibid's folder.
+func inHome(run func(*cobra.Command, home.Dir, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		dir, err := home.Find("")
+		if err != nil {
+			return err
+		}
+		return run(command, dir, args)
+	}
 }
 
 func writeJSON(w io.Writer, value any) error {

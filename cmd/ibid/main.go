@@ -34,7 +34,7 @@ func newRoot() *cobra.Command {
 markers, and gives the text back on request.
 
 Environment:
-  IBID_HOME    the folder for all state: store, socket and log
+  IBID_HOME    the folder for all state: config, store, socket and log
   IBID_STORE   another store: bolt:///ABSOLUTE/PATH or memory://`,
 		Version:       version.String(),
 		SilenceErrors: true,
@@ -43,8 +43,18 @@ Environment:
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return errors.New(err.Error() + " (see " + command.CommandPath() + " --help)")
 	})
-	root.AddCommand(newTransform(), newExpand(), newBench(), newServe(), newStatus(), newStop())
+	addGroup(root, "Set up:", newInstall(), newUninstall(), newDoctor(), newPause(), newResume())
+	addGroup(root, "Use:", newTransform(), newExpand(), newBench())
+	addGroup(root, "Service:", newStatus(), newStart(), newStop(), newServe())
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
 }
 
 // untilSignal is for commands that must clean up. Others just die.

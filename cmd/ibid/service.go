@@ -21,15 +21,11 @@ func newServe() *cobra.Command {
 so this is only needed under a supervisor or as a sidecar.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(command *cobra.Command, _ []string) error {
-			dir, err := home.Find("")
-			if err != nil {
-				return err
-			}
+		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
 			ctx, stop := untilSignal(command.Context())
 			defer stop()
 			return daemon.Run(ctx, dir, idle)
-		},
+		}),
 	}
 	command.Flags().DurationVar(&idle, "idle", 0, "exit after this long without a call, such as 30m (default never)")
 	return command
@@ -41,11 +37,7 @@ func newStop() *cobra.Command {
 		Short:             "Stop the service; what it has stored stays",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(command *cobra.Command, _ []string) error {
-			dir, err := home.Find("")
-			if err != nil {
-				return err
-			}
+		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
 			c, err := connect(client.Options{NoAutoStart: true})
 			if err != nil {
 				return err
@@ -64,6 +56,6 @@ func newStop() *cobra.Command {
 			}
 			_, err = fmt.Fprintln(command.OutOrStdout(), outcome)
 			return err
-		},
+		}),
 	}
 }

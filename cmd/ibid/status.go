@@ -15,11 +15,7 @@ func newStatus() *cobra.Command {
 		Short:             "Show the service and its store, without starting it",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(command *cobra.Command, _ []string) error {
-			dir, err := home.Find("")
-			if err != nil {
-				return err
-			}
+		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
 			c, err := connect(client.Options{NoAutoStart: true})
 			if err != nil {
 				return err
@@ -33,7 +29,7 @@ func newStatus() *cobra.Command {
 				return writeJSON(command.OutOrStdout(), found)
 			}
 			return found.Print(command.OutOrStdout())
-		},
+		}),
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "write JSON")
 	return command

@@ -66,7 +66,7 @@ func (f *transformFlags) run(command *cobra.Command, args []string) error {
 
 	options := client.Options{Profile: f.profile, Encoding: f.encoding, ManualConfirm: true}
 	if f.memory {
-		options.Conn = server.New(memstore.New(), server.Options{}).Conn()
+		options.Conn = server.New(memstore.New(), server.Options{ConfigFile: configFile()}).Conn()
 	}
 	c, err := connect(options)
 	if err != nil {

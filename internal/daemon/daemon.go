@@ -48,13 +48,29 @@ func Run(ctx context.Context, dir home.Dir, idleExit time.Duration) (err error) 
 	}
 	defer func() { err = errors.Join(err, kept.Close()) }()
 
-	listener, err := listen(socket)
+	listeners, err := listenInHome(dir, socket)
 	if err != nil {
 		return err
 	}
 	slog.Info("serving", "socket", socket, "pid", os.Getpid(), "version", version.String())
 	defer slog.Info("stopped")
-	return server.New(kept, server.Options{IdleExit: idleExit}).Serve(ctx, listener)
+	options := server.Options{IdleExit: idleExit, ConfigFile: dir.Config(), PauseFile: dir.Paused()}
+	return server.New(kept, options).Serve(ctx, listeners)
+}
+
+// listenInHome opens the gRPC socket last: whoever finds it can count on the other.
+func listenInHome(dir home.Dir, socket string) (listeners server.Listeners, err error) {
+	httpSocket, err := dir.HTTPSocket()
+	if err == nil {
+		listeners.HTTP, err = listen(httpSocket)
+	}
+	if err != nil {
+		return listeners, err
+	}
+	if listeners.GRPC, err = listen(socket); err != nil {
+		listeners.HTTP.Close()
+	}
+	return listeners, err
 }
 
 // acquire takes the home's lock, waiting for a service that is still starting or stopping.

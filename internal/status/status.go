@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"text/tabwriter"
 	"time"
 
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/daemon"
 	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/missed"
 	"github.com/ibid/ibid/internal/terminal"
 )
 
@@ -28,16 +30,26 @@ type Status struct {
 	Chunks        uint64 `json:"chunks"`
 	LogicalBytes  uint64 `json:"logical_bytes"`
 	StoredBytes   uint64 `json:"stored_bytes"`
+	Paused        bool   `json:"paused"`
+	// Missed counts the calls that plugins let through because no answer came.
+	Missed []missed.Count `json:"missed"`
 }
 
 // Read asks the service through c, or else looks at the store itself.
 func Read(ctx context.Context, c *client.Client, dir home.Dir) (Status, error) {
+	s, err := readService(ctx, c, dir)
+	_, notPaused := os.Stat(dir.Paused())
+	s.Home, s.Paused, s.Missed = string(dir), notPaused == nil, missed.Read(dir)
+	return s, err
+}
+
+func readService(ctx context.Context, c *client.Client, dir home.Dir) (Status, error) {
 	live, err := c.Status(ctx)
 	if errors.Is(err, client.ErrUnavailable) {
 		stats, restErr := daemon.StatsAtRest(ctx, dir)
 		if !errors.Is(restErr, daemon.ErrRunning) {
 			return Status{
-				Home: string(dir), Sessions: uint64(stats.Sessions), References: uint64(stats.References),
+				Sessions: uint64(stats.Sessions), References: uint64(stats.References),
 				Chunks: uint64(stats.Chunks), LogicalBytes: uint64(stats.LogicalBytes), StoredBytes: uint64(stats.StoredBytes),
 			}, restErr
 		}
@@ -45,7 +57,7 @@ func Read(ctx context.Context, c *client.Client, dir home.Dir) (Status, error) {
 	}
 	return Status{
 		Running: true, PID: live.GetPid(), Version: live.GetVersion(), UptimeSeconds: live.GetUptime().GetSeconds(),
-		Home: string(dir), Sessions: live.GetSessions(), References: live.GetReferences(),
+		Sessions: live.GetSessions(), References: live.GetReferences(),
 		Chunks: live.GetChunks(), LogicalBytes: live.GetLogicalBytes(), StoredBytes: live.GetStoredBytes(),
 	}, err
 }
@@ -56,6 +68,9 @@ func (s Status) Print(w io.Writer) error {
 	if s.Running {
 		service = fmt.Sprintf("running for %v, pid %d, version %s", time.Duration(s.UptimeSeconds)*time.Second, s.PID, s.Version)
 	}
+	if s.Paused {
+		service += "; paused until ibid resume"
+	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "service\t%s\n", terminal.Line(service))
 	fmt.Fprintf(table, "folder\t%s\n", terminal.Line(s.Home))
@@ -63,5 +78,9 @@ func (s Status) Print(w io.Writer) error {
 	fmt.Fprintf(table, "markers\t%s\n", terminal.Number(s.References))
 	fmt.Fprintf(table, "text\t%s bytes, kept as %s bytes in %s chunks\n",
 		terminal.Number(s.LogicalBytes), terminal.Number(s.StoredBytes), terminal.Number(s.Chunks))
+	for _, count := range s.Missed {
+		fmt.Fprintf(table, "missed\t%s\n", terminal.Line(fmt.Sprintf("%s calls from %s (%s), last at %s",
+			terminal.Number(count.Calls), count.Host, count.Cause, count.Last.Format(time.DateTime))))
+	}
 	return table.Flush()
 }

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ibid/ibid/internal/doctor"
+	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/setup"
+)
+
+func newDoctor() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the service and each installed plugin",
+		Long: `Sends a repeat through the service and through each installed plugin, expands its
+marker, and names what is wrong with the fix. The exit status is 1 on a problem.`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
+			env, err := setup.NewEnv(dir)
+			if err != nil {
+				return err
+			}
+			report := doctor.Examine(command.Context(), env, hosts)
+			if asJSON {
+				err = writeJSON(command.OutOrStdout(), report)
+			} else {
+				err = report.Print(command.OutOrStdout())
+			}
+			if err == nil && !report.Healthy() {
+				return errReported
+			}
+			return err
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "write JSON")
+	return command
+}

@@ -1,0 +1,8 @@
+package main
+
+import (
+	"github.com/ibid/ibid/internal/setup"
+)
+
+// hosts lists the hosts that ibid can install itself into.
+var hosts = []setup.Host{}

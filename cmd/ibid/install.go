@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/setup"
+)
+
+func newInstall() *cobra.Command {
+	var profile string
+	command := newHostCommand("install", "Install the plugin into an agent host", func(host setup.Host, env setup.Env) (setup.Plan, error) {
+		plan, err := host.Install(env)
+		if err != nil {
+			return plan, err
+		}
+		if profile != "" {
+			text, err := config.WithProfile(env.Home.Config(), config.Profile(profile))
+			if err != nil {
+				return plan, err
+			}
+			plan.Changes = append([]setup.Change{{Path: env.Home.Config(), Data: text}}, plan.Changes...)
+		}
+		plan.Notes = append(plan.Notes, "To check it: ibid doctor")
+		return plan, nil
+	})
+	command.Long += "\nIt keeps your other settings and comments. Run it again after moving or upgrading ibid."
+	command.Example = "  ibid install claude-code\n  ibid install hermes --profile observe"
+	addChoice(command, &profile, "profile", "also set the profile in ibid's config, for all hosts", config.Profiles())
+	return command
+}
+
+func newUninstall() *cobra.Command {
+	return newHostCommand("uninstall", "Remove the plugin from an agent host", func(host setup.Host, env setup.Env) (setup.Plan, error) {
+		plan, err := host.Uninstall(env)
+		plan.Notes = append(plan.Notes, "Old sessions may still hold markers. While you keep this program and "+
+			string(env.Home)+", this gives their text back: ibid expand ID")
+		return plan, err
+	})
+}
+
+func newHostCommand(name, short string, plan func(setup.Host, setup.Env) (setup.Plan, error)) *cobra.Command {
+	var names []string
+	byName := map[string]setup.Host{}
+	for _, host := range hosts {
+		names, byName[host.Name()] = append(names, host.Name()), host
+	}
+	choices := "one of " + strings.Join(names, ", ")
+	var dryRun bool
+	command := &cobra.Command{
+		Use:       name + " HOST",
+		Short:     short,
+		Long:      short + ". HOST is " + choices + ".",
+		Args:      oneArgument(choices),
+		ValidArgs: names,
+		RunE: inHome(func(command *cobra.Command, dir home.Dir, args []string) error {
+			if byName[args[0]] == nil {
+				return fmt.Errorf("unknown host %q: use %s. Strands takes an npm package instead", args[0], choices)
+			}
+			env, err := setup.NewEnv(dir)
+			if err != nil {
+				return err
+			}
+			planned, err := plan(byName[args[0]], env)
+			switch {
+			case err != nil:
+				return fmt.Errorf("%w; nothing was changed", err)
+			case dryRun:
+				return planned.Describe(command.OutOrStdout())
+			}
+			return planned.Apply(command.OutOrStdout())
+		}),
+	}
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "list the changes and make none")
+	return command
+}

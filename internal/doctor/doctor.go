@@ -1,0 +1,75 @@
+// Package doctor checks the service and each installed plugin, and names the fix
+// for whatever is wrong.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/internal/terminal"
+)
+
+// Section holds the findings about the service or one host.
+type Section struct {
+	Subject  string          `json:"subject"`
+	Findings []setup.Finding `json:"findings"`
+}
+
+// Report is the form that "ibid doctor --json" writes.
+type Report []Section
+
+// Examine runs every check. It starts the service.
+func Examine(ctx context.Context, env setup.Env, hosts []setup.Host) Report {
+	report := Report{{"service", examineService(ctx, env)}}
+	var names []string
+	for _, host := range hosts {
+		if names = append(names, host.Name()); host.Installed(env) {
+			report = append(report, Section{host.Name(), append(examineFiles(env, host), host.Examine(ctx, env)...)})
+		}
+	}
+	if len(report) == 1 {
+		report = append(report, Section{"hosts", []setup.Finding{{
+			Level: setup.Warning, What: "ibid is installed in no host", Fix: "ibid install " + strings.Join(names, "|"),
+		}}})
+	}
+	return report
+}
+
+func examineFiles(env setup.Env, host setup.Host) []setup.Finding {
+	again := "ibid install " + host.Name()
+	plan, err := host.Install(env)
+	if err != nil {
+		return []setup.Finding{{Level: setup.Problem, What: err.Error(), Fix: "mend that, then run " + again}}
+	}
+	if pending := plan.Pending(); len(pending) > 0 {
+		return []setup.Finding{{Level: setup.Problem, What: pending[0].Path + " is not as this version of ibid installs it", Fix: again}}
+	}
+	return []setup.Finding{{Level: setup.OK, What: "the plugin is installed and up to date"}}
+}
+
+// Healthy reports whether there is no problem. Warnings do not count.
+func (r Report) Healthy() bool {
+	return !slices.ContainsFunc(r, func(s Section) bool {
+		return slices.ContainsFunc(s.Findings, func(f setup.Finding) bool { return f.Level == setup.Problem })
+	})
+}
+
+// Print writes the report for a person.
+func (r Report) Print(w io.Writer) error {
+	var out strings.Builder
+	for _, section := range r {
+		fmt.Fprintln(&out, section.Subject)
+		for _, finding := range section.Findings {
+			fmt.Fprintf(&out, "  %-8s %s\n", finding.Level, terminal.Line(finding.What))
+			if finding.Fix != "" {
+				fmt.Fprintf(&out, "  %-8s fix: %s\n", "", terminal.Line(finding.Fix))
+			}
+		}
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}

@@ -1,0 +1,94 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/internal/status"
+	"github.com/ibid/ibid/internal/version"
+)
+
+const (
+	timeout = 15 * time.Second
+	// Older misses have had their cause mended, or are no longer news.
+	recentMisses = 24 * time.Hour
+)
+
+func examineService(ctx context.Context, env setup.Env) []setup.Finding {
+	findings := examineConfig(config.Load(env.Home.Config()))
+	c, err := client.New(client.Options{Home: string(env.Home), Binary: env.Binary, Timeout: timeout, Profile: string(config.Exact)})
+	if err != nil {
+		return append(findings, setup.Finding{Level: setup.Problem, What: err.Error(), Fix: "set IBID_HOME to a folder of yours"})
+	}
+	defer c.Close()
+	seeLog := "see " + env.Home.Log() + ", or run ibid serve to watch it start"
+	if _, err := c.Status(ctx); err != nil {
+		return append(findings, setup.Finding{Level: setup.Problem, What: err.Error(), Fix: seeLog})
+	}
+	found, err := status.Read(ctx, c, env.Home)
+	if err == nil && !found.Paused {
+		if err = roundTrip(ctx, c); err == nil {
+			findings = append(findings, setup.Finding{Level: setup.OK, What: "a repeat was folded, and its marker expanded"})
+		}
+	}
+	if err != nil {
+		findings = append(findings, setup.Finding{Level: setup.Problem, What: err.Error(), Fix: seeLog})
+	}
+	return append(findings, examineStatus(found)...)
+}
+
+func examineConfig(c *config.Config) (findings []setup.Finding) {
+	for _, problem := range c.Problems {
+		findings = append(findings, setup.Finding{Level: setup.Problem, What: problem, Fix: "mend it; until then the other settings apply"})
+	}
+	if c.Profile == config.Observe {
+		findings = append(findings, setup.Finding{
+			Level: setup.Warning, What: "the profile is observe, so results are counted and not shortened", Fix: "remove the profile from the config",
+		})
+	}
+	return findings
+}
+
+func examineStatus(found status.Status) (findings []setup.Finding) {
+	if found.Paused {
+		findings = append(findings, setup.Finding{Level: setup.Warning, What: "ibid is paused, so no round trip can fold", Fix: "ibid resume"})
+	}
+	if found.Version != "" && found.Version != version.String() {
+		findings = append(findings, setup.Finding{
+			Level: setup.Warning, What: fmt.Sprintf("the running service is %s, and this program %s", found.Version, version.String()), Fix: "ibid stop",
+		})
+	}
+	for _, count := range found.Missed {
+		if time.Since(count.Last) < recentMisses {
+			findings = append(findings, setup.Finding{
+				Level: setup.Warning, Fix: "if it goes on, see the service's log, or raise IBID_TIMEOUT_MS for the host",
+				What: fmt.Sprintf("%s has missed the service %d times (%s), last at %s", count.Host, count.Calls, count.Cause, count.Last.Format(time.DateTime)),
+			})
+		}
+	}
+	return findings
+}
+
+func roundTrip(ctx context.Context, c *client.Client) error {
+	probe := setup.NewProbe()
+	reader := c.Context(probe.Session, client.MainContext)
+	var reply client.Reply
+	for range 2 {
+		if reply = reader.TransformToolResult(ctx, client.ToolResult{Tool: "probe", Text: probe.Text}); reply.Err != nil {
+			return reply.Err
+		}
+	}
+	if len(reply.References) == 0 {
+		return errors.New("a repeat was not folded: " + reply.PassReason)
+	}
+	expansion, err := c.Expand(ctx, reply.References[0].ID, client.Selection{})
+	if err != nil {
+		return err
+	}
+	return probe.Check(reply.Text, expansion.Text)
+}
