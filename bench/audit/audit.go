@@ -35,6 +35,9 @@ type Context struct {
 // Show adds a text that the reader now has.
 func (c *Context) Show(text string) { c.unread = append(c.unread, text) }
 
+// Has reports whether the reader was shown text, line numbers and diff signs aside.
+func (c *Context) Has(text string) bool { return has(c.read(), text) }
+
 // Check says why original cannot be rebuilt from reply and what was shown before.
 func (c *Context) Check(original string, reply client.Reply) error {
 	var rebuilt strings.Builder
@@ -45,7 +48,7 @@ func (c *Context) Check(original string, reply client.Reply) error {
 			return fmt.Errorf("marker %s is not in the result", r.ID)
 		}
 		start += at
-		if !has(c.read(), r.Text) && !has(appendViews(nil, reply.Text[:start], maxEscapes), r.Text) {
+		if !c.Has(r.Text) && !has(appendViews(nil, reply.Text[:start], maxEscapes), r.Text) {
 			return fmt.Errorf("marker %s stands for text that the context was not shown", r.ID)
 		}
 		rebuilt.WriteString(reply.Text[at:start])

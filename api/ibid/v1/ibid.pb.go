@@ -1016,9 +1016,11 @@ type Reference struct {
 	// As it stands in the output: escaped inside JSON, padded if the host numbers lines.
 	Marker []byte `protobuf:"bytes,2,opt,name=marker,proto3" json:"marker,omitempty"`
 	// The block's position, and byte offsets in its text.
-	Block         uint32 `protobuf:"varint,3,opt,name=block,proto3" json:"block,omitempty"`
-	Start         uint32 `protobuf:"varint,4,opt,name=start,proto3" json:"start,omitempty"`
-	End           uint32 `protobuf:"varint,5,opt,name=end,proto3" json:"end,omitempty"`
+	Block uint32 `protobuf:"varint,3,opt,name=block,proto3" json:"block,omitempty"`
+	Start uint32 `protobuf:"varint,4,opt,name=start,proto3" json:"start,omitempty"`
+	End   uint32 `protobuf:"varint,5,opt,name=end,proto3" json:"end,omitempty"`
+	// What the marker replaced, escaped as it stood.
+	Text          []byte `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1086,6 +1088,13 @@ func (x *Reference) GetEnd() uint32 {
 		return x.End
 	}
 	return 0
+}
+
+func (x *Reference) GetText() []byte {
+	if x != nil {
+		return x.Text
+	}
+	return nil
 }
 
 type StageCount struct {
@@ -2221,13 +2230,14 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\bis_error\x18\v \x01(\bH\x00R\aisError\x88\x01\x01\x12\x1a\n" +
 	"\bredacted\x18\f \x01(\bR\bredacted\x12#\n" +
 	"\rkeep_original\x18\r \x01(\bR\fkeepOriginalB\v\n" +
-	"\t_is_error\"q\n" +
+	"\t_is_error\"\x85\x01\n" +
 	"\tReference\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06marker\x18\x02 \x01(\fR\x06marker\x12\x14\n" +
 	"\x05block\x18\x03 \x01(\rR\x05block\x12\x14\n" +
 	"\x05start\x18\x04 \x01(\rR\x05start\x12\x10\n" +
-	"\x03end\x18\x05 \x01(\rR\x03end\"^\n" +
+	"\x03end\x18\x05 \x01(\rR\x03end\x12\x12\n" +
+	"\x04text\x18\x06 \x01(\fR\x04text\"^\n" +
 	"\n" +
 	"StageCount\x12\x14\n" +
 	"\x05stage\x18\x01 \x01(\tR\x05stage\x12\x1b\n" +

@@ -1,0 +1,64 @@
+// The parts of api/ibid/v1/ibid.proto that plugins use, in protobuf's JSON form.
+// A field at its default is absent from a response.
+
+/** Bytes, in base64. */
+export type Bytes = string;
+
+export interface Settings {
+  host: string;
+  profile?: string;
+  redact?: boolean;
+  windowTokens?: number;
+  prune?: PruneRule;
+}
+
+/** Once both thresholds are met, all but the last results count as cleared. */
+export interface PruneRule {
+  fromContextTokens: number;
+  /** As in "3600s". */
+  afterIdle: string;
+  keepLastResults: number;
+}
+
+/** A result over maxChars keeps only its first headChars and last tailChars. */
+export interface SizeCap {
+  maxChars: number;
+  headChars: number;
+  tailChars: number;
+}
+
+export interface WireItem {
+  kind: string;
+  digest: Bytes;
+  callId?: string;
+  text?: Bytes;
+  tool?: string;
+  arguments?: Bytes;
+}
+
+export interface WireReference {
+  marker: Bytes;
+  text: Bytes;
+}
+
+export interface TransformResponse {
+  content?: { text?: Bytes }[];
+  references?: WireReference[];
+  wanted?: number[];
+  isError?: boolean;
+  redacted?: boolean;
+  keepOriginal?: boolean;
+}
+
+export interface ReportResponse {
+  wanted?: number[];
+  orphans?: (WireReference & { id: string; untrusted?: boolean })[];
+}
+
+export interface Responses {
+  TransformToolResult: TransformResponse;
+  ReportContext: ReportResponse;
+  Expand: { text?: Bytes };
+  CheckToolCall: { blockReason?: string; arguments?: Bytes; tool?: string };
+  TransformPrompt: { blockReason?: string; text?: Bytes };
+}

@@ -1,0 +1,89 @@
+// The client that the JavaScript hosts' plugins share.
+
+import type { Settings } from "./api.ts";
+import type { Platform } from "./platform.ts";
+import { Reader } from "./reader.ts";
+import { Refusal, Service } from "./service.ts";
+
+const defaultTimeoutMs = 2000;
+/** A reader that is dropped is only a cache: its next request lists the context again. */
+const maxReaders = 256;
+
+export interface Options {
+  host: string;
+  /** How long a hook may wait for the service, starting it included. Default: 2,000. */
+  timeoutMs?: number;
+  /** Overrides the profile in ibid's config. */
+  profile?: string;
+  /** Redacts secrets even if ibid's config does not. */
+  redact?: boolean;
+}
+
+/** The tool that gives a marker's text back. Keep it equal to internal/expandtool. */
+export const expandTool = {
+  name: "ibid_expand",
+  description: "Returns the text that an [ibid ID: ...] marker stands for.",
+  inputSchema: {
+    type: "object",
+    properties: {
+      id: { type: "string" },
+      from_line: { type: "integer" },
+      to_line: { type: "integer" },
+      pattern: { type: "string", description: "Only lines matching this regex" },
+    },
+    required: ["id"],
+  },
+} as const;
+
+export class Ibid {
+  readonly #service: Service;
+  readonly #settings: Settings;
+  readonly #readers = new Map<string, Reader>();
+
+  constructor(platform: Platform, options: Options) {
+    this.#service = new Service(platform, options.host, options.timeoutMs ?? defaultTimeoutMs);
+    this.#settings = { host: options.host, profile: options.profile, redact: options.redact };
+  }
+
+  /** The same names give the same reader. */
+  reader(session: string, context = "main"): Reader {
+    const key = JSON.stringify([session, context]);
+    const reader = this.#readers.get(key) ?? new Reader(this.#service, this.#settings, session, context);
+    this.#readers.delete(key);
+    this.#readers.set(key, reader);
+    for (const oldest of this.#readers.keys()) {
+      if (this.#readers.size <= maxReaders) break;
+      this.#readers.delete(oldest);
+    }
+    return reader;
+  }
+
+  /** Runs the expand tool on the model's arguments. It never rejects: an error is text for the model. */
+  expand(args: unknown): Promise<{ text: string; isError: boolean }> {
+    const { id, from_line, to_line, pattern } = (args ?? {}) as Record<string, unknown>;
+    const request = {
+      id: String(id ?? ""),
+      fromLine: lineNumber(from_line),
+      toLine: lineNumber(to_line),
+      pattern: String(pattern ?? ""),
+      fence: true,
+    };
+    return this.#service.attempt<{ text: string; isError: boolean }>(
+      async (call) => ({
+        text: this.#service.platform.decode((await call("Expand", request)).text ?? "") || "No line matches.",
+        isError: false,
+      }),
+      (error) => ({
+        text:
+          error instanceof Refusal
+            ? error.message
+            : "ibid's service did not answer. To get the text, repeat the tool call whose result held the marker.",
+        isError: true,
+      }),
+    );
+  }
+}
+
+function lineNumber(value: unknown): number {
+  return Math.min(Math.max(Math.trunc(Number(value)) || 0, 0), 2 ** 32 - 1);
+}

@@ -1,0 +1,125 @@
+import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
+import { appendFileSync, existsSync, mkdirSync } from "node:fs";
+import { request } from "node:http";
+import { homedir } from "node:os";
+import { isAbsolute, join, resolve } from "node:path";
+import type { Bytes } from "./api.ts";
+import type { Options } from "./ibid.ts";
+import { type Cause, type Platform, ServiceError } from "./platform.ts";
+
+/** Where ibid is. */
+export interface Location {
+  /** The folder of ibid's state. Default: $IBID_HOME, then the platform's usual place. */
+  home?: string;
+  /** The ibid program. Default: $IBID_BIN, then "ibid" on the PATH. */
+  binary?: string;
+  /** Set to false if something else runs `ibid serve`. */
+  autoStart?: boolean;
+}
+
+/** The options that the environment sets. */
+export function optionsFromEnvironment(): Partial<Options> {
+  const { IBID_PROFILE, IBID_REDACT_ENABLED, IBID_TIMEOUT_MS } = process.env;
+  return {
+    profile: IBID_PROFILE || undefined,
+    redact: IBID_REDACT_ENABLED === "true" || undefined,
+    timeoutMs: Number(IBID_TIMEOUT_MS) > 0 ? Number(IBID_TIMEOUT_MS) : undefined,
+  };
+}
+
+function usualHome(): string {
+  if (process.platform === "darwin") return join(homedir(), "Library", "Application Support", "ibid");
+  const state = process.env.XDG_STATE_HOME ?? "";
+  return join(isAbsolute(state) ? state : join(homedir(), ".local", "state"), "ibid");
+}
+
+const loneSurrogate = /(\p{Surrogate})/u;
+
+function toBuffer(text: string): Buffer {
+  if (!loneSurrogate.test(text)) return Buffer.from(text);
+  const parts = text.split(loneSurrogate).map((part, i) => {
+    const unit = part.charCodeAt(0);
+    return i % 2 ? Buffer.from([0xed, 0x80 | ((unit >> 6) & 0x3f), 0x80 | (unit & 0x3f)]) : Buffer.from(part);
+  });
+  return Buffer.concat(parts);
+}
+
+function fromBuffer(buffer: Buffer): string {
+  let text = "";
+  let start = 0;
+  for (let at = buffer.indexOf(0xed); at >= 0; at = buffer.indexOf(0xed, at + 1)) {
+    const [second = 0, third = 0] = buffer.subarray(at + 1, at + 3);
+    if (second >> 5 === 0b101 && third >> 6 === 0b10) {
+      text += buffer.toString("utf8", start, at) + String.fromCharCode(0xd000 | ((second & 0x3f) << 6) | (third & 0x3f));
+      start = at + 3;
+    }
+  }
+  return text + buffer.toString("utf8", start);
+}
+
+/** Reaches the user's own service over its unix socket. */
+export class NodePlatform implements Platform {
+  readonly #home: string;
+  readonly #binary: string | undefined;
+  #socket: string;
+
+  constructor(location: Location = {}) {
+    this.#home = resolve(location.home || process.env.IBID_HOME || usualHome());
+    this.#binary = location.autoStart === false ? undefined : location.binary || process.env.IBID_BIN || "ibid";
+    this.#socket = join(this.#home, "http.sock");
+  }
+
+  post(path: string, body: string, timeoutMs: number): Promise<{ status: number; body: string }> {
+    return new Promise((done, fail) => {
+      const signal = AbortSignal.timeout(timeoutMs);
+      const failed = (error: Error): void => fail(new ServiceError(signal.aborted ? "timeout" : "unavailable", error.message));
+      // No agent: a host's proxy settings must not apply, nor a kept connection hold it open.
+      const options = { socketPath: this.#socket, path, method: "POST", agent: false, signal };
+      const outgoing = request({ ...options, headers: { "content-type": "application/json" } }, (incoming) => {
+        const chunks: Buffer[] = [];
+        incoming.on("data", (chunk: Buffer) => chunks.push(chunk)).on("error", failed);
+        incoming.on("end", () => done({ status: incoming.statusCode ?? 0, body: Buffer.concat(chunks).toString() }));
+      });
+      outgoing.on("error", failed).end(body);
+    });
+  }
+
+  start(timeoutMs: number): Promise<void> {
+    return new Promise((done, fail) => {
+      if (!this.#binary) return fail(new ServiceError("unavailable", `nothing answers on ${this.#socket}`));
+      const options = { env: { ...process.env, IBID_HOME: this.#home }, timeout: timeoutMs };
+      execFile(this.#binary, ["start"], options, (error, stdout, stderr) => {
+        if (error) return fail(new ServiceError(error.killed ? "timeout" : "unavailable", stderr.trim() || error.message));
+        // A long home has its socket elsewhere.
+        this.#socket = stdout.trim();
+        done();
+      });
+    });
+  }
+
+  noteMiss(host: string, cause: Cause): void {
+    try {
+      mkdirSync(join(this.#home, "missed"), { recursive: true, mode: 0o700 });
+      appendFileSync(join(this.#home, "missed", `${host}.${cause}`), ".", { mode: 0o600 });
+    } catch {
+      // The count is not worth failing a tool call for.
+    }
+  }
+
+  failsClosed(): boolean {
+    return existsSync(join(this.#home, "fail-closed"));
+  }
+
+  encode(text: string): Bytes {
+    return toBuffer(text).toString("base64");
+  }
+
+  decode(bytes: Bytes): string {
+    return fromBuffer(Buffer.from(bytes, "base64"));
+  }
+
+  digest(text: string): Bytes {
+    return createHash("sha256").update(toBuffer(text)).digest("base64");
+  }
+}

@@ -1,0 +1,30 @@
+import type { Bytes } from "./api.ts";
+
+/** Why a call got no answer, as `ibid status` shows it. */
+export type Cause = "unavailable" | "timeout" | "error";
+
+export class ServiceError extends Error {
+  readonly reason: Cause;
+
+  constructor(reason: Cause, message: string) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+/** What the client needs from a JavaScript runtime. Not every host has Node's APIs. */
+export interface Platform {
+  /** Posts JSON to the service. Rejects with a ServiceError if no answer comes in time. */
+  post(path: string, body: string, timeoutMs: number): Promise<{ status: number; body: string }>;
+  /** Starts the service. Rejects with a ServiceError if it may not, cannot or is late. */
+  start(timeoutMs: number): Promise<void>;
+  /** Counts a call that got no answer. Never throws. */
+  noteMiss(host: string, cause: Cause): void | Promise<void>;
+  /** Whether redaction is on, so that nothing may pass unchecked. Never throws. */
+  failsClosed(): boolean | Promise<boolean>;
+  /** UTF-8, with half a surrogate pair kept as three bytes. */
+  encode(text: string): Bytes;
+  decode(bytes: Bytes): string;
+  /** SHA-256 of the bytes that `encode` gives. */
+  digest(text: string): Bytes | Promise<Bytes>;
+}

@@ -1,0 +1,202 @@
+import type { ReportResponse, Settings, SizeCap, WireReference } from "./api.ts";
+import { encodeArguments, History, type Item, identity } from "./history.ts";
+import type { Caller, Service } from "./service.ts";
+
+/** About a million tokens: more than the markers in any context stand for. */
+const maxIssuedChars = 4_000_000;
+
+const withheld = "ibid withheld this, because redaction is on and its service did not answer. Ask the user to run: ibid doctor";
+
+export interface ToolCall {
+  tool: string;
+  callId?: string;
+  args?: unknown;
+}
+
+export interface ToolResult extends ToolCall {
+  /** The text blocks. Leave images and other blocks out, and deliver them as they are. */
+  blocks: string[];
+  isError?: boolean;
+  runId?: string;
+  /** The host knows that it came from outside. The service also tells by the tool's name. */
+  untrusted?: boolean;
+  sizeCap?: SizeCap;
+  /** The host will ignore the reply, or another plugin's may win. */
+  cannotReplace?: boolean;
+}
+
+/** An empty reply leaves the result as it was. */
+export interface Reply {
+  /** One for each that went in. */
+  blocks?: string[];
+  isError?: boolean;
+  /** Drop any other copy of the result that the host keeps, since it holds a secret. */
+  dropCopies?: boolean;
+}
+
+/** An empty verdict is no objection, and never an approval. */
+export interface CallVerdict {
+  blockReason?: string;
+  args?: Record<string, unknown>;
+  tool?: string;
+}
+
+/** A marker whose source has gone. Its text belongs in its place. */
+export interface Orphan {
+  marker: string;
+  text: string;
+  /** These are absent if the service did not answer. */
+  id?: string;
+  untrusted?: boolean;
+}
+
+/** Gives what the context holds right now, oldest first. It must hold nothing that the model lacks. */
+export type LiveItems = () => Item[] | Promise<Item[]>;
+
+/** One context: a session's main thread, or a sub-agent. No method rejects. */
+export class Reader {
+  /** The plugin may add the host's window and prune rule. */
+  readonly settings: Settings;
+  readonly #service: Service;
+  readonly #names: { session: string; context: string };
+  readonly #history: History;
+  #turn: Promise<unknown> = Promise.resolve();
+  /** The markers that this process handed out, for when the service cannot name the orphans. */
+  #issued: Orphan[] = [];
+  #lastReport: { identities: string[]; orphans: Orphan[] } | undefined;
+
+  constructor(service: Service, settings: Settings, session: string, context: string) {
+    this.settings = { ...settings };
+    this.#service = service;
+    this.#names = { session, context };
+    this.#history = new History(service.platform);
+  }
+
+  /** Replaces what the model already has. */
+  transform(result: ToolResult, live: LiveItems): Promise<Reply> {
+    const { platform } = this.#service;
+    const work = async (call: Caller): Promise<Reply> => {
+      const items = await live();
+      let listing = await this.#history.list(items);
+      if (!listing.complete) {
+        await this.#report(call, items);
+        listing = await this.#history.list(items);
+      }
+      const { blocks, args, ...rest } = result;
+      const response = await call("TransformToolResult", {
+        ...this.#scope(),
+        ...rest,
+        arguments: encodeArguments(platform, args),
+        content: blocks.map((text) => ({ text: platform.encode(text) })),
+        evidence: { live: { items: listing.items } },
+      });
+      listing.acknowledge(response.wanted);
+      this.#issued.push(...(response.references ?? []).map((reference) => this.#decode(reference)));
+      return {
+        blocks: response.content?.map((block) => platform.decode(block.text ?? "")),
+        isError: response.isError,
+        dropCopies: response.redacted && !response.keepOriginal,
+      };
+    };
+    return this.#inTurn(work, async () =>
+      (await this.#failsClosed())
+        ? { blocks: result.blocks.map((_, at) => (at ? "(withheld)" : withheld)), dropCopies: true }
+        : {},
+    );
+  }
+
+  /** Says what the context holds, and returns its orphans. Without an answer, any marker may be one. */
+  holds(items: Item[]): Promise<Orphan[]> {
+    const identities = async (): Promise<string[]> => (await this.#history.list(items)).items.map(identity);
+    const work = async (call: Caller): Promise<Orphan[]> => {
+      const response = await this.#report(call, items);
+      const orphans = (response.orphans ?? []).map((orphan) => ({ ...orphan, ...this.#decode(orphan) }));
+      this.#lastReport = { identities: await identities(), orphans };
+      return orphans;
+    };
+    return this.#inTurn(work, async () => {
+      const now = await identities();
+      const nothingLost = this.#lastReport?.identities.every((known, at) => known === now[at]);
+      // A marker since the last report may have had its own result cut by the host.
+      const since = nothingLost ? items.slice(this.#lastReport?.identities.length) : items;
+      const doubtful = this.#issued.filter(({ marker }) => since.some((item) => item.text.includes(marker)));
+      return [...(this.#lastReport?.orphans ?? []), ...doubtful];
+    });
+  }
+
+  /** Asks whether a tool call may run, and how. `can` is what the host lets a plugin do. */
+  check({ args, ...rest }: ToolCall, can: { canRewrite?: boolean; canSwapTool?: boolean }): Promise<CallVerdict> {
+    const { platform } = this.#service;
+    const work = async (call: Caller): Promise<CallVerdict> => {
+      const response = await call("CheckToolCall", {
+        ...this.#scope(),
+        ...rest,
+        ...can,
+        arguments: encodeArguments(platform, args),
+      });
+      const rewritten = response.arguments
+        ? (JSON.parse(platform.decode(response.arguments)) as Record<string, unknown>)
+        : undefined;
+      return { blockReason: response.blockReason, tool: response.tool, args: rewritten };
+    };
+    return this.#service.attempt(work, () => ({}));
+  }
+
+  /** Applies the user's rules to a prompt. An empty answer sends it as it is. */
+  prompt(text: string, can: { canRewrite?: boolean }): Promise<{ blockReason?: string; text?: string }> {
+    const { platform } = this.#service;
+    return this.#service.attempt<{ blockReason?: string; text?: string }>(
+      async (call) => {
+        const response = await call("TransformPrompt", { ...this.#scope(), ...can, text: platform.encode(text) });
+        return {
+          blockReason: response.blockReason,
+          text: response.text === undefined ? undefined : platform.decode(response.text),
+        };
+      },
+      async () => ((await this.#failsClosed()) ? { blockReason: withheld } : {}),
+    );
+  }
+
+  async #report(call: Caller, items: Item[]): Promise<ReportResponse> {
+    for (;;) {
+      const listing = await this.#history.list(items);
+      const response = await call("ReportContext", { ...this.#scope(), evidence: { live: { items: listing.items } } });
+      listing.acknowledge(response.wanted);
+      if (!response.wanted?.length) return response;
+    }
+  }
+
+  /** One request at a time, so that an older list never overtakes a newer one. */
+  #inTurn<T>(work: (call: Caller) => Promise<T>, fallback: () => Promise<T>): Promise<T> {
+    const earlier = this.#turn;
+    const outcome = this.#service.attempt((call) => earlier.then(() => work(call)), fallback);
+    this.#turn = Promise.allSettled([earlier, outcome]).then(() => this.#forgetOldMarkers());
+    return outcome;
+  }
+
+  #forgetOldMarkers(): void {
+    let room = maxIssuedChars;
+    const tooOld = this.#issued.findLastIndex(({ text }) => {
+      room -= text.length;
+      return room < 0;
+    });
+    this.#issued.splice(0, tooOld + 1);
+  }
+
+  #scope(): object {
+    return { ...this.#names, settings: this.settings };
+  }
+
+  #decode(reference: WireReference): Orphan {
+    return { marker: this.#service.platform.decode(reference.marker), text: this.#service.platform.decode(reference.text) };
+  }
+
+  async #failsClosed(): Promise<boolean> {
+    return this.settings.redact === true || (await this.#service.platform.failsClosed());
+  }
+}
+
+/** Puts each orphan's text in the place of its marker. */
+export function restore(text: string, orphans: Orphan[]): string {
+  return orphans.reduce((restored, orphan) => restored.replaceAll(orphan.marker, () => orphan.text), text);
+}

@@ -1,0 +1,185 @@
+//go:build unix
+
+package hosttest
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// Call is a tool call for the model to make. The model sets its ID.
+type Call struct {
+	Tool string
+	Args map[string]any
+	ID   string
+}
+
+// Answer is what the model says to one request.
+type Answer struct {
+	Calls []*Call
+	Text  string
+	// Overflow refuses the request as too long for the context.
+	Overflow bool
+	// InputTokens is the usage to report. Zero reports a quarter of the request's bytes.
+	InputTokens int
+}
+
+// Step answers one request. It runs outside the test's goroutine.
+type Step func(*Request) Answer
+
+// Do is a step that makes these calls at once.
+func Do(calls ...*Call) Step { return func(*Request) Answer { return Answer{Calls: calls} } }
+
+// Script is one turn: its steps, and then a closing message.
+type Script struct {
+	// Prompt makes the model follow the script, wherever in a user's message it stands.
+	Prompt string
+	// Done is closed once the model has sent the closing message.
+	Done chan struct{}
+
+	steps []Step
+}
+
+// Model is a scripted model that speaks both protocols.
+type Model struct {
+	// IsSide knows the host's requests that are no step of a conversation. Those
+	// without tools never are.
+	IsSide func(*Request) bool
+
+	mu       sync.Mutex
+	scripts  []*Script
+	latest   *Script
+	requests []*Request
+	calls    int
+}
+
+var scriptTag = regexp.MustCompile(`follow script (\d+)\.`)
+
+// Script adds a turn.
+func (m *Model) Script(steps ...Step) *Script {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	script := &Script{Prompt: fmt.Sprintf("Please follow script %d.", len(m.scripts)), Done: make(chan struct{}), steps: steps}
+	m.scripts = append(m.scripts, script)
+	return script
+}
+
+// Requests returns every request so far.
+func (m *Model) Requests() []*Request {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.requests)
+}
+
+// Result returns a call's result as the model first got it.
+func (m *Model) Result(call *Call) (Item, bool) {
+	for _, request := range m.Requests() {
+		if item, ok := request.Result(call); ok && !request.Side {
+			return item, true
+		}
+	}
+	return Item{}, false
+}
+
+func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body) // a short body fails to parse
+	anthropic := strings.HasSuffix(r.URL.Path, "/messages")
+	switch {
+	case strings.HasSuffix(r.URL.Path, "/count_tokens"):
+		writeJSON(w, http.StatusOK, object{"input_tokens": len(body) / 4})
+	case strings.HasSuffix(r.URL.Path, "/v1/models"):
+		writeJSON(w, http.StatusOK, object{"object": "list", "data": []object{{"id": "mock", "object": "model"}}})
+	case anthropic || strings.HasSuffix(r.URL.Path, "/chat/completions"):
+		request, err := parseRequest(body)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		answer := m.answer(request)
+		if answer.InputTokens == 0 {
+			answer.InputTokens = len(body) / 4
+		}
+		if anthropic {
+			writeAnthropic(w, answer, request.stream)
+		} else {
+			writeOpenAI(w, answer, request.stream)
+		}
+	default:
+		http.NotFound(w, r)
+	}
+}
+
+func (m *Model) answer(request *Request) Answer {
+	answer := m.nextStep(request)(request)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, call := range answer.Calls {
+		m.calls++
+		call.ID = fmt.Sprintf("call_%d_x", m.calls)
+	}
+	return answer
+}
+
+func (m *Model) nextStep(request *Request) Step {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	request.Side = len(request.Tools) == 0 || m.IsSide != nil && m.IsSide(request)
+	m.requests = append(m.requests, request)
+	say := func(text string) Step { return func(*Request) Answer { return Answer{Text: text} } }
+	if request.Side {
+		summary := "Summary: the assistant used some tools."
+		if m.latest != nil && !m.latest.finished() {
+			summary += " It must go on. " + m.latest.Prompt
+		}
+		return say(summary)
+	}
+	// A trim in the middle of a turn may have taken the prompt.
+	script := m.scriptNamedIn(request)
+	if script == nil {
+		script = m.latest
+	}
+	if script == nil {
+		return say("There is no script.")
+	}
+	m.latest = script
+	if len(script.steps) > 0 {
+		step := script.steps[0]
+		script.steps = script.steps[1:]
+		return step
+	}
+	if !script.finished() {
+		close(script.Done)
+	}
+	return say("Done.")
+}
+
+// scriptNamedIn returns the last script that a user's message names, unless that
+// is finished: a sub-agent's report may quote its prompt.
+func (m *Model) scriptNamedIn(request *Request) (named *Script) {
+	for _, item := range request.Items {
+		if item.Role != RoleUser {
+			continue
+		}
+		for _, match := range scriptTag.FindAllStringSubmatch(item.Text, -1) {
+			if number, _ := strconv.Atoi(match[1]); number < len(m.scripts) && (named == nil || !m.scripts[number].finished()) {
+				named = m.scripts[number]
+			}
+		}
+	}
+	return named
+}
+
+func (s *Script) finished() bool {
+	select {
+	case <-s.Done:
+		return true
+	default:
+		return false
+	}
+}

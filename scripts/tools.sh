@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# Puts pinned development tools on the PATH. Source it. They come from conda-forge
+# through micromamba, into a cache folder that IBID_TOOLS moves.
+
+cache=${IBID_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/ibid-dev}
+
+# need NAME=VERSION...
+need() {
+  local prefix
+  prefix=$cache/tools/$(tr ' =' '_-' <<<"$*")
+  if [[ ! -e $prefix/.complete ]]; then
+    if ! command -v micromamba >/dev/null; then
+      echo "micromamba is needed to install $*: see https://mamba.readthedocs.io" >&2
+      return 1
+    fi
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@"
+    touch "$prefix/.complete"
+  fi
+  PATH=$prefix/bin:$PATH
+}
+
+need_node() { need nodejs=24.16.0; }
+
+# npm_install DIR PACKAGE@VERSION... installs once for each list of packages.
+npm_install() {
+  local dir=$1
+  shift
+  [[ $(cat "$dir/.complete" 2>/dev/null) == "$*" ]] && return
+  rm -rf "$dir" && mkdir -p "$dir"
+  npm install --prefix "$dir" --ignore-scripts --no-audit --no-fund --loglevel error "$@"
+  echo "$*" >"$dir/.complete"
+}
