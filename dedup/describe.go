@@ -65,18 +65,18 @@ func startOfRun(r *run) string {
 		if !quotable(text) {
 			continue
 		}
-		rivals := moved.rivals(opening(text, minQuote))
+		shared := moved.sharedWithRivals(text)
 		number := moved.source.lines[moved.sourceAt].gutter.number
-		if number != 0 && len(rivals) > 0 && moved.numberIsUnique() {
+		if number != 0 && shared > 0 && moved.numberIsUnique() {
 			*r = moved
 			if number == r.target.lines[r.targetAt].gutter.number && r.numbered() {
 				return Quote(opening(text, minQuote))
 			}
 			return fmt.Sprintf("its line %d %s", number, Quote(opening(text, minQuote)))
 		}
-		if words, ok := uniqueOpening(text, rivals); ok {
+		if shared < min(len(text), maxQuote) {
 			*r = moved
-			return Quote(words)
+			return Quote(opening(text, max(minQuote, shared+1)))
 		}
 	}
 	words := opening(strings.TrimSpace(r.firstLine()), minQuote)
@@ -103,32 +103,37 @@ func (r *run) linesOpeningWith(words string, yield func(v *view, i int, text str
 	}
 }
 
-// rivals returns the source's lines that start with words and lead to other text.
-func (r *run) rivals(words string) []string {
-	var rivals []string
-	r.linesOpeningWith(words, func(v *view, i int, text string) bool {
-		if !r.alsoStartsAt(v, i) {
-			rivals = append(rivals, text)
+// sharedWithRivals returns how many bytes of text, the run's first line, fail to
+// tell it from the source's lines that open alike and lead to other text. It is
+// zero if there are none.
+func (r *run) sharedWithRivals(text string) int {
+	shared, compared := 0, 0
+	var last *view
+	r.linesOpeningWith(opening(text, minQuote), func(v *view, i int, other string) bool {
+		if v == r.source && i == r.sourceAt {
+			return true
 		}
-		return true
+		// Copies that overlap are not compared: that would be quadratic in a flood.
+		if v != last || i >= compared {
+			same := r.linesAlsoAt(v, i)
+			if last, compared = v, i+same; same == r.length {
+				return true
+			}
+		}
+		shared = max(shared, 1, sharedOpening(text, other))
+		return shared < min(len(text), maxQuote)
 	})
-	return rivals
+	return shared
 }
 
-func (r *run) alsoStartsAt(v *view, i int) bool {
-	if v == r.source && i == r.sourceAt {
-		return true
+// linesAlsoAt counts the run's first lines that v also has from its line i.
+func (r *run) linesAlsoAt(v *view, i int) int {
+	k := 0
+	for k < r.length && i+k < v.shown && !v.lines[i+k].folded &&
+		v.body(i+k, r.sourceBare) == r.source.body(r.sourceAt+k, r.sourceBare) {
+		k++
 	}
-	// Copies of a long run are not compared: that would be quadratic in a flood.
-	if i+r.length > v.shown || r.length > maxCandidates && v == r.source && max(i-r.sourceAt, r.sourceAt-i) < r.length {
-		return false
-	}
-	for k := range r.length {
-		if v.lines[i+k].folded || v.body(i+k, r.sourceBare) != r.source.body(r.sourceAt+k, r.sourceBare) {
-			return false
-		}
-	}
-	return true
+	return k
 }
 
 func (r *run) numberIsUnique() bool {
@@ -156,17 +161,19 @@ func (r *run) rank(words string) int {
 	return rank
 }
 
-// uniqueOpening returns the shortest opening of text that no rival shares.
-func uniqueOpening(text string, rivals []string) (string, bool) {
-	shared := 0
-	for _, rival := range rivals {
-		n := 0
-		for n < len(text) && n < len(rival) && n <= maxQuote && text[n] == rival[n] {
-			n++
+// sharedOpening counts the bytes of text before the first that other lacks. White
+// space tells nothing apart, since a quote does not show it as it is.
+func sharedOpening(text, other string) int {
+	for at, r := range text {
+		if unicode.IsSpace(r) {
+			continue
 		}
-		shared = max(shared, n)
+		rest, same := strings.CutPrefix(strings.TrimLeftFunc(other, unicode.IsSpace), string(r))
+		if other = rest; !same || at >= maxQuote {
+			return at
+		}
 	}
-	return opening(text, max(minQuote, shared+1)), shared < min(len(text), maxQuote)
+	return len(text)
 }
 
 // opening returns at least size bytes from the start of text, to the end of a word.

@@ -18,6 +18,9 @@ const (
 	maxReferences = 500
 	// paddingTokens is what a host's number, tab and newline cost on an empty line.
 	paddingTokens = 2
+	// Wording a marker takes a search of its whole source. A result may search
+	// searchFactor times its own size, and searchAllowance bytes on top.
+	searchFactor, searchAllowance = 32, 32 << 20
 )
 
 // Options says how to fold one result.
@@ -40,10 +43,11 @@ type Options struct {
 // a source or an earlier part of the result has them. A result is one or more
 // blocks of text. Fold leaves the index as it was.
 func (x *Index) Fold(blocks []string, options Options) []Reference {
-	f := folder{Options: options, earlier: x, self: &source{}}
+	f := folder{Options: options, earlier: x, self: &source{}, searchLeft: searchAllowance}
 	f.Failed = f.Failed || slices.ContainsFunc(blocks, reportsFailure)
 	for i, text := range blocks {
 		f.block = i
+		f.searchLeft += searchFactor * int64(len(text))
 		f.foldText(text, 0)
 	}
 	if len(f.found) > 0 {
@@ -77,6 +81,26 @@ type folder struct {
 	self  *source
 	block int
 	found []Reference
+	// searchLeft is how many more bytes of sources may be searched for short repeats.
+	searchLeft int64
+}
+
+// worthWording reports whether a repeat may be long enough to pay, and charges
+// for the search of its source. One that is a fair share of its source is free,
+// so that many short repeats cannot crowd out a long one.
+func (f *folder) worthWording(repeat span, sourceBytes int) bool {
+	size := repeat.end - repeat.start
+	if size < minFoldBytes {
+		return false
+	}
+	if size >= sourceBytes/searchFactor {
+		return true
+	}
+	if f.searchLeft < int64(sourceBytes) {
+		return false
+	}
+	f.searchLeft -= int64(sourceBytes)
+	return true
 }
 
 // target is a view that is being folded.
@@ -97,7 +121,7 @@ func (f *folder) foldText(text string, depth int) {
 		return
 	}
 	t.keepLines(t.guarded, f.Failed)
-	f.self.views = append(f.self.views, t.view)
+	f.self.addView(t.view)
 	for t.shown < len(t.lines) {
 		f.foldFromLine(t)
 	}
@@ -113,12 +137,15 @@ func (f *folder) foldFromLine(t target) {
 		f.keepLine(t)
 		return
 	}
-	end := r.targetAt + r.length
+	end, retried := r.targetAt+r.length, maxCandidates
+	if f.searchLeft < int64(r.source.source.viewBytes) {
+		retried = 0
+	}
 	reference, ok := f.referToRun(t, &r)
 	if !ok {
 		// A longer run may start inside this one. In a long run that did not pay,
 		// trying every line would be quadratic.
-		for stop := max(t.shown+1, end-maxCandidates); t.shown < stop; {
+		for stop := max(t.shown+1, end-retried); t.shown < stop; {
 			f.keepLine(t)
 		}
 		return
@@ -138,7 +165,7 @@ func (t target) markHeadless() {
 	if !startsHunk(t.body(t.shown, false), t.text) && t.body(t.shown, false) != "*** Begin Patch" {
 		return
 	}
-	for i := t.shown + 1; i < len(t.lines) && !strings.HasPrefix(t.body(i, false), "@@"); i++ {
+	for i := t.shown + 1; i < len(t.lines) && !t.lines[i].headless && !strings.HasPrefix(t.body(i, false), "@@"); i++ {
 		t.lines[i].headless = true
 	}
 }
@@ -155,7 +182,7 @@ func (f *folder) keepLine(t target) {
 }
 
 func (f *folder) referToRun(t target, r *run) (Reference, bool) {
-	if s := r.span(); s.end-s.start < minFoldBytes {
+	if !r.pathFitsMarker() || !f.worthWording(r.span(), r.source.source.viewBytes) {
 		return Reference{}, false
 	}
 	hostNumber := 0

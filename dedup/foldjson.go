@@ -69,7 +69,7 @@ func (f *folder) foldValues(t target, values []node, quoted bool) int {
 	}
 	reference := f.newReference(t, best.source)
 	reference.Start, reference.End, reference.isValue = first.start, values[best.length-1].end, quoted
-	if reference.End-reference.Start < minFoldBytes {
+	if !f.worthWording(span{reference.Start, reference.End}, len(best.source.text)) {
 		return 0
 	}
 	text := t.text[reference.Start:reference.End]
@@ -133,10 +133,13 @@ func (r *valueRun) start(text string) string {
 	for size := minQuote; size <= 2*maxQuote && len(words) < len(text); size += minQuote / 2 {
 		words = opening(text, size)
 		unique := len(OneLine(words)) >= minQuote
+		compared := 0
 		for at := range occurrences(r.source.text, words) {
-			if unique = unique && strings.HasPrefix(r.source.text[at:], text); !unique {
+			// Copies that overlap are not compared: that would be quadratic in a flood.
+			if unique = unique && at >= compared && strings.HasPrefix(r.source.text[at:], text); !unique {
 				break
 			}
+			compared = at + len(text)
 		}
 		if unique {
 			return OneLine(words)

@@ -1,6 +1,9 @@
 package dedup
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 const (
 	maxNumberDigits = 8
@@ -57,27 +60,45 @@ func parseGutter(line string) gutter {
 
 // parsePathGutter reads grep's "path:12:" and "path.ext-12-".
 func parsePathGutter(line string) gutter {
-	hasExtension := false
+	hasExtension, hasDot, ambiguous := false, false, false
 	for i := 0; i < len(line) && i < maxPathLength; i++ {
 		c := line[i]
 		if c <= ' ' || c == '"' || c == '\\' || c == ']' || c == 0x7f {
 			break
 		}
-		if i > 0 && (c == ':' || c == '-' && hasExtension && line[i-1] != '.') {
+		if i > 0 && (c == ':' || c == '-' && hasExtension && !ambiguous && line[i-1] != '.') {
 			if number, end := parseNumber(line, i+1); end > i+1 && end < len(line) && line[end] == c {
 				found := gutter{number: number, width: uint16(end + 1), pathWidth: uint16(i), separator: sepColon}
-				if c == '-' {
-					found.separator = sepDash
+				if c == ':' {
+					return found
 				}
-				return found
+				if found.separator = sepDash; !readsAsHit(line[end:]) {
+					return found
+				}
 			}
 		}
 		if c == ':' {
 			break
 		}
+		// In "a.b-01-c.d-7-" a reader may take either number for the line's.
+		ambiguous = ambiguous || hasDot && c == '-' && startsWithNumber(line[i+1:], "-")
+		hasDot = c == '.' || hasDot && (isWordByte(c) || c >= utf8.RuneSelf)
 		hasExtension = c == '.' && i > 0 || hasExtension && isWordByte(c)
 	}
 	return gutter{}
+}
+
+// readsAsHit reports whether s could end a path and go on with ":12:".
+func readsAsHit(s string) bool {
+	s = s[:min(len(s), maxPathLength)]
+	at := strings.IndexAny(s, ": \t")
+	return at >= 0 && s[at] == ':' && startsWithNumber(s[at+1:], ":")
+}
+
+func startsWithNumber(s, then string) bool {
+	s = s[:min(len(s), maxPathLength)]
+	rest := strings.TrimLeft(s, "0123456789")
+	return len(rest) < len(s) && strings.HasPrefix(rest, then)
 }
 
 // parseNumber reads a line number at s[start:]. It leaves a leading zero unread,

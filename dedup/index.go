@@ -33,6 +33,13 @@ type source struct {
 	removed bool
 	// views are those that are read as lines, in order.
 	views []*view
+	// viewBytes is the size of those views together.
+	viewBytes int
+}
+
+func (s *source) addView(v *view) {
+	s.views = append(s.views, v)
+	s.viewBytes += len(v.text)
 }
 
 // Add makes text a source, exactly as the reader was delivered it. No match will
@@ -50,12 +57,6 @@ func (x *Index) AddArguments(id SourceID, arguments string) {
 		x.addText(src, arguments, 0)
 	}
 }
-
-// Has reports whether id is a source.
-func (x *Index) Has(id SourceID) bool { return x.sources[id] != nil }
-
-// Bytes is the size of the texts that the index keeps in memory.
-func (x *Index) Bytes() int { return x.liveBytes + x.removedBytes }
 
 // Remove ends a source. It ignores an unknown id.
 func (x *Index) Remove(id SourceID) {
@@ -86,7 +87,7 @@ func (x *Index) newSource(id SourceID, text string) *source {
 func (x *Index) addText(src *source, text string, depth int) {
 	v := newView(src, text)
 	v.shown = len(v.lines)
-	src.views = append(src.views, v)
+	src.addView(v)
 	root, isJSON := parseJSON(text, 0, len(text))
 	if isJSON {
 		x.addValue(v, root, depth, true)
@@ -122,6 +123,10 @@ func (v *view) stringAt(n node, depth int) (string, bool) {
 }
 
 func (x *Index) postLine(v *view, i int) {
+	// Of one line many times over only the first counts: it starts the longest run.
+	if i > 0 && !v.lines[i-1].folded && v.repeats(i) && v.repeats(i+1) {
+		return
+	}
 	if anchor, ok := v.anchor(i); ok {
 		x.lines.add(anchor, v, i)
 	}
@@ -161,7 +166,11 @@ func (t *table) add(key uint32, v *view, at int) {
 func (t *table) candidates(key uint32) iter.Seq2[*view, int] {
 	return func(yield func(*view, int) bool) {
 		for next, tried := t.newest[key], 0; next != 0 && tried < maxCandidates; {
-			p := t.postings[next-1]
+			p := &t.postings[next-1]
+			// Unlink removed places, so that no later search walks them again.
+			for p.previous != 0 && t.postings[p.previous-1].view.source.removed {
+				p.previous = t.postings[p.previous-1].previous
+			}
 			next = p.previous
 			if p.view.source.removed {
 				continue

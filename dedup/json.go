@@ -15,6 +15,9 @@ const (
 	maxJSONDepth = 32
 	// minStringBytes is the shortest JSON string worth reading as lines.
 	minStringBytes = 80
+	// maxTinyItems is how many array items in a row, each too short to start a
+	// match, are kept apart. A node takes many times the memory of such an item.
+	maxTinyItems = 16
 )
 
 // node is a JSON value, by its place in the text.
@@ -22,7 +25,8 @@ type node struct {
 	start, end int
 	kind       jsontext.Kind
 	children   []node
-	// pinned means that a search hit lies within, whose path and score must stay.
+	// pinned means that the node cannot go as a whole: a search hit lies within,
+	// whose path and score must stay, or its values were not read one by one.
 	pinned bool
 }
 
@@ -73,6 +77,7 @@ func (p *jsonParser) value(depth int) (node, error) {
 		return n, err
 	}
 	n.start = p.offset() - 1
+	tinyInARow := 0
 	for next := p.decoder.PeekKind(); next != '}' && next != ']'; next = p.decoder.PeekKind() {
 		if n.kind == '{' {
 			name, err := p.decoder.ReadValue()
@@ -87,8 +92,15 @@ func (p *jsonParser) value(depth int) (node, error) {
 			return n, err
 		}
 		n.pinned = n.pinned || child.pinned
-		if n.kind == '[' || child.end-child.start >= minValueBytes {
+		if tinyInARow++; child.end-child.start >= minValueBytes {
+			tinyInARow = 0
+		}
+		switch {
+		case tinyInARow == 0 || n.kind == '[' && tinyInARow <= maxTinyItems:
 			n.children = append(n.children, child)
+		case n.kind == '[':
+			last := &n.children[len(n.children)-1]
+			*last = node{start: last.start, end: child.end, pinned: true}
 		}
 	}
 	_, err := p.decoder.ReadToken()

@@ -13,7 +13,7 @@ type run struct {
 func longestRun(target *view, i int, indexes ...*Index) run {
 	var best run
 	anchor, ok := target.anchor(i)
-	if !ok {
+	if !ok || target.lines[i].kept {
 		return best
 	}
 	for _, index := range indexes {
@@ -98,6 +98,12 @@ func (r *run) numbered() bool {
 		}
 	}
 	return r.target.lines[r.targetAt].gutter.width != 0
+}
+
+// pathFitsMarker reports whether a marker can give back, as it is, the path that it drops.
+func (r *run) pathFitsMarker() bool {
+	path := r.target.path(r.targetAt)
+	return !r.targetBare || OneLine(path) == path
 }
 
 func (r *run) dropsGutter() bool { return r.targetBare && r.target.lines[r.targetAt].sign == 0 }

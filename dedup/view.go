@@ -136,6 +136,11 @@ func (v *view) numberFollows(i int) bool {
 	return before.width != 0 && after.width != 0 && after.number == before.number+1 && v.path(i-1) == v.path(i)
 }
 
+// repeats reports whether line i says the same as the line before it.
+func (v *view) repeats(i int) bool {
+	return i < len(v.lines) && v.lines[i].key == v.lines[i-1].key && v.body(i, true) == v.body(i-1, true)
+}
+
 // anchor hashes the window of lines that starts at i. A blank line starts none.
 func (v *view) anchor(i int) (hash uint32, ok bool) {
 	if v.lines[i].weight == 0 {
