@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/expandtool"
-	"github.com/ibid/ibid/internal/pipeline"
 	"github.com/ibid/ibid/tokens"
 )
 
@@ -60,7 +60,7 @@ type Report struct {
 
 func newReport(options Options, counter *tokens.Counter) *Report {
 	return &Report{
-		Profile: cmp.Or(options.Profile, pipeline.DefaultProfile), Encoding: counter.Name(), counter: counter,
+		Profile: cmp.Or(options.Profile, string(config.DefaultProfile)), Encoding: counter.Name(), counter: counter,
 		ByFormat: map[string]Tally{}, ByTool: map[string]Tally{}, Skipped: []Problem{}, Faults: []Problem{},
 	}
 }
@@ -93,7 +93,7 @@ func (r *Report) add(part *Report) {
 }
 
 func (r *Report) finish() {
-	if r.Profile != pipeline.Observe {
+	if r.Profile != string(config.Observe) {
 		r.ToolTokens = r.Contexts * int64(r.counter.Count(expandtool.Definition))
 	}
 	r.NetSaved = r.TokensIn - r.TokensOut - r.ToolTokens

@@ -24,6 +24,7 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/launch"
 )
 
 // DefaultTimeout is how long a call may take, starting the service included.
@@ -56,12 +57,16 @@ type Options struct {
 	// is set too, the client then keeps nothing on disk.
 	Conn grpc.ClientConnInterface
 
-	// Profile is "exact" or "observe". Empty is the service's default.
-	Profile string
-	// Encoding is "o200k_base", the default, or "cl100k_base".
-	Encoding string
-	// HorizonTokens is how far back a reference may reach. Zero is 200,000.
-	HorizonTokens int
+	// Host names the agent program in reports and in "ibid status". It defaults to "go".
+	Host string
+	// Profile, Encoding and HorizonTokens override ibid's config. Profile
+	// defaults to $IBID_PROFILE.
+	Profile, Encoding string
+	HorizonTokens     int
+	// Redact hides secrets even if the config does not. So does $IBID_REDACT_ENABLED.
+	Redact bool
+	// WindowTokens is the model's context window, the default limit on its fill.
+	WindowTokens int
 	// Prune describes how the provider clears old results, if it does.
 	Prune *PruneRule
 	// ManualConfirm is for hosts that may change or drop a reply. It then becomes
@@ -97,7 +102,9 @@ func New(options Options) (*Client, error) {
 		manualConfirm: options.ManualConfirm,
 		contexts:      map[[2]string]*Context{},
 		settings: &ibidv1.Settings{
-			Profile: label(options.Profile), Encoding: label(options.Encoding), HorizonTokens: count(options.HorizonTokens),
+			Host: label(cmp.Or(options.Host, "go")), WindowTokens: count(options.WindowTokens),
+			Redact:  options.Redact || os.Getenv(launch.RedactVariable) == "true",
+			Profile: label(cmp.Or(options.Profile, os.Getenv(launch.ProfileVariable))), Encoding: label(options.Encoding), HorizonTokens: count(options.HorizonTokens),
 		},
 	}
 	if rule := options.Prune; rule != nil {
@@ -151,6 +158,8 @@ type Selection struct {
 	FromLine, ToLine int
 	// Pattern keeps only the lines that match this RE2 expression.
 	Pattern string
+	// Fence wraps untrusted text in a warning. Set it if the text goes to a model.
+	Fence bool
 }
 
 // Expansion is the text that a marker stands for.
@@ -164,6 +173,7 @@ type Expansion struct {
 func (c *Client) Expand(ctx context.Context, id string, selection Selection) (Expansion, error) {
 	response, err := call(ctx, c, c.service.Expand, &ibidv1.ExpandRequest{
 		Id: label(id), FromLine: count(selection.FromLine), ToLine: count(selection.ToLine), Pattern: label(selection.Pattern),
+		Fence: selection.Fence,
 	})
 	return Expansion{Text: string(response.GetText()), Untrusted: response.GetUntrusted()}, err
 }

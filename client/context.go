@@ -181,6 +181,7 @@ func (c *Context) send(ctx context.Context, retrying callKey, request func(conte
 	}
 	letter := c.outbox.take(retrying)
 	if err := request(ctx, letter.evidence); err != nil {
+		c.client.noteMiss(err)
 		return err
 	}
 	return c.outbox.delivered(letter)

@@ -30,6 +30,8 @@ type ToolResult struct {
 	// Untrusted marks text from outside, such as a web page. Expand repeats it.
 	Untrusted bool
 
+	// CannotReplace says that the host will ignore the reply. The result is only counted.
+	CannotReplace bool
 	// SizeCap is how the host will cut the result afterwards, if it does.
 	SizeCap SizeCap
 	// FirstLine, if above zero, says that the host will number the lines from it.
@@ -45,16 +47,25 @@ type Reply struct {
 	// Text is Blocks joined by newlines. Blocks has one entry for each that went in.
 	Text   string
 	Blocks []string
+	// IsError is whether the call failed. Only the user's own stage changes it.
+	IsError bool
+	// Redacted means that a secret was hidden. Drop any other copy of the result,
+	// unless KeepOriginal says that the user wants one in the transcript.
+	Redacted, KeepOriginal bool
+	// Withheld means that redaction is on and the service did not answer, so the
+	// text is only a notice.
+	Withheld bool
 	// FirstLine is the number that the host must give the first line, if it numbers them.
 	FirstLine int
-	// References is empty if the result is unchanged.
+	// References lists the markers that stand for repeats.
 	References []Reference
-	// PassReason says why it is unchanged, such as "no_repeat" or "asked_again".
+	// PassReason says why there are none, such as "no_repeat" or "asked_again".
 	PassReason string
 	// TokensIn is what the host would have delivered, and TokensOut what it will.
 	TokensIn, TokensOut int
 	Budget              Budget
-	// Err is why the service could not be used. The result is then unchanged and uncounted.
+	// Err is why the service could not be used. The result is then uncounted, and
+	// unchanged unless Withheld.
 	Err error
 
 	arrival arrival
@@ -65,8 +76,11 @@ type Reference struct {
 	ID string
 	// Marker stands in the reply where Text stood. Inside JSON both are escaped.
 	Marker, Text string
-	// Start is where Text begins in the block with index Block.
-	Block, Start int
+	// Block is the index of the block that holds it.
+	Block int
+	// Start is where Text begins in that block, once every marker there is swapped
+	// for its text.
+	Start int
 }
 
 // Budget counts the text that the service was told of.
@@ -91,7 +105,7 @@ func (c *Context) TransformToolResult(ctx context.Context, result ToolResult) Re
 	if len(blocks) == 0 {
 		blocks = []string{result.Text}
 	}
-	reply := Reply{Text: strings.Join(blocks, "\n"), Blocks: blocks, FirstLine: result.FirstLine}
+	reply := Reply{Text: strings.Join(blocks, "\n"), Blocks: blocks, IsError: result.IsError, FirstLine: result.FirstLine}
 	key := callKey{result.CallID, xxhash.Sum64String(reply.Text)}
 
 	var response *ibidv1.TransformToolResultResponse
@@ -107,6 +121,9 @@ func (c *Context) TransformToolResult(ctx context.Context, result ToolResult) Re
 		reply.Err = reply.take(response)
 	}
 	if reply.Err != nil {
+		if c.client.failsClosed() {
+			reply.withhold()
+		}
 		reply.arrival.item = unfolded(result, reply.Text)
 	}
 	if !c.client.manualConfirm && reply.arrival.item != nil {
@@ -120,7 +137,7 @@ func (c *Context) newRequest(result ToolResult, blocks []string, evidence *ibidv
 		Session: c.session, Context: c.name, Settings: c.client.settings, Evidence: evidence,
 		Tool: label(result.Tool), CallId: identifier(result.CallID), RunId: identifier(result.RunID),
 		Arguments: result.Arguments, ArgumentsAreSource: !result.ArgumentsNotSource,
-		IsError: result.IsError, Untrusted: result.Untrusted, FirstLine: count(result.FirstLine),
+		CannotReplace: result.CannotReplace, IsError: result.IsError, Untrusted: result.Untrusted, FirstLine: count(result.FirstLine),
 		SizeCap: &ibidv1.SizeCap{
 			MaxChars: count(result.SizeCap.MaxChars), HeadChars: count(result.SizeCap.HeadChars), TailChars: count(result.SizeCap.TailChars),
 		},
@@ -150,12 +167,13 @@ func (r *Reply) take(response *ibidv1.TransformToolResultResponse) error {
 	}
 	var references []Reference
 	for _, reference := range response.GetReferences() {
-		block, start, end := int(reference.GetBlock()), int(reference.GetStart()), int(reference.GetEnd())
-		if block >= len(r.Blocks) || start > end || end > len(r.Blocks[block]) {
+		block := int(reference.GetBlock())
+		if block >= len(content) {
 			return fmt.Errorf("the service's reference %s lies outside the result", reference.GetId())
 		}
 		references = append(references, Reference{
-			ID: reference.GetId(), Marker: string(reference.GetMarker()), Text: r.Blocks[block][start:end], Block: block, Start: start,
+			ID: reference.GetId(), Marker: string(reference.GetMarker()), Text: string(reference.GetText()),
+			Block: block, Start: int(reference.GetStart()),
 		})
 	}
 	if len(content) > 0 {
@@ -170,6 +188,10 @@ func (r *Reply) take(response *ibidv1.TransformToolResultResponse) error {
 	}
 	r.References, r.FirstLine, r.Budget = references, int(response.GetFirstLine()), budgetOf(response.GetBudget())
 	r.TokensIn, r.TokensOut = int(response.GetTokensIn()), int(response.GetTokensOut())
+	r.Redacted, r.KeepOriginal = response.GetRedacted(), response.GetKeepOriginal()
+	if response.IsError != nil {
+		r.IsError = response.GetIsError()
+	}
 	r.arrival.item = &ibidv1.Item{Receipt: response.GetReceipt()}
 	return nil
 }

@@ -16,7 +16,6 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/expandtool"
 	"github.com/ibid/ibid/internal/inputs"
 	"github.com/ibid/ibid/internal/pipeline"
 	"github.com/ibid/ibid/internal/version"
@@ -49,44 +48,34 @@ func New(s store.Store, options Options) *Server {
 	if now == nil {
 		now = time.Now
 	}
-	stopping := make(chan struct{})
+	stopping, watcher := make(chan struct{}), config.Watch(options.ConfigFile, options.PauseFile)
 	return &Server{idleExit: options.IdleExit, service: &service{
-		store: s, pipeline: pipeline.New(s, now), started: time.Now(),
-		config: config.Watch(options.ConfigFile), pauseFile: options.PauseFile,
+		store: s, pipeline: pipeline.New(s, now, watcher.Current), started: time.Now(),
+		config:   watcher,
 		stopping: stopping, stop: sync.OnceFunc(func() { close(stopping) }),
 	}}
 }
 
 type service struct {
 	ibidv1.UnimplementedIbidServiceServer
-	store     store.Store
-	pipeline  *pipeline.Pipeline
-	config    *config.Watcher
-	pauseFile string
-	started   time.Time
-	stopping  <-chan struct{}
-	stop      func()
+	store    store.Store
+	pipeline *pipeline.Pipeline
+	config   *config.Watcher
+	started  time.Time
+	stopping <-chan struct{}
+	stop     func()
 }
 
 func (s *service) TransformToolResult(ctx context.Context, request *ibidv1.TransformToolResultRequest) (*ibidv1.TransformToolResultResponse, error) {
-	request.Settings = s.settle(request.GetSettings())
-	if request.GetCannotReplace() {
-		request.Settings.Profile = string(config.Observe)
-	}
 	return s.pipeline.Transform(ctx, store.DefaultTenant, request)
 }
 
 func (s *service) ReportContext(ctx context.Context, request *ibidv1.ReportContextRequest) (*ibidv1.ReportContextResponse, error) {
-	request.Settings = s.settle(request.GetSettings())
 	return s.pipeline.Report(ctx, store.DefaultTenant, request)
 }
 
 func (s *service) Expand(ctx context.Context, request *ibidv1.ExpandRequest) (*ibidv1.ExpandResponse, error) {
-	response, err := s.pipeline.Expand(ctx, store.DefaultTenant, request)
-	if response.GetUntrusted() && request.GetFence() {
-		response.Text = []byte(expandtool.Fence(string(response.Text)))
-	}
-	return response, err
+	return s.pipeline.Expand(ctx, store.DefaultTenant, request)
 }
 
 func (s *service) CheckToolCall(ctx context.Context, request *ibidv1.CheckToolCallRequest) (*ibidv1.CheckToolCallResponse, error) {
@@ -98,29 +87,15 @@ func (s *service) TransformPrompt(ctx context.Context, request *ibidv1.Transform
 }
 
 func (s *service) checker(settings *ibidv1.Settings) inputs.Checker {
-	return inputs.Checker{
-		Store: s.store, Tenant: store.DefaultTenant, Config: s.config.Current(),
-		Observing: s.settle(settings).GetProfile() == string(config.Observe),
-	}
-}
-
-// settle fills in from the config what a request leaves open.
-func (s *service) settle(settings *ibidv1.Settings) *ibidv1.Settings {
-	if settings == nil {
-		settings = &ibidv1.Settings{}
-	}
 	current := s.config.Current()
-	settings.Profile = cmp.Or(settings.Profile, string(current.Profile))
-	settings.Encoding = cmp.Or(settings.Encoding, string(current.Encoding))
-	settings.HorizonTokens = cmp.Or(settings.HorizonTokens, current.HorizonTokens)
-	if _, err := os.Stat(s.pauseFile); err == nil {
-		settings.Profile = string(config.Observe)
+	return inputs.Checker{
+		Store: s.store, Tenant: store.DefaultTenant, Config: current,
+		Observing: current.Paused || cmp.Or(config.Profile(settings.GetProfile()), current.Profile) == config.Observe,
 	}
-	return settings
 }
 
 func (s *service) CountTokens(_ context.Context, request *ibidv1.CountTokensRequest) (*ibidv1.CountTokensResponse, error) {
-	counter, err := tokens.Load(request.GetEncoding())
+	counter, err := tokens.Load(cmp.Or(request.GetEncoding(), string(s.config.Current().Encoding)))
 	if err != nil {
 		return nil, status.Error(codes.InvalidArgument, err.Error())
 	}

@@ -43,7 +43,7 @@ func serve(t *testing.T, kept store.Store, options server.Options) running {
 	r := running{ibidv1.NewIbidServiceClient(conn), conn, make(chan struct{})}
 	go func() {
 		defer close(r.ended)
-		if err := server.New(kept, options).Serve(t.Context(), listener); err != nil {
+		if err := server.New(kept, options).Serve(t.Context(), server.Listeners{GRPC: listener}); err != nil {
 			t.Errorf("Serve: %v", err)
 		}
 	}()

@@ -2,7 +2,9 @@ package config
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -38,7 +40,9 @@ type Encoding string
 func Encodings() []Encoding { return []Encoding{tokens.O200k, tokens.Cl100k} }
 
 // UnmarshalText accepts only a known encoding.
-func (e *Encoding) UnmarshalText(text []byte) error { return choose(e, text, "encoding", Encodings()...) }
+func (e *Encoding) UnmarshalText(text []byte) error {
+	return choose(e, text, "encoding", Encodings()...)
+}
 
 // Event is something that the user's command can be asked about.
 type Event string
@@ -64,6 +68,19 @@ func choose[T ~string](into *T, text []byte, what string, choices ...T) error {
 		return fmt.Errorf("unknown %s %q: use one of %s", what, text, strings.Join(names, ", "))
 	}
 	*into = T(text)
+	return nil
+}
+
+// Price is a number that is not negative.
+type Price float64
+
+// UnmarshalText accepts only a finite price.
+func (p *Price) UnmarshalText(text []byte) error {
+	parsed, err := strconv.ParseFloat(strings.ReplaceAll(string(text), "_", ""), 64)
+	if err != nil || !(parsed >= 0) || math.IsInf(parsed, 0) {
+		return fmt.Errorf("%q is not a price such as 3.75", text)
+	}
+	*p = Price(parsed)
 	return nil
 }
 

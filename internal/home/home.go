@@ -73,6 +73,9 @@ func (d Dir) Lock() string { return d.Path("service.lock") }
 // Paused is the file whose presence pauses the service.
 func (d Dir) Paused() string { return d.Path("paused") }
 
+// FailClosed is the file whose presence tells plugins that redaction is on.
+func (d Dir) FailClosed() string { return d.Path("fail-closed") }
+
 // Config is the config file. Unless the folder was moved, it lies where the
 // platform keeps settings.
 func (d Dir) Config() string {

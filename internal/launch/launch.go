@@ -24,6 +24,13 @@ const (
 	maxLogBytes  = 1 << 20
 )
 
+// Clients send these with each request. The service must not inherit them from
+// the one client that happens to start it.
+const (
+	ProfileVariable = "IBID_PROFILE"
+	RedactVariable  = "IBID_REDACT_ENABLED"
+)
+
 // Launcher starts one service at a time. The zero Launcher is ready to use.
 type Launcher struct {
 	mu     sync.Mutex
@@ -132,7 +139,7 @@ func spawn(binary string, dir home.Dir) (*exec.Cmd, error) {
 	defer log.Close()
 
 	command := exec.Command(binary, "serve", "--idle", IdleExit.String())
-	command.Env = append(os.Environ(), home.Variable+"="+string(dir))
+	command.Env = append(os.Environ(), home.Variable+"="+string(dir), ProfileVariable+"=", RedactVariable+"=")
 	command.Dir = string(dir) // so that it pins no folder of the caller's
 	command.Stdout, command.Stderr = log, log
 	command.SysProcAttr = detached()

@@ -36,6 +36,7 @@ func Note(dir home.Dir, host string, cause Cause) {
 	if os.MkdirAll(dir.Path(folder), 0o700) != nil {
 		return
 	}
+	host = strings.NewReplacer("/", "_", `\`, "_", ".", "_").Replace(host)
 	if file, err := os.OpenFile(dir.Path(folder, host+"."+string(cause)), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err == nil {
 		_, _ = file.WriteString(".")
 		file.Close()

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/pipeline"
 )
 
 func TestFillIsTheContextsAndSpentIsTheSessions(t *testing.T) {
@@ -67,7 +66,7 @@ func TestObserveCountsAndChangesNothing(t *testing.T) {
 	want := exact.send(exact.read(text), folded).TokensOut
 
 	h := newHost(t)
-	h.settings = &ibidv1.Settings{Profile: pipeline.Observe}
+	h.settings = &ibidv1.Settings{Profile: "observe"}
 	h.deliver(h.read(text), noRepeat)
 	reply := h.deliver(h.read(text), ibidv1.PassReason_PASS_REASON_OBSERVING)
 	if reply.TokensOut != reply.TokensIn || len(reply.References) > 0 || reply.Stages[0].TokensOut != want {

@@ -12,6 +12,7 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/expandtool"
 	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/tokens"
 )
@@ -41,6 +42,9 @@ func (p *Pipeline) Expand(ctx context.Context, tenant string, request *ibidv1.Ex
 	// A store that can be read but not written must still give text back.
 	if err := p.noteExpansion(ctx, tenant, r, text); err != nil {
 		slog.Warn("an expansion was not recorded", "error", err)
+	}
+	if r.span.GetUntrusted() && request.GetFence() {
+		text = expandtool.Fence(text)
 	}
 	return &ibidv1.ExpandResponse{Text: []byte(text), Untrusted: r.span.GetUntrusted()}, nil
 }

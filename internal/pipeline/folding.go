@@ -70,7 +70,7 @@ func (u *update) keepReferences(r *result, f folding, holder *stored.Item, chunk
 	if len(f.folds) == 0 {
 		return nil
 	}
-	untrusted := r.GetUntrusted() || dedup.Fenced(r.text)
+	untrusted := r.GetUntrusted() || r.call.Untrusted || dedup.Fenced(r.text)
 	start := 0 // of chunks[0]
 	for i, fold := range f.folds {
 		for start+len(chunks[0].Data) <= int(fold.Start) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/boltstore"
@@ -32,6 +33,7 @@ const (
 // host plays one context against a pipeline on a bbolt store, with a clock that
 // only the test moves.
 type host struct {
+	config *config.Config
 	*testing.T
 	store    store.Store
 	pipeline *pipeline.Pipeline
@@ -47,12 +49,14 @@ func newHost(t *testing.T) *host {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { s.Close() })
-	h := &host{T: t, store: s, now: time.Unix(1_800_000_000, 0)}
+	h := &host{config: exactConfig(), T: t, store: s, now: time.Unix(1_800_000_000, 0)}
 	h.restart()
 	return h
 }
 
-func (h *host) restart() { h.pipeline = pipeline.New(h.store, func() time.Time { return h.now }) }
+func (h *host) restart() {
+	h.pipeline = pipeline.New(h.store, func() time.Time { return h.now }, func() *config.Config { return h.config })
+}
 
 // file has lines that no other name's file has.
 func file(name string, lines int) string {
@@ -155,4 +159,10 @@ func (h *host) wantIn(text, part string) {
 	if !strings.Contains(text, part) {
 		h.Errorf("%q is missing from:\n%s", part, text)
 	}
+}
+
+func exactConfig() *config.Config {
+	c := config.Default()
+	c.Profile = config.Exact
+	return c
 }

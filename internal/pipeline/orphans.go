@@ -22,7 +22,7 @@ type orphanCache struct {
 
 // Report applies evidence about a context, and returns its orphans.
 func (p *Pipeline) Report(ctx context.Context, tenant string, request *ibidv1.ReportContextRequest) (*ibidv1.ReportContextResponse, error) {
-	s, err := newScope(tenant, request)
+	s, err := p.newScope(tenant, request)
 	if err != nil {
 		return nil, err
 	}

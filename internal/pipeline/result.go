@@ -105,6 +105,7 @@ func (r *result) respond(item *stored.Item) *ibidv1.TransformToolResultResponse 
 			for ; len(folds) > 0 && folds[0].End <= end; folds = folds[1:] {
 				response.References = append(response.References, &ibidv1.Reference{
 					Id: folds[0].Id, Marker: folds[0].Marker, Block: uint32(i), Start: folds[0].Start - start, End: folds[0].End - start,
+					Text: []byte(r.text[folds[0].Start:folds[0].End]),
 				})
 			}
 			block, texts, start = &ibidv1.Block{Kind: &ibidv1.Block_Text{Text: []byte(texts[0])}}, texts[1:], end+1

@@ -8,6 +8,7 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/internal/toolcall"
 )
@@ -18,7 +19,7 @@ const shortResult = 400
 
 // Transform folds one tool result and records the reply as pending.
 func (p *Pipeline) Transform(ctx context.Context, tenant string, request *ibidv1.TransformToolResultRequest) (*ibidv1.TransformToolResultResponse, error) {
-	s, err := newScope(tenant, request)
+	s, err := p.newScope(tenant, request)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func (u *update) answer(ctx context.Context, r *result) (*stored.Item, error) {
 		RunId: shortID(r.GetRunId()), CallHash: r.call.Hash, ContentDigest: r.digest,
 		TokensIn: uint32(r.plain.tokens), Lines: uint32(strings.Count(r.text, "\n")),
 	}
-	if u.profile == Observe && reason == folded {
+	if u.profile == config.Observe && reason == folded {
 		reason, reply.TokensFoldable = ibidv1.PassReason_PASS_REASON_OBSERVING, uint32(r.plain.tokens-f.tokens)
 	}
 	if reason != folded {
@@ -116,6 +117,8 @@ func (u *update) exemption(r *result) ibidv1.PassReason {
 		return ibidv1.PassReason_PASS_REASON_EXPANSION
 	case r.call.Instructions:
 		return ibidv1.PassReason_PASS_REASON_INSTRUCTIONS
+	case r.GetCannotReplace():
+		return ibidv1.PassReason_PASS_REASON_CANNOT_REPLACE
 	case len(r.text) < shortResult:
 		return ibidv1.PassReason_PASS_REASON_SHORT
 	case u.ledger.BackingOff():

@@ -23,9 +23,12 @@ const (
 
 // What one request did to a context.
 type Record struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	UnixMillis    int64                  `protobuf:"varint,1,opt,name=unix_millis,json=unixMillis,proto3" json:"unix_millis,omitempty"`
-	Changes       []*Change              `protobuf:"bytes,2,rep,name=changes,proto3" json:"changes,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	UnixMillis int64                  `protobuf:"varint,1,opt,name=unix_millis,json=unixMillis,proto3" json:"unix_millis,omitempty"`
+	Changes    []*Change              `protobuf:"bytes,2,rep,name=changes,proto3" json:"changes,omitempty"`
+	// As the request's settings gave them.
+	Host          string `protobuf:"bytes,3,opt,name=host,proto3" json:"host,omitempty"`
+	WindowTokens  uint32 `protobuf:"varint,4,opt,name=window_tokens,json=windowTokens,proto3" json:"window_tokens,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -72,6 +75,20 @@ func (x *Record) GetChanges() []*Change {
 		return x.Changes
 	}
 	return nil
+}
+
+func (x *Record) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Record) GetWindowTokens() uint32 {
+	if x != nil {
+		return x.WindowTokens
+	}
+	return 0
 }
 
 type Change struct {
@@ -353,7 +370,7 @@ type Item struct {
 	// SHA-256 and tokens of the text as delivered.
 	Digest []byte `protobuf:"bytes,7,opt,name=digest,proto3" json:"digest,omitempty"`
 	Tokens uint32 `protobuf:"varint,8,opt,name=tokens,proto3" json:"tokens,omitempty"`
-	// The text, or for a reply the text before folding. None if it may not be stored.
+	// The text, or for a reply the text that dedup got. None if it may not be stored.
 	Chunks    []uint64 `protobuf:"fixed64,9,rep,packed,name=chunks,proto3" json:"chunks,omitempty"`
 	MarkerIds []string `protobuf:"bytes,10,rep,name=marker_ids,json=markerIds,proto3" json:"marker_ids,omitempty"`
 	// One of its markers says what markers are.
@@ -504,7 +521,17 @@ type Reply struct {
 	// The host's number for the first delivered line, if it numbers them.
 	FirstLine uint32 `protobuf:"varint,9,opt,name=first_line,json=firstLine,proto3" json:"first_line,omitempty"`
 	// Set if the host was expected to cut the text.
-	Cut           *Cut `protobuf:"bytes,10,opt,name=cut,proto3" json:"cut,omitempty"`
+	Cut *Cut `protobuf:"bytes,10,opt,name=cut,proto3" json:"cut,omitempty"`
+	// Each stage that changed the text, in order. The first took in tokens_in.
+	Stages []*Stage `protobuf:"bytes,11,rep,name=stages,proto3" json:"stages,omitempty"`
+	// The size of each text block that dedup got, if a stage before it acted.
+	BlockSizes []uint32 `protobuf:"varint,12,rep,packed,name=block_sizes,json=blockSizes,proto3" json:"block_sizes,omitempty"`
+	// Set if a stage changed whether the call failed.
+	IsError *bool `protobuf:"varint,13,opt,name=is_error,json=isError,proto3,oneof" json:"is_error,omitempty"`
+	// How many of the item's first marker ids stand for text that lean left out.
+	Gaps uint32 `protobuf:"varint,14,opt,name=gaps,proto3" json:"gaps,omitempty"`
+	// The annotation, as a fold of nothing.
+	Note          *Fold `protobuf:"bytes,15,opt,name=note,proto3" json:"note,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -609,6 +636,94 @@ func (x *Reply) GetCut() *Cut {
 	return nil
 }
 
+func (x *Reply) GetStages() []*Stage {
+	if x != nil {
+		return x.Stages
+	}
+	return nil
+}
+
+func (x *Reply) GetBlockSizes() []uint32 {
+	if x != nil {
+		return x.BlockSizes
+	}
+	return nil
+}
+
+func (x *Reply) GetIsError() bool {
+	if x != nil && x.IsError != nil {
+		return *x.IsError
+	}
+	return false
+}
+
+func (x *Reply) GetGaps() uint32 {
+	if x != nil {
+		return x.Gaps
+	}
+	return 0
+}
+
+func (x *Reply) GetNote() *Fold {
+	if x != nil {
+		return x.Note
+	}
+	return nil
+}
+
+type Stage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "redact", "command", "tidy", "lean", "dedup" or "annotate".
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	TokensOut     uint32 `protobuf:"varint,2,opt,name=tokens_out,json=tokensOut,proto3" json:"tokens_out,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stage) Reset() {
+	*x = Stage{}
+	mi := &file_stored_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stage) ProtoMessage() {}
+
+func (x *Stage) ProtoReflect() protoreflect.Message {
+	mi := &file_stored_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stage.ProtoReflect.Descriptor instead.
+func (*Stage) Descriptor() ([]byte, []int) {
+	return file_stored_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Stage) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Stage) GetTokensOut() uint32 {
+	if x != nil {
+		return x.TokensOut
+	}
+	return 0
+}
+
 // Offsets are into the text blocks joined by newlines.
 type Fold struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -622,7 +737,7 @@ type Fold struct {
 
 func (x *Fold) Reset() {
 	*x = Fold{}
-	mi := &file_stored_proto_msgTypes[6]
+	mi := &file_stored_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -634,7 +749,7 @@ func (x *Fold) String() string {
 func (*Fold) ProtoMessage() {}
 
 func (x *Fold) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[6]
+	mi := &file_stored_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -647,7 +762,7 @@ func (x *Fold) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fold.ProtoReflect.Descriptor instead.
 func (*Fold) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{6}
+	return file_stored_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Fold) GetId() string {
@@ -689,7 +804,7 @@ type Cut struct {
 
 func (x *Cut) Reset() {
 	*x = Cut{}
-	mi := &file_stored_proto_msgTypes[7]
+	mi := &file_stored_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -701,7 +816,7 @@ func (x *Cut) String() string {
 func (*Cut) ProtoMessage() {}
 
 func (x *Cut) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[7]
+	mi := &file_stored_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -714,7 +829,7 @@ func (x *Cut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cut.ProtoReflect.Descriptor instead.
 func (*Cut) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{7}
+	return file_stored_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Cut) GetHead() uint32 {
@@ -739,7 +854,7 @@ type Reference struct {
 	// How many JSON strings the text lay within.
 	Escapes uint32 `protobuf:"varint,3,opt,name=escapes,proto3" json:"escapes,omitempty"`
 	Marker  []byte `protobuf:"bytes,4,opt,name=marker,proto3" json:"marker,omitempty"`
-	// The digest of the item that had the text.
+	// The digest of the item that had the text. Empty if lean left the text out.
 	SourceDigest []byte `protobuf:"bytes,5,opt,name=source_digest,json=sourceDigest,proto3" json:"source_digest,omitempty"`
 	Untrusted    bool   `protobuf:"varint,6,opt,name=untrusted,proto3" json:"untrusted,omitempty"`
 	// The marker's first line number, if it gives one.
@@ -753,7 +868,7 @@ type Reference struct {
 
 func (x *Reference) Reset() {
 	*x = Reference{}
-	mi := &file_stored_proto_msgTypes[8]
+	mi := &file_stored_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -765,7 +880,7 @@ func (x *Reference) String() string {
 func (*Reference) ProtoMessage() {}
 
 func (x *Reference) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[8]
+	mi := &file_stored_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -778,7 +893,7 @@ func (x *Reference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reference.ProtoReflect.Descriptor instead.
 func (*Reference) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{8}
+	return file_stored_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Reference) GetOffset() uint32 {
@@ -848,11 +963,13 @@ var File_stored_proto protoreflect.FileDescriptor
 
 const file_stored_proto_rawDesc = "" +
 	"\n" +
-	"\fstored.proto\x12\vibid.stored\"X\n" +
+	"\fstored.proto\x12\vibid.stored\"\x91\x01\n" +
 	"\x06Record\x12\x1f\n" +
 	"\vunix_millis\x18\x01 \x01(\x03R\n" +
 	"unixMillis\x12-\n" +
-	"\achanges\x18\x02 \x03(\v2\x13.ibid.stored.ChangeR\achanges\"\x92\x02\n" +
+	"\achanges\x18\x02 \x03(\v2\x13.ibid.stored.ChangeR\achanges\x12\x12\n" +
+	"\x04host\x18\x03 \x01(\tR\x04host\x12#\n" +
+	"\rwindow_tokens\x18\x04 \x01(\rR\fwindowTokens\"\x92\x02\n" +
 	"\x06Change\x12\x14\n" +
 	"\x04lose\x18\x01 \x01(\bH\x00R\x04lose\x12%\n" +
 	"\x03add\x18\x02 \x01(\v2\x11.ibid.stored.ItemH\x00R\x03add\x12\x1a\n" +
@@ -884,7 +1001,7 @@ const file_stored_proto_rawDesc = "" +
 	"introduces\x18\v \x01(\bR\n" +
 	"introduces\x12(\n" +
 	"\x05reply\x18\f \x01(\v2\x12.ibid.stored.ReplyR\x05reply\x12\x16\n" +
-	"\x06secret\x18\r \x01(\bR\x06secret\"\xcb\x02\n" +
+	"\x06secret\x18\r \x01(\bR\x06secret\"\x80\x04\n" +
 	"\x05Reply\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1b\n" +
 	"\tcall_hash\x18\x02 \x01(\x06R\bcallHash\x12%\n" +
@@ -898,7 +1015,18 @@ const file_stored_proto_rawDesc = "" +
 	"\n" +
 	"first_line\x18\t \x01(\rR\tfirstLine\x12\"\n" +
 	"\x03cut\x18\n" +
-	" \x01(\v2\x10.ibid.stored.CutR\x03cut\"V\n" +
+	" \x01(\v2\x10.ibid.stored.CutR\x03cut\x12*\n" +
+	"\x06stages\x18\v \x03(\v2\x12.ibid.stored.StageR\x06stages\x12\x1f\n" +
+	"\vblock_sizes\x18\f \x03(\rR\n" +
+	"blockSizes\x12\x1e\n" +
+	"\bis_error\x18\r \x01(\bH\x00R\aisError\x88\x01\x01\x12\x12\n" +
+	"\x04gaps\x18\x0e \x01(\rR\x04gaps\x12%\n" +
+	"\x04note\x18\x0f \x01(\v2\x11.ibid.stored.FoldR\x04noteB\v\n" +
+	"\t_is_error\":\n" +
+	"\x05Stage\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
+	"\n" +
+	"tokens_out\x18\x02 \x01(\rR\ttokensOut\"V\n" +
 	"\x04Fold\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06marker\x18\x02 \x01(\fR\x06marker\x12\x14\n" +
@@ -932,7 +1060,7 @@ func file_stored_proto_rawDescGZIP() []byte {
 	return file_stored_proto_rawDescData
 }
 
-var file_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_stored_proto_goTypes = []any{
 	(*Record)(nil),    // 0: ibid.stored.Record
 	(*Change)(nil),    // 1: ibid.stored.Change
@@ -940,9 +1068,10 @@ var file_stored_proto_goTypes = []any{
 	(*Expansion)(nil), // 3: ibid.stored.Expansion
 	(*Item)(nil),      // 4: ibid.stored.Item
 	(*Reply)(nil),     // 5: ibid.stored.Reply
-	(*Fold)(nil),      // 6: ibid.stored.Fold
-	(*Cut)(nil),       // 7: ibid.stored.Cut
-	(*Reference)(nil), // 8: ibid.stored.Reference
+	(*Stage)(nil),     // 6: ibid.stored.Stage
+	(*Fold)(nil),      // 7: ibid.stored.Fold
+	(*Cut)(nil),       // 8: ibid.stored.Cut
+	(*Reference)(nil), // 9: ibid.stored.Reference
 }
 var file_stored_proto_depIdxs = []int32{
 	1, // 0: ibid.stored.Record.changes:type_name -> ibid.stored.Change
@@ -950,13 +1079,15 @@ var file_stored_proto_depIdxs = []int32{
 	2, // 2: ibid.stored.Change.hold:type_name -> ibid.stored.Listing
 	3, // 3: ibid.stored.Change.expansion:type_name -> ibid.stored.Expansion
 	5, // 4: ibid.stored.Item.reply:type_name -> ibid.stored.Reply
-	6, // 5: ibid.stored.Reply.folds:type_name -> ibid.stored.Fold
-	7, // 6: ibid.stored.Reply.cut:type_name -> ibid.stored.Cut
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	7, // 5: ibid.stored.Reply.folds:type_name -> ibid.stored.Fold
+	8, // 6: ibid.stored.Reply.cut:type_name -> ibid.stored.Cut
+	6, // 7: ibid.stored.Reply.stages:type_name -> ibid.stored.Stage
+	7, // 8: ibid.stored.Reply.note:type_name -> ibid.stored.Fold
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_stored_proto_init() }
@@ -973,13 +1104,14 @@ func file_stored_proto_init() {
 		(*Change_PruneKeeping)(nil),
 		(*Change_Expansion)(nil),
 	}
+	file_stored_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stored_proto_rawDesc), len(file_stored_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

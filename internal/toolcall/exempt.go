@@ -14,6 +14,8 @@ const patchHeader = "*** Begin Patch"
 var (
 	instructionFiles = []string{"skill.md", "agents.md", "claude.md", "claude.local.md", "gemini.md"}
 	instructionTools = []string{"skill", "skills", "skill_view"}
+	// The names of tools that bring text from outside begin with one of these.
+	outsideTools = []string{"web", "browser", "mcp_", "http", "fetch"}
 
 	secretNames = []string{
 		".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".vault-token",
@@ -39,6 +41,7 @@ func (c *Call) noteTool(tool string) {
 	tool = strings.ToLower(tool)
 	c.Instructions = c.Instructions || slices.Contains(instructionTools, tool)
 	c.Expansion = c.Expansion || strings.HasSuffix(tool, expandtool.Name)
+	c.Untrusted = c.Untrusted || anyOf(outsideTools, tool[strings.LastIndexByte(tool, ':')+1:], strings.HasPrefix) || strings.HasPrefix(tool, "mcp:")
 }
 
 // noteValue looks for paths and commands at any depth. key is in lower case.

@@ -39,6 +39,8 @@ type Call struct {
 	Instructions bool
 	// Expansion means that it asks ibid for a marker's text.
 	Expansion bool
+	// Untrusted means that its result comes from the web or another party's server.
+	Untrusted bool
 }
 
 // Read never fails: arguments that it cannot parse are taken as a command line.

@@ -161,6 +161,58 @@ func (PassReason) EnumDescriptor() ([]byte, []int) {
 	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{1}
 }
 
+type LimitState int32
+
+const (
+	LimitState_LIMIT_STATE_UNSPECIFIED LimitState = 0
+	LimitState_LIMIT_STATE_OK          LimitState = 1
+	LimitState_LIMIT_STATE_WARNING     LimitState = 2
+	LimitState_LIMIT_STATE_PASSED      LimitState = 3
+)
+
+// Enum value maps for LimitState.
+var (
+	LimitState_name = map[int32]string{
+		0: "LIMIT_STATE_UNSPECIFIED",
+		1: "LIMIT_STATE_OK",
+		2: "LIMIT_STATE_WARNING",
+		3: "LIMIT_STATE_PASSED",
+	}
+	LimitState_value = map[string]int32{
+		"LIMIT_STATE_UNSPECIFIED": 0,
+		"LIMIT_STATE_OK":          1,
+		"LIMIT_STATE_WARNING":     2,
+		"LIMIT_STATE_PASSED":      3,
+	}
+)
+
+func (x LimitState) Enum() *LimitState {
+	p := new(LimitState)
+	*p = x
+	return p
+}
+
+func (x LimitState) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (LimitState) Descriptor() protoreflect.EnumDescriptor {
+	return file_ibid_v1_ibid_proto_enumTypes[2].Descriptor()
+}
+
+func (LimitState) Type() protoreflect.EnumType {
+	return &file_ibid_v1_ibid_proto_enumTypes[2]
+}
+
+func (x LimitState) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use LimitState.Descriptor instead.
+func (LimitState) EnumDescriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{2}
+}
+
 type TransformToolResultRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The conversation, by the host's id. Required.
@@ -1157,14 +1209,16 @@ func (x *StageCount) GetTokensOut() uint32 {
 	return 0
 }
 
-// Both count only text that the service was told of.
+// These count only text that the service was told of.
 type Budget struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Tokens that the context holds now. Falls at compaction.
 	FillTokens uint64 `protobuf:"varint,1,opt,name=fill_tokens,json=fillTokens,proto3" json:"fill_tokens,omitempty"`
 	// Tokens that have ever entered the session's contexts. An earlier reply that
 	// was never confirmed counts at its full size.
-	SpentTokens   uint64 `protobuf:"varint,2,opt,name=spent_tokens,json=spentTokens,proto3" json:"spent_tokens,omitempty"`
+	SpentTokens uint64 `protobuf:"varint,2,opt,name=spent_tokens,json=spentTokens,proto3" json:"spent_tokens,omitempty"`
+	// Where each limit that is set stands.
+	Limits        []*Limit `protobuf:"bytes,3,rep,name=limits,proto3" json:"limits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1213,6 +1267,82 @@ func (x *Budget) GetSpentTokens() uint64 {
 	return 0
 }
 
+func (x *Budget) GetLimits() []*Limit {
+	if x != nil {
+		return x.Limits
+	}
+	return nil
+}
+
+type Limit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "context" for the fill, "session" or "day" for tokens spent.
+	Name          string     `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	UsedTokens    uint64     `protobuf:"varint,2,opt,name=used_tokens,json=usedTokens,proto3" json:"used_tokens,omitempty"`
+	LimitTokens   uint64     `protobuf:"varint,3,opt,name=limit_tokens,json=limitTokens,proto3" json:"limit_tokens,omitempty"`
+	State         LimitState `protobuf:"varint,4,opt,name=state,proto3,enum=ibid.v1.LimitState" json:"state,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Limit) Reset() {
+	*x = Limit{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Limit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Limit) ProtoMessage() {}
+
+func (x *Limit) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Limit.ProtoReflect.Descriptor instead.
+func (*Limit) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Limit) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Limit) GetUsedTokens() uint64 {
+	if x != nil {
+		return x.UsedTokens
+	}
+	return 0
+}
+
+func (x *Limit) GetLimitTokens() uint64 {
+	if x != nil {
+		return x.LimitTokens
+	}
+	return 0
+}
+
+func (x *Limit) GetState() LimitState {
+	if x != nil {
+		return x.State
+	}
+	return LimitState_LIMIT_STATE_UNSPECIFIED
+}
+
 type ReportContextRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
@@ -1225,7 +1355,7 @@ type ReportContextRequest struct {
 
 func (x *ReportContextRequest) Reset() {
 	*x = ReportContextRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[12]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1237,7 +1367,7 @@ func (x *ReportContextRequest) String() string {
 func (*ReportContextRequest) ProtoMessage() {}
 
 func (x *ReportContextRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[12]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1250,7 +1380,7 @@ func (x *ReportContextRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportContextRequest.ProtoReflect.Descriptor instead.
 func (*ReportContextRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{12}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ReportContextRequest) GetSession() string {
@@ -1294,7 +1424,7 @@ type ReportContextResponse struct {
 
 func (x *ReportContextResponse) Reset() {
 	*x = ReportContextResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[13]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1306,7 +1436,7 @@ func (x *ReportContextResponse) String() string {
 func (*ReportContextResponse) ProtoMessage() {}
 
 func (x *ReportContextResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[13]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1319,7 +1449,7 @@ func (x *ReportContextResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportContextResponse.ProtoReflect.Descriptor instead.
 func (*ReportContextResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{13}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ReportContextResponse) GetWanted() []uint32 {
@@ -1356,7 +1486,7 @@ type Orphan struct {
 
 func (x *Orphan) Reset() {
 	*x = Orphan{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[14]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1368,7 +1498,7 @@ func (x *Orphan) String() string {
 func (*Orphan) ProtoMessage() {}
 
 func (x *Orphan) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[14]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1381,7 +1511,7 @@ func (x *Orphan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Orphan.ProtoReflect.Descriptor instead.
 func (*Orphan) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{14}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Orphan) GetId() string {
@@ -1429,7 +1559,7 @@ type ExpandRequest struct {
 
 func (x *ExpandRequest) Reset() {
 	*x = ExpandRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[15]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1441,7 +1571,7 @@ func (x *ExpandRequest) String() string {
 func (*ExpandRequest) ProtoMessage() {}
 
 func (x *ExpandRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[15]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1454,7 +1584,7 @@ func (x *ExpandRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExpandRequest.ProtoReflect.Descriptor instead.
 func (*ExpandRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{15}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ExpandRequest) GetId() string {
@@ -1503,7 +1633,7 @@ type ExpandResponse struct {
 
 func (x *ExpandResponse) Reset() {
 	*x = ExpandResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[16]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1515,7 +1645,7 @@ func (x *ExpandResponse) String() string {
 func (*ExpandResponse) ProtoMessage() {}
 
 func (x *ExpandResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[16]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1528,7 +1658,7 @@ func (x *ExpandResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExpandResponse.ProtoReflect.Descriptor instead.
 func (*ExpandResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{16}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ExpandResponse) GetText() []byte {
@@ -1563,7 +1693,7 @@ type CheckToolCallRequest struct {
 
 func (x *CheckToolCallRequest) Reset() {
 	*x = CheckToolCallRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1575,7 +1705,7 @@ func (x *CheckToolCallRequest) String() string {
 func (*CheckToolCallRequest) ProtoMessage() {}
 
 func (x *CheckToolCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1588,7 +1718,7 @@ func (x *CheckToolCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckToolCallRequest.ProtoReflect.Descriptor instead.
 func (*CheckToolCallRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{17}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *CheckToolCallRequest) GetSession() string {
@@ -1662,7 +1792,7 @@ type CheckToolCallResponse struct {
 
 func (x *CheckToolCallResponse) Reset() {
 	*x = CheckToolCallResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1674,7 +1804,7 @@ func (x *CheckToolCallResponse) String() string {
 func (*CheckToolCallResponse) ProtoMessage() {}
 
 func (x *CheckToolCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1687,7 +1817,7 @@ func (x *CheckToolCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckToolCallResponse.ProtoReflect.Descriptor instead.
 func (*CheckToolCallResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{18}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *CheckToolCallResponse) GetBlockReason() string {
@@ -1725,7 +1855,7 @@ type TransformPromptRequest struct {
 
 func (x *TransformPromptRequest) Reset() {
 	*x = TransformPromptRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1737,7 +1867,7 @@ func (x *TransformPromptRequest) String() string {
 func (*TransformPromptRequest) ProtoMessage() {}
 
 func (x *TransformPromptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1750,7 +1880,7 @@ func (x *TransformPromptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformPromptRequest.ProtoReflect.Descriptor instead.
 func (*TransformPromptRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{19}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *TransformPromptRequest) GetSession() string {
@@ -1800,7 +1930,7 @@ type TransformPromptResponse struct {
 
 func (x *TransformPromptResponse) Reset() {
 	*x = TransformPromptResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1812,7 +1942,7 @@ func (x *TransformPromptResponse) String() string {
 func (*TransformPromptResponse) ProtoMessage() {}
 
 func (x *TransformPromptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1825,7 +1955,7 @@ func (x *TransformPromptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformPromptResponse.ProtoReflect.Descriptor instead.
 func (*TransformPromptResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{20}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *TransformPromptResponse) GetBlockReason() string {
@@ -1852,7 +1982,7 @@ type CountTokensRequest struct {
 
 func (x *CountTokensRequest) Reset() {
 	*x = CountTokensRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1864,7 +1994,7 @@ func (x *CountTokensRequest) String() string {
 func (*CountTokensRequest) ProtoMessage() {}
 
 func (x *CountTokensRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1877,7 +2007,7 @@ func (x *CountTokensRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountTokensRequest.ProtoReflect.Descriptor instead.
 func (*CountTokensRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{21}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *CountTokensRequest) GetText() []byte {
@@ -1903,7 +2033,7 @@ type CountTokensResponse struct {
 
 func (x *CountTokensResponse) Reset() {
 	*x = CountTokensResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1915,7 +2045,7 @@ func (x *CountTokensResponse) String() string {
 func (*CountTokensResponse) ProtoMessage() {}
 
 func (x *CountTokensResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1928,7 +2058,7 @@ func (x *CountTokensResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountTokensResponse.ProtoReflect.Descriptor instead.
 func (*CountTokensResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{22}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *CountTokensResponse) GetTokens() uint32 {
@@ -1946,7 +2076,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1958,7 +2088,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1971,7 +2101,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{23}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{24}
 }
 
 type GetStatusResponse struct {
@@ -1992,7 +2122,7 @@ type GetStatusResponse struct {
 
 func (x *GetStatusResponse) Reset() {
 	*x = GetStatusResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2004,7 +2134,7 @@ func (x *GetStatusResponse) String() string {
 func (*GetStatusResponse) ProtoMessage() {}
 
 func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2017,7 +2147,7 @@ func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusResponse.ProtoReflect.Descriptor instead.
 func (*GetStatusResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{24}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *GetStatusResponse) GetPid() uint32 {
@@ -2084,7 +2214,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2096,7 +2226,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2109,7 +2239,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{25}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{26}
 }
 
 type StopResponse struct {
@@ -2120,7 +2250,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2132,7 +2262,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2145,7 +2275,7 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{26}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{27}
 }
 
 var File_ibid_v1_ibid_proto protoreflect.FileDescriptor
@@ -2243,11 +2373,18 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x05stage\x18\x01 \x01(\tR\x05stage\x12\x1b\n" +
 	"\ttokens_in\x18\x02 \x01(\rR\btokensIn\x12\x1d\n" +
 	"\n" +
-	"tokens_out\x18\x03 \x01(\rR\ttokensOut\"L\n" +
+	"tokens_out\x18\x03 \x01(\rR\ttokensOut\"t\n" +
 	"\x06Budget\x12\x1f\n" +
 	"\vfill_tokens\x18\x01 \x01(\x04R\n" +
 	"fillTokens\x12!\n" +
-	"\fspent_tokens\x18\x02 \x01(\x04R\vspentTokens\"\xa8\x01\n" +
+	"\fspent_tokens\x18\x02 \x01(\x04R\vspentTokens\x12&\n" +
+	"\x06limits\x18\x03 \x03(\v2\x0e.ibid.v1.LimitR\x06limits\"\x8a\x01\n" +
+	"\x05Limit\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1f\n" +
+	"\vused_tokens\x18\x02 \x01(\x04R\n" +
+	"usedTokens\x12!\n" +
+	"\flimit_tokens\x18\x03 \x01(\x04R\vlimitTokens\x12)\n" +
+	"\x05state\x18\x04 \x01(\x0e2\x13.ibid.v1.LimitStateR\x05state\"\xa8\x01\n" +
 	"\x14ReportContextRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
 	"\acontext\x18\x02 \x01(\tR\acontext\x12-\n" +
@@ -2337,7 +2474,13 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x12\x1e\n" +
 	"\x1aPASS_REASON_HASH_COLLISION\x10\v\x12\x1e\n" +
 	"\x1aPASS_REASON_CANNOT_REPLACE\x10\f\x12\x16\n" +
-	"\x12PASS_REASON_EXEMPT\x10\r2\xe3\x04\n" +
+	"\x12PASS_REASON_EXEMPT\x10\r*n\n" +
+	"\n" +
+	"LimitState\x12\x1b\n" +
+	"\x17LIMIT_STATE_UNSPECIFIED\x10\x00\x12\x12\n" +
+	"\x0eLIMIT_STATE_OK\x10\x01\x12\x17\n" +
+	"\x13LIMIT_STATE_WARNING\x10\x02\x12\x16\n" +
+	"\x12LIMIT_STATE_PASSED\x10\x032\xe3\x04\n" +
 	"\vIbidService\x12`\n" +
 	"\x13TransformToolResult\x12#.ibid.v1.TransformToolResultRequest\x1a$.ibid.v1.TransformToolResultResponse\x12N\n" +
 	"\rReportContext\x12\x1d.ibid.v1.ReportContextRequest\x1a\x1e.ibid.v1.ReportContextResponse\x129\n" +
@@ -2360,84 +2503,88 @@ func file_ibid_v1_ibid_proto_rawDescGZIP() []byte {
 	return file_ibid_v1_ibid_proto_rawDescData
 }
 
-var file_ibid_v1_ibid_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_ibid_v1_ibid_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_ibid_v1_ibid_proto_goTypes = []any{
 	(ItemKind)(0),                       // 0: ibid.v1.ItemKind
 	(PassReason)(0),                     // 1: ibid.v1.PassReason
-	(*TransformToolResultRequest)(nil),  // 2: ibid.v1.TransformToolResultRequest
-	(*Block)(nil),                       // 3: ibid.v1.Block
-	(*SizeCap)(nil),                     // 4: ibid.v1.SizeCap
-	(*Settings)(nil),                    // 5: ibid.v1.Settings
-	(*PruneRule)(nil),                   // 6: ibid.v1.PruneRule
-	(*Evidence)(nil),                    // 7: ibid.v1.Evidence
-	(*LiveList)(nil),                    // 8: ibid.v1.LiveList
-	(*Item)(nil),                        // 9: ibid.v1.Item
-	(*TransformToolResultResponse)(nil), // 10: ibid.v1.TransformToolResultResponse
-	(*Reference)(nil),                   // 11: ibid.v1.Reference
-	(*StageCount)(nil),                  // 12: ibid.v1.StageCount
-	(*Budget)(nil),                      // 13: ibid.v1.Budget
-	(*ReportContextRequest)(nil),        // 14: ibid.v1.ReportContextRequest
-	(*ReportContextResponse)(nil),       // 15: ibid.v1.ReportContextResponse
-	(*Orphan)(nil),                      // 16: ibid.v1.Orphan
-	(*ExpandRequest)(nil),               // 17: ibid.v1.ExpandRequest
-	(*ExpandResponse)(nil),              // 18: ibid.v1.ExpandResponse
-	(*CheckToolCallRequest)(nil),        // 19: ibid.v1.CheckToolCallRequest
-	(*CheckToolCallResponse)(nil),       // 20: ibid.v1.CheckToolCallResponse
-	(*TransformPromptRequest)(nil),      // 21: ibid.v1.TransformPromptRequest
-	(*TransformPromptResponse)(nil),     // 22: ibid.v1.TransformPromptResponse
-	(*CountTokensRequest)(nil),          // 23: ibid.v1.CountTokensRequest
-	(*CountTokensResponse)(nil),         // 24: ibid.v1.CountTokensResponse
-	(*GetStatusRequest)(nil),            // 25: ibid.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),           // 26: ibid.v1.GetStatusResponse
-	(*StopRequest)(nil),                 // 27: ibid.v1.StopRequest
-	(*StopResponse)(nil),                // 28: ibid.v1.StopResponse
-	(*durationpb.Duration)(nil),         // 29: google.protobuf.Duration
+	(LimitState)(0),                     // 2: ibid.v1.LimitState
+	(*TransformToolResultRequest)(nil),  // 3: ibid.v1.TransformToolResultRequest
+	(*Block)(nil),                       // 4: ibid.v1.Block
+	(*SizeCap)(nil),                     // 5: ibid.v1.SizeCap
+	(*Settings)(nil),                    // 6: ibid.v1.Settings
+	(*PruneRule)(nil),                   // 7: ibid.v1.PruneRule
+	(*Evidence)(nil),                    // 8: ibid.v1.Evidence
+	(*LiveList)(nil),                    // 9: ibid.v1.LiveList
+	(*Item)(nil),                        // 10: ibid.v1.Item
+	(*TransformToolResultResponse)(nil), // 11: ibid.v1.TransformToolResultResponse
+	(*Reference)(nil),                   // 12: ibid.v1.Reference
+	(*StageCount)(nil),                  // 13: ibid.v1.StageCount
+	(*Budget)(nil),                      // 14: ibid.v1.Budget
+	(*Limit)(nil),                       // 15: ibid.v1.Limit
+	(*ReportContextRequest)(nil),        // 16: ibid.v1.ReportContextRequest
+	(*ReportContextResponse)(nil),       // 17: ibid.v1.ReportContextResponse
+	(*Orphan)(nil),                      // 18: ibid.v1.Orphan
+	(*ExpandRequest)(nil),               // 19: ibid.v1.ExpandRequest
+	(*ExpandResponse)(nil),              // 20: ibid.v1.ExpandResponse
+	(*CheckToolCallRequest)(nil),        // 21: ibid.v1.CheckToolCallRequest
+	(*CheckToolCallResponse)(nil),       // 22: ibid.v1.CheckToolCallResponse
+	(*TransformPromptRequest)(nil),      // 23: ibid.v1.TransformPromptRequest
+	(*TransformPromptResponse)(nil),     // 24: ibid.v1.TransformPromptResponse
+	(*CountTokensRequest)(nil),          // 25: ibid.v1.CountTokensRequest
+	(*CountTokensResponse)(nil),         // 26: ibid.v1.CountTokensResponse
+	(*GetStatusRequest)(nil),            // 27: ibid.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),           // 28: ibid.v1.GetStatusResponse
+	(*StopRequest)(nil),                 // 29: ibid.v1.StopRequest
+	(*StopResponse)(nil),                // 30: ibid.v1.StopResponse
+	(*durationpb.Duration)(nil),         // 31: google.protobuf.Duration
 }
 var file_ibid_v1_ibid_proto_depIdxs = []int32{
-	5,  // 0: ibid.v1.TransformToolResultRequest.settings:type_name -> ibid.v1.Settings
-	7,  // 1: ibid.v1.TransformToolResultRequest.evidence:type_name -> ibid.v1.Evidence
-	3,  // 2: ibid.v1.TransformToolResultRequest.content:type_name -> ibid.v1.Block
-	4,  // 3: ibid.v1.TransformToolResultRequest.size_cap:type_name -> ibid.v1.SizeCap
-	6,  // 4: ibid.v1.Settings.prune:type_name -> ibid.v1.PruneRule
-	29, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
-	9,  // 6: ibid.v1.Evidence.arrived:type_name -> ibid.v1.Item
-	8,  // 7: ibid.v1.Evidence.live:type_name -> ibid.v1.LiveList
-	9,  // 8: ibid.v1.LiveList.items:type_name -> ibid.v1.Item
+	6,  // 0: ibid.v1.TransformToolResultRequest.settings:type_name -> ibid.v1.Settings
+	8,  // 1: ibid.v1.TransformToolResultRequest.evidence:type_name -> ibid.v1.Evidence
+	4,  // 2: ibid.v1.TransformToolResultRequest.content:type_name -> ibid.v1.Block
+	5,  // 3: ibid.v1.TransformToolResultRequest.size_cap:type_name -> ibid.v1.SizeCap
+	7,  // 4: ibid.v1.Settings.prune:type_name -> ibid.v1.PruneRule
+	31, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
+	10, // 6: ibid.v1.Evidence.arrived:type_name -> ibid.v1.Item
+	9,  // 7: ibid.v1.Evidence.live:type_name -> ibid.v1.LiveList
+	10, // 8: ibid.v1.LiveList.items:type_name -> ibid.v1.Item
 	0,  // 9: ibid.v1.Item.kind:type_name -> ibid.v1.ItemKind
-	3,  // 10: ibid.v1.TransformToolResultResponse.content:type_name -> ibid.v1.Block
-	11, // 11: ibid.v1.TransformToolResultResponse.references:type_name -> ibid.v1.Reference
+	4,  // 10: ibid.v1.TransformToolResultResponse.content:type_name -> ibid.v1.Block
+	12, // 11: ibid.v1.TransformToolResultResponse.references:type_name -> ibid.v1.Reference
 	1,  // 12: ibid.v1.TransformToolResultResponse.pass_reason:type_name -> ibid.v1.PassReason
-	12, // 13: ibid.v1.TransformToolResultResponse.stages:type_name -> ibid.v1.StageCount
-	13, // 14: ibid.v1.TransformToolResultResponse.budget:type_name -> ibid.v1.Budget
-	5,  // 15: ibid.v1.ReportContextRequest.settings:type_name -> ibid.v1.Settings
-	7,  // 16: ibid.v1.ReportContextRequest.evidence:type_name -> ibid.v1.Evidence
-	16, // 17: ibid.v1.ReportContextResponse.orphans:type_name -> ibid.v1.Orphan
-	13, // 18: ibid.v1.ReportContextResponse.budget:type_name -> ibid.v1.Budget
-	5,  // 19: ibid.v1.CheckToolCallRequest.settings:type_name -> ibid.v1.Settings
-	5,  // 20: ibid.v1.TransformPromptRequest.settings:type_name -> ibid.v1.Settings
-	29, // 21: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
-	2,  // 22: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
-	14, // 23: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
-	17, // 24: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
-	19, // 25: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
-	21, // 26: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
-	23, // 27: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
-	25, // 28: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
-	27, // 29: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
-	10, // 30: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
-	15, // 31: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
-	18, // 32: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
-	20, // 33: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
-	22, // 34: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
-	24, // 35: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
-	26, // 36: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
-	28, // 37: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
-	30, // [30:38] is the sub-list for method output_type
-	22, // [22:30] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	13, // 13: ibid.v1.TransformToolResultResponse.stages:type_name -> ibid.v1.StageCount
+	14, // 14: ibid.v1.TransformToolResultResponse.budget:type_name -> ibid.v1.Budget
+	15, // 15: ibid.v1.Budget.limits:type_name -> ibid.v1.Limit
+	2,  // 16: ibid.v1.Limit.state:type_name -> ibid.v1.LimitState
+	6,  // 17: ibid.v1.ReportContextRequest.settings:type_name -> ibid.v1.Settings
+	8,  // 18: ibid.v1.ReportContextRequest.evidence:type_name -> ibid.v1.Evidence
+	18, // 19: ibid.v1.ReportContextResponse.orphans:type_name -> ibid.v1.Orphan
+	14, // 20: ibid.v1.ReportContextResponse.budget:type_name -> ibid.v1.Budget
+	6,  // 21: ibid.v1.CheckToolCallRequest.settings:type_name -> ibid.v1.Settings
+	6,  // 22: ibid.v1.TransformPromptRequest.settings:type_name -> ibid.v1.Settings
+	31, // 23: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
+	3,  // 24: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
+	16, // 25: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
+	19, // 26: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
+	21, // 27: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
+	23, // 28: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
+	25, // 29: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
+	27, // 30: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
+	29, // 31: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
+	11, // 32: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
+	17, // 33: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
+	20, // 34: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
+	22, // 35: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
+	24, // 36: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
+	26, // 37: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
+	28, // 38: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
+	30, // 39: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
+	32, // [32:40] is the sub-list for method output_type
+	24, // [24:32] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_ibid_v1_ibid_proto_init() }
@@ -2451,14 +2598,14 @@ func file_ibid_v1_ibid_proto_init() {
 	}
 	file_ibid_v1_ibid_proto_msgTypes[7].OneofWrappers = []any{}
 	file_ibid_v1_ibid_proto_msgTypes[8].OneofWrappers = []any{}
-	file_ibid_v1_ibid_proto_msgTypes[20].OneofWrappers = []any{}
+	file_ibid_v1_ibid_proto_msgTypes[21].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ibid_v1_ibid_proto_rawDesc), len(file_ibid_v1_ibid_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   27,
+			NumEnums:      3,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -124,7 +124,7 @@ func (unrecorded) Commit(_ context.Context, c store.Commit) (store.Version, erro
 }
 
 func (w *world) checkEveryMarkerExpands(t *rapid.T) {
-	observer := pipeline.New(unrecorded{w.store}, now)
+	observer := pipeline.New(unrecorded{w.store}, now, exact)
 	for _, m := range w.markers {
 		checkExpands(t, observer, m)
 	}

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/boltstore"
@@ -60,7 +61,7 @@ func now() time.Time { return time.Unix(1_800_000_000, 0) }
 func (w *world) start(t *rapid.T) {
 	s, err := boltstore.Open(w.path)
 	must(t, err)
-	w.store, w.pipeline = s, pipeline.New(s, now)
+	w.store, w.pipeline = s, pipeline.New(s, now, exact)
 }
 
 func (w *world) restart(t *rapid.T) {
@@ -134,4 +135,10 @@ func (w *world) expandOrRestart(t *rapid.T) {
 		return
 	}
 	checkExpands(t, w.pipeline, w.markers[rapid.IntRange(0, len(w.markers)-1).Draw(t, "marker")])
+}
+
+func exact() *config.Config {
+	c := config.Default()
+	c.Profile = config.Exact
+	return c
 }

@@ -1,0 +1,42 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/ibid/ibid/internal/missed"
+)
+
+const withheldNotice = "ibid withheld this, because redaction is on and its service did not answer. Ask the user to run: ibid doctor"
+
+// noteMiss counts a call that got no answer, for "ibid status".
+func (c *Client) noteMiss(err error) {
+	cause := missed.Refused
+	switch {
+	case c.home == "" || errors.Is(err, context.Canceled):
+		return
+	case errors.Is(err, ErrUnavailable):
+		cause = missed.Unavailable
+	case errors.Is(err, context.DeadlineExceeded):
+		cause = missed.Timeout
+	}
+	missed.Note(c.home, c.settings.GetHost(), cause)
+}
+
+// failsClosed reports whether redaction is on, as far as can be told without the service.
+func (c *Client) failsClosed() bool {
+	if c.settings.GetRedact() || c.home == "" {
+		return c.settings.GetRedact()
+	}
+	_, err := os.Stat(c.home.FailClosed())
+	return err == nil
+}
+
+func (r *Reply) withhold() {
+	r.Blocks = slices.Repeat([]string{"(withheld)"}, len(r.Blocks))
+	r.Blocks[0] = withheldNotice
+	r.Text, r.Withheld, r.Redacted = strings.Join(r.Blocks, "\n"), true, true
+}

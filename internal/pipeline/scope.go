@@ -1,0 +1,60 @@
+package pipeline
+
+import (
+	"cmp"
+	"fmt"
+
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/store"
+	"github.com/ibid/ibid/tokens"
+)
+
+const defaultContext = "main"
+
+// scope is whom a request is about, and under which settings: the request's own,
+// or else the config's.
+type scope struct {
+	key      store.Key
+	config   *config.Config
+	settings *ibidv1.Settings
+	profile  config.Profile
+	counter  *tokens.Counter
+	horizon  int64
+	prune    *ibidv1.PruneRule
+}
+
+type scopedRequest interface {
+	GetSession() string
+	GetContext() string
+	GetSettings() *ibidv1.Settings
+}
+
+func (p *Pipeline) newScope(tenant string, request scopedRequest) (scope, error) {
+	settings, current := request.GetSettings(), p.config()
+	s := scope{
+		key: store.Key{
+			Session: store.Session{Tenant: tenant, ID: request.GetSession()},
+			Context: cmp.Or(request.GetContext(), defaultContext),
+		},
+		config: current, settings: settings, prune: settings.GetPrune(),
+		horizon: int64(cmp.Or(settings.GetHorizonTokens(), current.HorizonTokens)),
+	}
+	if s.key.Session.ID == "" {
+		return s, fmt.Errorf("%w: the session is missing", ErrInvalid)
+	}
+	if max(len(s.key.Session.ID), len(s.key.Context)) > ibidv1.MaxNameBytes {
+		return s, fmt.Errorf("%w: a session or context name is over %d bytes", ErrInvalid, ibidv1.MaxNameBytes)
+	}
+	err := s.profile.UnmarshalText([]byte(cmp.Or(settings.GetProfile(), string(current.Profile))))
+	if err == nil {
+		s.counter, err = tokens.Load(cmp.Or(settings.GetEncoding(), string(current.Encoding)))
+	}
+	if err != nil {
+		return s, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	if current.Paused {
+		s.profile = config.Observe
+	}
+	return s, nil
+}
