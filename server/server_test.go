@@ -137,7 +137,7 @@ func TestMessagesOverTheUsualLimit(t *testing.T) {
 	request := resultOf(text.String())
 	request.Settings = &ibidv1.Settings{Profile: "exact", HorizonTokens: 1 << 30}
 	request.Evidence = &ibidv1.Evidence{Arrived: []*ibidv1.Item{{Tool: "cat", Text: []byte(text.String())}}}
-	response, err := r.TransformToolResult(t.Context(), request)
+	response, err := r.TransformToolResult(t.Context(), request, grpc.MaxCallRecvMsgSize(ibidv1.MaxMessageBytes))
 	if err != nil || len(response.GetReferences()) != 1 {
 		t.Fatalf("%d references, %v", len(response.GetReferences()), err)
 	}
