@@ -25,7 +25,7 @@ var (
 	ErrIDTaken = errors.New("the reference id is taken")
 	// ErrCollision means that other bytes already hold a chunk's address.
 	ErrCollision = errors.New("another chunk has the same hash")
-	// ErrMissing means that a chunk is not in the store.
+	// ErrMissing means that a chunk or a session is not in the store.
 	ErrMissing = errors.New("not in the store")
 	// ErrCorrupt means that stored bytes failed their check.
 	ErrCorrupt = errors.New("the store is damaged")
@@ -57,6 +57,16 @@ type Store interface {
 
 	// Stats describes what a tenant has stored.
 	Stats(ctx context.Context, tenant string) (Stats, error)
+
+	// SpentOn returns the sum of Commit.Spent over a tenant's commits with this Day.
+	SpentOn(ctx context.Context, tenant, day string) (int64, error)
+
+	// Sessions returns the ids of a tenant's sessions, sorted.
+	Sessions(ctx context.Context, tenant string) ([]string, error)
+
+	// Read returns all that is kept of a session except its chunks, or fails with
+	// ErrMissing.
+	Read(ctx context.Context, session Session) (Archive, error)
 
 	// Close releases the store. Later calls fail.
 	Close() error
@@ -107,6 +117,25 @@ type Commit struct {
 	References []Reference
 	// Spent is added to the session's total. It may be negative.
 	Spent int64
+	// Day, unless empty, adds Spent to the tenant's total for that day too. Days
+	// must sort by time, as 2026-03-01 does.
+	Day string
+}
+
+// Archive is one session as it is kept.
+type Archive struct {
+	// Logs are sorted by context, and References by id.
+	Logs       []Log
+	References []Reference
+	Spent      int64
+}
+
+// Log is every record that is kept of one context.
+type Log struct {
+	Context string
+	Records [][]byte
+	// Restart is the index of the latest restart, where a Whole tail begins.
+	Restart int
 }
 
 // Address is the xxhash of a chunk's bytes.

@@ -74,6 +74,26 @@ func appendName(key []byte, name string) []byte {
 	return append(append(key, 0xFF), sum[:]...)
 }
 
+// longName is what a value must hold for the name in its key to be read back.
+func longName(name string) []byte {
+	if len(name) < 0xFF {
+		return nil
+	}
+	return []byte(name)
+}
+
+// cutName reads the name that key begins with. long is as from longName.
+func cutName(key, long []byte) (name string, rest []byte) {
+	if key[0] == 0xFF {
+		return string(long), key[1+sha256.Size:]
+	}
+	return string(key[1:][:key[0]]), key[1:][key[0]:]
+}
+
+func dayKey(tenant, day string) []byte {
+	return appendName(appendName([]byte{'d'}, tenant), day)
+}
+
 func countersKey(tenant string) []byte {
 	return appendName([]byte{'t'}, tenant)
 }

@@ -123,7 +123,7 @@ func (t tables) appendRecord(c store.Commit) (store.Version, error) {
 	if err := t.logs.put(log.recordKey(h.Generation), binary.BigEndian.AppendUint64(nil, h.Stamp), c.Record); err != nil {
 		return store.Version{}, err
 	}
-	return h.version(), t.logs.putFixed(log.headKey(), h)
+	return h.version(), t.logs.putFixed(log.headKey(), h, longName(c.Key.Context))
 }
 
 func (t tables) addSpent(c store.Commit, n *counters) error {
@@ -136,5 +136,12 @@ func (t tables) addSpent(c store.Commit, n *counters) error {
 	if !found {
 		n.Sessions++
 	}
-	return t.logs.putFixed(key, spent+c.Spent)
+	if err := t.logs.putFixed(key, spent+c.Spent, longName(c.Key.Session.ID)); err != nil || c.Day == "" {
+		return err
+	}
+	key, spent = dayKey(c.Key.Session.Tenant, c.Day), 0
+	if _, err := t.meta.getFixed(key, &spent); err != nil {
+		return err
+	}
+	return t.meta.putFixed(key, spent+c.Spent, longName(c.Day))
 }

@@ -82,7 +82,7 @@ func (t tables) putReference(ref store.Reference) error {
 		addresses = binary.BigEndian.AppendUint64(addresses, uint64(address))
 	}
 	value := binary.BigEndian.AppendUint64(nil, uint64(ref.Used.Unix()))
-	for _, field := range [][]byte{[]byte(ref.Key.Session.ID), []byte(ref.Key.Context), addresses} {
+	for _, field := range [][]byte{longName(ref.ID), []byte(ref.Key.Session.ID), []byte(ref.Key.Context), addresses} {
 		value = append(binary.AppendUvarint(value, uint64(len(field))), field...)
 	}
 	return t.index.put(referenceKey(ref.Key.Session.Tenant, ref.ID), value, ref.Data)
@@ -93,11 +93,15 @@ func (t tables) reference(tenant, id string) (ref store.Reference, found bool, e
 	if !found {
 		return ref, false, err
 	}
+	return decodeReference(tenant, id, value)
+}
+
+func decodeReference(tenant, id string, value []byte) (ref store.Reference, found bool, err error) {
 	if len(value) < usedSize {
 		return ref, false, corrupt("a reference is cut short")
 	}
 	used, rest := int64(binary.BigEndian.Uint64(value)), value[usedSize:]
-	var fields [3][]byte
+	var fields [4][]byte
 	for i := range fields {
 		size, n := binary.Uvarint(rest)
 		if n <= 0 || size > uint64(len(rest)-n) {
@@ -105,13 +109,16 @@ func (t tables) reference(tenant, id string) (ref store.Reference, found bool, e
 		}
 		fields[i], rest = rest[n:][:size], rest[n:][size:]
 	}
+	if len(fields[0]) > 0 {
+		id = string(fields[0])
+	}
 	ref = store.Reference{
 		ID:   id,
-		Key:  store.Key{Session: store.Session{Tenant: tenant, ID: string(fields[0])}, Context: string(fields[1])},
+		Key:  store.Key{Session: store.Session{Tenant: tenant, ID: string(fields[1])}, Context: string(fields[2])},
 		Data: bytes.Clone(rest),
 		Used: time.Unix(used, 0).UTC(),
 	}
-	for addresses := fields[2]; len(addresses) >= addressSize; addresses = addresses[addressSize:] {
+	for addresses := fields[3]; len(addresses) >= addressSize; addresses = addresses[addressSize:] {
 		ref.Chunks = append(ref.Chunks, store.Address(binary.BigEndian.Uint64(addresses)))
 	}
 	return ref, true, nil

@@ -59,12 +59,12 @@ func (t table) get(key []byte) (value []byte, found bool, err error) {
 }
 
 // putFixed stores a number, or a struct of numbers.
-func (t table) putFixed(key []byte, v any) error {
+func (t table) putFixed(key []byte, v any, rest ...[]byte) error {
 	value, err := binary.Append(nil, binary.BigEndian, v)
 	if err != nil {
 		return err
 	}
-	return t.put(key, value)
+	return t.put(key, append([][]byte{value}, rest...)...)
 }
 
 // getFixed reads what putFixed stored into v, which it leaves alone on a miss.
@@ -73,7 +73,7 @@ func (t table) getFixed(key []byte, v any) (found bool, err error) {
 	if !found {
 		return false, err
 	}
-	if n, err := binary.Decode(value, binary.BigEndian, v); err != nil || n != len(value) {
+	if _, err := binary.Decode(value, binary.BigEndian, v); err != nil {
 		return false, corrupt("a value has the wrong size")
 	}
 	return true, nil

@@ -57,11 +57,15 @@ func (t *tenant) apply(c store.Commit) {
 	if t.logs == nil {
 		t.logs = map[store.Key]log{}
 		t.spent = map[string]int64{}
+		t.days = map[string]int64{}
 		t.chunks = map[store.Address][]byte{}
 		t.references = map[string]store.Reference{}
 	}
 	t.logs[c.Key] = t.logs[c.Key].append(c)
 	t.spent[c.Key.Session.ID] += c.Spent
+	if c.Day != "" {
+		t.days[c.Day] += c.Spent
+	}
 	for _, chunk := range c.Chunks {
 		t.logicalBytes += int64(len(chunk.Data))
 		if _, ok := t.chunks[chunk.Address]; !ok {

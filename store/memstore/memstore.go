@@ -28,6 +28,7 @@ var _ store.Store = (*Store)(nil)
 type tenant struct {
 	logs         map[store.Key]log
 	spent        map[string]int64 // by session id
+	days         map[string]int64
 	chunks       map[store.Address][]byte
 	references   map[string]store.Reference
 	logicalBytes int64

@@ -10,7 +10,10 @@ import (
 	"github.com/ibid/ibid/store"
 )
 
-const tenant = store.DefaultTenant
+const (
+	tenant = store.DefaultTenant
+	today  = "2026-03-01"
+)
 
 // A fixture calls a store and fails the test on any error that it did not expect.
 type fixture struct {
@@ -46,7 +49,7 @@ func addressesOf(chunks []store.Chunk) []store.Address {
 func fullCommit(key store.Key, after store.Version, label string) store.Commit {
 	chunks := chunksOf("chunk " + label)
 	return store.Commit{
-		Key: key, After: after, Record: []byte(label), Chunks: chunks, Spent: 7,
+		Key: key, After: after, Record: []byte(label), Chunks: chunks, Spent: 7, Day: today,
 		References: []store.Reference{{ID: label, Chunks: addressesOf(chunks), Data: []byte("data " + label), Used: noon()}},
 	}
 }

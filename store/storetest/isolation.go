@@ -3,6 +3,7 @@ package storetest
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -65,6 +66,16 @@ func testAwkwardNames(f fixture) {
 	for i, c := range commits {
 		f.wantApplied(c, versions[i])
 		f.wantSpent(c.Key, versions[i], spent[c.Key.Session])
+		archive := f.read(c.Key.Session)
+		if !slices.Contains(f.sessions(c.Key.Session.Tenant), c.Key.Session.ID) ||
+			!slices.ContainsFunc(archive.Logs, func(l store.Log) bool { return l.Context == c.Key.Context }) {
+			f.Fatalf("%.40q is not listed", c.Key)
+		}
+		for _, want := range c.References {
+			if !slices.ContainsFunc(archive.References, func(r store.Reference) bool { return r.ID == want.ID }) {
+				f.Fatalf("reference %.40q is not listed", want.ID)
+			}
+		}
 	}
 }
 

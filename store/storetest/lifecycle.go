@@ -17,6 +17,9 @@ func (f fixture) callAll(ctx context.Context, c store.Commit, version store.Vers
 	_, errs["Chunks"] = f.store.Chunks(ctx, c.Key.Session, addressesOf(c.Chunks))
 	_, errs["References"] = f.store.References(ctx, tenant, ids)
 	_, errs["Stats"] = f.store.Stats(ctx, tenant)
+	_, errs["SpentOn"] = f.store.SpentOn(ctx, tenant, today)
+	_, errs["Sessions"] = f.store.Sessions(ctx, tenant)
+	_, errs["Read"] = f.store.Read(ctx, c.Key.Session)
 	errs["Touch"] = f.store.Touch(ctx, tenant, ids, noon().Add(time.Hour))
 	return errs
 }

@@ -11,6 +11,7 @@ import (
 type snapshot struct {
 	Tail       store.Tail
 	Stats      store.Stats
+	Day        int64
 	Chunks     map[store.Address]string
 	References map[string]store.Reference
 }
@@ -19,6 +20,7 @@ func (f fixture) snapshot(c store.Commit) snapshot {
 	f.Helper()
 	session := c.Key.Session
 	s := snapshot{Tail: f.load(c.Key, store.Version{}), Stats: f.stats(session.Tenant), Chunks: map[store.Address]string{}}
+	s.Day = f.spentOn(session.Tenant, c.Day)
 	for _, chunk := range c.Chunks {
 		data, err := f.store.Chunks(f.Context(), session, []store.Address{chunk.Address})
 		if !errors.Is(err, store.ErrMissing) {

@@ -1,0 +1,70 @@
+package memstore
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ibid/ibid/store"
+)
+
+// SpentOn implements store.Store.
+func (s *Store) SpentOn(ctx context.Context, tenant, day string) (int64, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	t, err := s.tenant(ctx, tenant)
+	if err != nil {
+		return 0, err
+	}
+	return t.days[day], nil
+}
+
+// Sessions implements store.Store.
+func (s *Store) Sessions(ctx context.Context, tenant string) ([]string, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	t, err := s.tenant(ctx, tenant)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Sorted(maps.Keys(t.spent)), nil
+}
+
+// Read implements store.Store.
+func (s *Store) Read(ctx context.Context, session store.Session) (store.Archive, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	t, err := s.tenant(ctx, session.Tenant)
+	if err != nil {
+		return store.Archive{}, err
+	}
+	spent, ok := t.spent[session.ID]
+	if !ok {
+		return store.Archive{}, fmt.Errorf("session %q: %w", session.ID, store.ErrMissing)
+	}
+	archive := store.Archive{Spent: spent}
+	for key, l := range t.logs {
+		if key.Session == session {
+			archive.Logs = append(archive.Logs, l.export(key.Context))
+		}
+	}
+	for _, ref := range t.references {
+		if ref.Key.Session == session {
+			archive.References = append(archive.References, clone(ref))
+		}
+	}
+	slices.SortFunc(archive.Logs, func(a, b store.Log) int { return strings.Compare(a.Context, b.Context) })
+	slices.SortFunc(archive.References, func(a, b store.Reference) int { return strings.Compare(a.ID, b.ID) })
+	return archive, nil
+}
+
+func (l log) export(context string) store.Log {
+	exported := store.Log{Context: context, Restart: l.restart}
+	for _, e := range l.entries {
+		exported.Records = append(exported.Records, bytes.Clone(e.record))
+	}
+	return exported
+}
