@@ -13,6 +13,8 @@ import (
 type anthropicMessage struct {
 	ID      string           `json:"id"`
 	Content anthropicContent `json:"content"`
+	Model   string           `json:"model"`
+	Usage   usage            `json:"usage"`
 }
 
 type anthropicContent []anthropicBlock

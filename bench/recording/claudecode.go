@@ -26,7 +26,7 @@ func readClaudeCode(r io.Reader, path string) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
 		log := claudeLog{byUUID: map[string]*claudeRow{}, resumes: map[string]string{}, logged: map[string]bool{}}
 		err := log.load(r)
-		replay := claudeReplay{byUUID: log.byUUID, threads: map[claudeThreadID]*claudeThread{}}
+		replay := newClaudeReplay(&log)
 		for _, row := range callsFirst(log.distinctRows(path)) {
 			if row.err != nil && !yield(event.Event{}, row.err) {
 				return

@@ -44,6 +44,25 @@ func callsFirst(rows []*claudeRow) []*claudeRow {
 type claudeReplay struct {
 	byUUID  map[string]*claudeRow
 	threads map[claudeThreadID]*claudeThread
+	// usage holds the last figures of each message.
+	usage map[string][]event.Event
+}
+
+func newClaudeReplay(log *claudeLog) *claudeReplay {
+	r := &claudeReplay{byUUID: log.byUUID, threads: map[claudeThreadID]*claudeThread{}, usage: map[string][]event.Event{}}
+	for _, row := range log.rows {
+		if row.usage != nil {
+			r.usage[row.messageID] = row.usage
+		}
+	}
+	return r
+}
+
+func (r *claudeReplay) usageOf(row *claudeRow) []event.Event {
+	if row.messageID == "" {
+		return row.usage
+	}
+	return r.usage[row.messageID]
 }
 
 type claudeThread struct {
@@ -73,6 +92,9 @@ func (r *claudeReplay) events(row *claudeRow) []event.Event {
 		if !row.aside {
 			t.turn++
 		}
+	}
+	if !t.messages[row.messageID] {
+		events = append(events, r.usageOf(row)...)
 	}
 	t.turnOf[row], t.messages[row.messageID] = t.turn, row.messageID != ""
 	for _, e := range row.events {

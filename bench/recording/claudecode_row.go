@@ -21,6 +21,8 @@ type claudeRow struct {
 	aside bool
 	// events lack their Session and Context.
 	events []event.Event
+	// usage is repeated in every row of a message, and grows as it is streamed.
+	usage []event.Event
 	// err is set, and nothing else, for a line that could not be read.
 	err error
 }
@@ -81,6 +83,7 @@ func (j *claudeJSON) row() (*claudeRow, error) {
 			return nil, err
 		}
 		row.messageID, row.events = message.ID, message.Content.events(event.Kind(j.Type))
+		row.usage = message.Usage.events(message.Model)
 		row.aside = j.Meta || len(row.events) > 0 && isLocalCommand(row.events[0])
 	}
 	return row, nil

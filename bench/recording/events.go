@@ -13,6 +13,8 @@ func isEvent(o object) bool {
 		return o.isString("tool")
 	case event.Result, event.User, event.Assistant:
 		return o.isString("text")
+	case event.Usage:
+		return o.has("input_tokens") || o.has("output_tokens")
 	case event.Compaction:
 		return true
 	case "":

@@ -28,13 +28,18 @@ func Find(paths []string) ([]string, error) {
 		}
 	}
 	slices.Sort(files)
+	return distinct(files), nil
+}
+
+// distinct keeps the first of the names that lead to one file.
+func distinct(files []string) []string {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(files, func(file string) bool {
 		key := resolve(file)
 		repeated := seen[key]
 		seen[key] = true
 		return repeated
-	}), nil
+	})
 }
 
 func appendFolder(files []string, folder string) ([]string, error) {

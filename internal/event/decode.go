@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
+	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -15,9 +17,13 @@ import (
 // lenient lets through what tools print: bad UTF-8 and halves of surrogate pairs.
 var lenient = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
 
+// maxCount is far above any real call, and low enough that sums cannot overflow.
+const maxCount = 1 << 32
+
 // fields holds the known members of an object as they were spelled, or nil.
 type fields struct {
-	kind, session, context, callID, tool, args, text, isError jsontext.Value
+	kind, session, context, callID, tool, args, text, isError  jsontext.Value
+	cannotReplace, model, input, cacheRead, cacheWrite, output jsontext.Value
 }
 
 func (f *fields) named(name string) *jsontext.Value {
@@ -38,6 +44,18 @@ func (f *fields) named(name string) *jsontext.Value {
 		return &f.text
 	case "is_error":
 		return &f.isError
+	case "cannot_replace":
+		return &f.cannotReplace
+	case "model":
+		return &f.model
+	case "input_tokens":
+		return &f.input
+	case "cache_read_tokens":
+		return &f.cacheRead
+	case "cache_write_tokens":
+		return &f.cacheWrite
+	case "output_tokens":
+		return &f.output
 	}
 	return nil
 }
@@ -115,6 +133,23 @@ func (f *fields) event() (Event, error) {
 		Args:    bytes.Clone(f.args),
 		IsError: f.isError.Kind() == 't',
 		Literal: literal("text", f.text),
+
+		CannotReplace: f.cannotReplace.Kind() == 't',
+	}
+	count := func(name string, value jsontext.Value) int64 {
+		// Spreadsheets and data frames write whole numbers as 12.0.
+		n, bad := strconv.ParseFloat(string(value), 64)
+		if value != nil && (bad != nil || n < 0 || n > maxCount || n != math.Trunc(n)) && err == nil {
+			err = fmt.Errorf("%q must be a count of tokens, not %.24s", name, value)
+		}
+		return int64(n)
+	}
+	if e.Kind == Usage {
+		e.Usage = Tokens{
+			Input: count("input_tokens", f.input), Output: count("output_tokens", f.output),
+			CacheRead: count("cache_read_tokens", f.cacheRead), CacheWrite: count("cache_write_tokens", f.cacheWrite),
+			Model: text("model", f.model),
+		}
 	}
 	if err := cmp.Or(err, f.check(e.Kind)); err != nil {
 		return Event{}, err
@@ -132,9 +167,9 @@ func (f *fields) check(kind Kind) error {
 		if f.text == nil {
 			return errors.New(`a result needs a "text" field`)
 		}
-	case Call, User, Assistant, Compaction:
+	case Call, User, Assistant, Compaction, Usage:
 	default:
-		return fmt.Errorf("unknown kind %.40q: use call, result, user, assistant or compaction", kind)
+		return fmt.Errorf("unknown kind %.40q: use call, result, user, assistant, usage or compaction", kind)
 	}
 	return nil
 }

@@ -11,6 +11,8 @@ const (
 	User       Kind = "user"
 	Assistant  Kind = "assistant"
 	Compaction Kind = "compaction"
+	// Usage stands for one model call, and comes before that call's text and tool calls.
+	Usage Kind = "usage"
 )
 
 // MainContext is the context of a session's main thread.
@@ -32,4 +34,16 @@ type Event struct {
 	// what a Go string cannot, such as half of a surrogate pair. Other formats
 	// leave it empty.
 	Literal string
+	// CannotReplace marks a result that its host would not let a plugin replace.
+	CannotReplace bool
+	// Usage is set in an event of that kind.
+	Usage Tokens
+}
+
+// Tokens is what a provider counted for one model call. The whole prompt is
+// Input + CacheRead + CacheWrite, whatever the provider's own convention.
+type Tokens struct {
+	Input, CacheRead, CacheWrite, Output int64
+	// Model is empty if the recording names none.
+	Model string
 }
