@@ -46,12 +46,9 @@ export class History {
       const wire: WireItem = { kind: `ITEM_KIND_${item.kind.toUpperCase()}`, digest, callId: item.callId };
       if (!this.#known?.has(identity(wire))) {
         if (this.#known && room > 0) {
-          room -= item.text.length;
-          Object.assign(wire, {
-            text: this.#platform.encode(item.text),
-            tool: item.tool,
-            arguments: encodeArguments(this.#platform, item.args),
-          });
+          const args = encodeArguments(this.#platform, item.args);
+          room -= item.text.length + (args?.length ?? 0);
+          Object.assign(wire, { text: this.#platform.encode(item.text), tool: item.tool, arguments: args });
         } else {
           complete = false;
         }
@@ -60,8 +57,10 @@ export class History {
     }
     this.#digests = digests;
     const acknowledge = (wanted: number[] = []): void => {
-      const missing = new Set(wanted);
-      this.#known = new Set(listed.filter((_, at) => !missing.has(at)).map(identity));
+      // The service wants a text for each copy, so a wanted twin makes the text unknown.
+      const identities = listed.map(identity);
+      this.#known = new Set(identities);
+      for (const at of wanted) this.#known.delete(identities[at] ?? "");
     };
     return { items: listed, complete, acknowledge };
   }

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync } from "node:fs";
+import { appendFileSync, existsSync, lstatSync, mkdirSync } from "node:fs";
 import { request } from "node:http";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
@@ -34,6 +34,21 @@ function usualHome(): string {
   return join(isAbsolute(state) ? state : join(homedir(), ".local", "state"), "ibid");
 }
 
+const maxSocketPath = 100;
+
+/** A long home has its socket elsewhere, as internal/home decides. */
+function socketIn(home: string): string {
+  const usual = join(home, "http.sock");
+  if (Buffer.byteLength(usual) <= maxSocketPath) return usual;
+  const user = process.getuid?.();
+  const folder = `/tmp/ibid-${user}`;
+  const found = lstatSync(folder, { throwIfNoEntry: false });
+  if (!found?.isDirectory() || found.uid !== user || (found.mode & 0o777) !== 0o700) {
+    throw new ServiceError("unavailable", `${folder} is not a private folder of this user`);
+  }
+  return join(folder, `${createHash("sha256").update(home).digest("hex").slice(0, 20)}-http.sock`);
+}
+
 const loneSurrogate = /(\p{Surrogate})/u;
 
 function toBuffer(text: string): Buffer {
@@ -62,12 +77,10 @@ function fromBuffer(buffer: Buffer): string {
 export class NodePlatform implements Platform {
   readonly #home: string;
   readonly #binary: string | undefined;
-  #socket: string;
 
   constructor(location: Location = {}) {
     this.#home = resolve(location.home || process.env.IBID_HOME || usualHome());
     this.#binary = location.autoStart === false ? undefined : location.binary || process.env.IBID_BIN || "ibid";
-    this.#socket = join(this.#home, "http.sock");
   }
 
   post(path: string, body: string, timeoutMs: number): Promise<{ status: number; body: string }> {
@@ -75,7 +88,7 @@ export class NodePlatform implements Platform {
       const signal = AbortSignal.timeout(timeoutMs);
       const failed = (error: Error): void => fail(new ServiceError(signal.aborted ? "timeout" : "unavailable", error.message));
       // No agent: a host's proxy settings must not apply, nor a kept connection hold it open.
-      const options = { socketPath: this.#socket, path, method: "POST", agent: false, signal };
+      const options = { socketPath: socketIn(this.#home), path, method: "POST", agent: false, signal };
       const outgoing = request({ ...options, headers: { "content-type": "application/json" } }, (incoming) => {
         const chunks: Buffer[] = [];
         incoming.on("data", (chunk: Buffer) => chunks.push(chunk)).on("error", failed);
@@ -87,12 +100,10 @@ export class NodePlatform implements Platform {
 
   start(timeoutMs: number): Promise<void> {
     return new Promise((done, fail) => {
-      if (!this.#binary) return fail(new ServiceError("unavailable", `nothing answers on ${this.#socket}`));
+      if (!this.#binary) return fail(new ServiceError("unavailable", `no service runs in ${this.#home}`));
       const options = { env: { ...process.env, IBID_HOME: this.#home }, timeout: timeoutMs };
-      execFile(this.#binary, ["start"], options, (error, stdout, stderr) => {
+      execFile(this.#binary, ["start"], options, (error, _stdout, stderr) => {
         if (error) return fail(new ServiceError(error.killed ? "timeout" : "unavailable", stderr.trim() || error.message));
-        // A long home has its socket elsewhere.
-        this.#socket = stdout.trim();
         done();
       });
     });

@@ -3,6 +3,7 @@ import { type Platform, ServiceError } from "./platform.ts";
 
 /** A service that cannot start must not cost a process on every call. */
 const restartAfterMs = 1000;
+const longestTimerMs = 2 ** 31 - 1;
 
 /** Calls the API within one deadline, however many requests that takes. */
 export type Caller = <M extends keyof Responses>(method: M, request: object) => Promise<Responses[M]>;
@@ -81,7 +82,7 @@ export class Refusal extends Error {
 function timeLeft(deadline: number): number {
   const left = deadline - Date.now();
   if (left <= 0) throw new ServiceError("timeout", "the service did not answer in time");
-  return left;
+  return Math.min(Math.ceil(left), longestTimerMs);
 }
 
 /** Protobuf refuses a name with half a surrogate pair. Spelling it out keeps different names different. */

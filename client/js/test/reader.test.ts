@@ -1,0 +1,90 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { restore } from "../reader.ts";
+import { deliver, held, lines, markerId, world } from "./world.ts";
+
+const text = lines("alpha");
+
+test("only what the live list holds is a source", async (t) => {
+  const ibid = world(t).client();
+  const reader = ibid.reader("s");
+  assert.equal(await deliver(reader, "a", text, []), text);
+  assert.equal(await deliver(reader, "b", text, []), text);
+  const id = markerId(await deliver(reader, "c", text, [held("a", text)]));
+  assert.equal((await ibid.expand({ id })).text.trimEnd(), text.trimEnd());
+  assert.equal(await deliver(ibid.reader("s", "child"), "d", text, []), text);
+  assert.equal(await deliver(reader, "e", text, [held("a", "cut by the host")]), text);
+});
+
+test("half a surrogate pair gets through, in text and in names", async (t) => {
+  const w = world(t);
+  const ibid = w.client();
+  const reader = ibid.reader("s\ud800");
+  const [high, low] = [lines("한 😀 \ud83d"), lines("한 😀 \ude00")];
+  assert.equal(await deliver(reader, "a\udc00", high, []), high);
+  const items = [held("a\udc00", high)];
+  const folded = await deliver(reader, "b", `${high}new \udfff`, items);
+  assert.ok(folded.endsWith("\nnew \udfff"));
+  assert.equal((await ibid.expand({ id: markerId(folded) })).text.trimEnd(), high.trimEnd());
+  assert.equal(await deliver(reader, "c", low, items), low);
+  assert.deepEqual(w.missed(), {});
+});
+
+test("a message that is in the history twice is listed like any other", async (t) => {
+  const w = world(t);
+  const reader = w.client({ timeoutMs: 15_000 }).reader("s");
+  const done = { kind: "assistant_message", text: "Done." };
+  await reader.holds([done]);
+  await reader.holds([done, done]);
+  assert.deepEqual(w.missed(), {});
+});
+
+test("a history over 4 MB goes in small requests, and only once", async (t) => {
+  const w = world(t);
+  // Each text is also in its result's arguments, as for a write.
+  const items = Array.from({ length: 60 }, (_, i) => lines(`file ${i}`, 2000)).flatMap((content, i) => [
+    { kind: "tool_input", callId: `w${i}`, tool: "write", text: JSON.stringify({ content }) },
+    { kind: "result", callId: `w${i}`, tool: "write", text: "Written.", args: { content } },
+  ]);
+  assert.ok(items.reduce((sum, item) => sum + item.text.length, 0) > 4 << 20);
+  markerId(await deliver(w.client().reader("s"), "a", lines("file 59"), items));
+  assert.ok(w.requests.every((body) => body.length < 1 << 20));
+
+  w.requests.length = 0;
+  markerId(await deliver(w.client().reader("s"), "b", lines("file 58"), items));
+  assert.ok(w.requests.join("").length < 100_000, "a new process sent the texts again");
+});
+
+test("parallel results refer to the history, never to each other", async (t) => {
+  const w = world(t);
+  const reader = w.client().reader("s");
+  const fresh = lines("beta");
+  const results = await Promise.all(
+    Array.from({ length: 12 }, (_, i) => deliver(reader, `c${i}`, i % 2 ? fresh : text, [held("a", text)])),
+  );
+  for (const [i, result] of results.entries()) i % 2 ? assert.equal(result, fresh) : markerId(result);
+  assert.deepEqual(w.missed(), {});
+});
+
+test("orphans are named by the service, and without it", async (t) => {
+  const w = world(t);
+  w.run("start");
+  const reader = w.client({ autoStart: false }).reader("s");
+  const dollars = lines("$& $1");
+  const source = held("a", dollars);
+  const folded = held("b", await deliver(reader, "b", dollars, [source]));
+  markerId(folded.text);
+  assert.equal(restore(folded.text, await reader.holds([folded])), dollars);
+  assert.deepEqual(await reader.holds([source, folded]), []);
+
+  w.run("stop");
+  assert.deepEqual(await reader.holds([source, folded, held("c", "more")]), []);
+  assert.equal(restore(folded.text, await reader.holds([folded])), dollars);
+});
+
+test("a call that holds a marker is blocked", async (t) => {
+  const reader = world(t).client().reader("s");
+  const content = await deliver(reader, "b", text, [held("a", text)]);
+  assert.match((await reader.check({ tool: "write", args: { content } }, {})).blockReason, /ibid marker/);
+  assert.equal((await reader.check({ tool: "write", args: { content: text } }, {})).blockReason, undefined);
+});
