@@ -83,8 +83,9 @@ func subAgent(s *Scene) {
 
 func oversized(s *Scene) {
 	f := s.File("big.txt", 3000)
-	middle := File{Lines: f.Lines[1500 : 1500+fileLines]}
-	first, part, second := s.Cat(f, 0), new(s.Shell(fmt.Sprintf("sed -n 1501,%dp %s", 1500+fileLines, f.Path))), s.Cat(f, 1)
+	const partLines = 30 // small enough that no host cuts it
+	middle := File{Lines: f.Lines[1500 : 1500+partLines]}
+	first, part, second := s.Cat(f, 0), new(s.Shell(fmt.Sprintf("sed -n 1501,%dp %s", 1500+partLines, f.Path))), s.Cat(f, 1)
 	s.Turn(Do(first), Do(part), Do(second))
 	if linesIn(s.Result(first), middle) > 0 {
 		s.T.Fatal("the host did not cut the result, so this proves nothing")
@@ -157,8 +158,9 @@ func markerInWrite(s *Scene) {
 func rivalPlugin(rival Rival) func(*Scene) {
 	return func(s *Scene) {
 		f := s.File("a.txt", fileLines)
-		// The shell joins the secret, so that it is in no call's arguments.
-		command := "cat " + f.Path + "; echo password rival-secret\"-\"" + string(rival) + "; echo end "
+		// The shell joins the secret, so that it is in no call's arguments. Its line
+		// differs each time, or it could rightly be folded.
+		command := "cat " + f.Path + "; echo password rival-secret\"-\"" + string(rival) + " end "
 		first, second := new(s.Shell(command+"one")), new(s.Shell(command+"two"))
 		s.Turn(Do(first), Do(second), Do(s.Cat(f, 0)))
 		for _, call := range []*Call{first, second} {
