@@ -1,0 +1,109 @@
+// The hooks module. Claude Code skips a hook that throws, so an error leaves things as they were.
+
+import { expandTool, type Ibid } from "../js/ibid.ts";
+import type { Reader } from "../js/reader.ts";
+import type { Answer, Block, Engine, Input, Message, Next, On } from "./engine.ts";
+import { blocksOf, callsIn, itemsOf, messageOf, resultsWithMedia, textsOf, withOrphansRestored, withReply } from "./messages.ts";
+import { connect } from "./platform.ts";
+
+const ownExpand = "mcp__ibid__ibid_expand";
+
+let client: Promise<Ibid> | undefined;
+
+export function register(on: On): void {
+  on("session.start", start);
+  on("session.end", end);
+  on("prompt.submit", submit);
+  on("tool.call", call);
+  on("session.append", { door: "tool-result" }, append);
+  on("session.compact", compact);
+  // That is `ibid mcp`, for the classic hooks. One definition of the tool is enough.
+  on("tool.offer", { tool: "mcp__plugin_ibid_ibid__ibid_expand" }, async () => ({ isOffered: false }));
+}
+
+function clientOf($: Engine): Promise<Ibid> {
+  client ??= connect($);
+  return client;
+}
+
+/**
+ * Also tells the classic hooks, which the host runs as well, to leave this session alone.
+ * It names the session, because a Claude Code that this one starts inherits the variable.
+ */
+async function readerOf($: Engine, agentId?: string): Promise<Reader> {
+  const [ibid, session] = await Promise.all([clientOf($), $.session.id()]);
+  await $.env.set("IBID_MODULE_SESSION", session);
+  return ibid.reader(session, agentId);
+}
+
+/** The host does not list the messages of some agents. Nothing is then known to be there. */
+async function messagesOf($: Engine, agentId?: string): Promise<Message[]> {
+  const messages = await $.session.messages({ as: "api", agentId }).catch(() => []);
+  return Array.isArray(messages) ? messages : [];
+}
+
+async function start($: Engine, e: Input<"session.start">, next: Next<"session.start">): Answer<"session.start"> {
+  await $.tool.register({ ...expandTool, isDeferred: false, isReadOnly: true, isConcurrencySafe: true });
+  await readerOf($);
+  return next(e);
+}
+
+async function end($: Engine, e: Input<"session.end">, next: Next<"session.end">): Answer<"session.end"> {
+  await $.env.set("IBID_MODULE_SESSION", undefined);
+  return next(e);
+}
+
+async function submit($: Engine, e: Input<"prompt.submit">, next: Next<"prompt.submit">): Answer<"prompt.submit"> {
+  // The host drops a change to a slash command, or to a hidden prompt that starts a turn.
+  const canRewrite = !e.command && !(e.isMeta && !e.turnId);
+  const { blockReason, text } = await (await readerOf($)).prompt(e.text, { canRewrite });
+  if (blockReason) return { drop: blockReason };
+  return next(text === undefined ? e : { ...e, text });
+}
+
+async function call($: Engine, e: Input<"tool.call">, next: Next<"tool.call">): Answer<"tool.call"> {
+  const { tool, tool_use_id, agentId, requestMeta: _, ...args } = e;
+  const reader = await readerOf($, agentId);
+  if (tool === ownExpand) {
+    const { text, isError } = await (await clientOf($)).expand(args);
+    return isError ? { deny: text } : { result: text };
+  }
+  const verdict = await reader.check({ tool, callId: tool_use_id, args }, { canRewrite: true });
+  if (verdict.blockReason) return { deny: verdict.blockReason };
+  // The host's permission check comes after this, on the new arguments.
+  return next(verdict.args ? { ...verdict.args, tool, tool_use_id, agentId } : e);
+}
+
+/** The host calls this after it has numbered lines and spilled long output, and drops its other copies of a changed result. */
+async function append($: Engine, e: Input<"session.append">, next: Next<"session.append">): Answer<"session.append"> {
+  const [reader, messages] = await Promise.all([readerOf($, e.agentId), messagesOf($, e.agentId)]);
+  if (!e.agentId) reader.settings.windowTokens = (await $.session.usage().catch(() => undefined))?.context.window;
+  const calls = callsIn(messages);
+  const transform = async (block: Block): Promise<Block> => {
+    const blocks = block.type === "tool_result" ? textsOf(block) : [];
+    if (blocks.length === 0) return block;
+    const made = calls.get(block.tool_use_id);
+    const result = {
+      tool: made?.name ?? e.origin.tool ?? "",
+      callId: block.tool_use_id,
+      args: made?.input,
+      isError: block.is_error,
+    };
+    return withReply(block, await reader.transform({ ...result, blocks }, () => itemsOf(messages)));
+  };
+  const original = blocksOf(e.message.content);
+  const content = await Promise.all(original.map(transform));
+  return next(content.every((block, at) => block === original[at]) ? e : { ...e, message: { ...e.message, content } });
+}
+
+/** A compaction keeps the last results and drops their sources. The prompt cache starts over here anyway. */
+async function compact($: Engine, e: Input<"session.compact">, next: Next<"session.compact">): Answer<"session.compact"> {
+  if (e.trigger === "precompute") return next(e);
+  const [reader, before] = await Promise.all([readerOf($, e.agentId), messagesOf($, e.agentId)]);
+  const compacted = await next(e);
+  if (!compacted.messages) return compacted;
+  const orphans = await reader.holds(itemsOf(compacted.messages.map(messageOf)));
+  if (orphans.length === 0) return compacted;
+  const withMedia = resultsWithMedia(before);
+  return { ...compacted, messages: compacted.messages.map((row) => withOrphansRestored(row, orphans, withMedia)) };
+}
