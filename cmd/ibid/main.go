@@ -46,6 +46,7 @@ Environment:
 	addGroup(root, "Set up:", newInstall(), newUninstall(), newDoctor(), newPause(), newResume())
 	addGroup(root, "Use:", newTransform(), newExpand(), newBench())
 	addGroup(root, "Service:", newStatus(), newStart(), newStop(), newServe())
+	addGroup(root, "For hosts:", newHook(), newMCP())
 	return root
 }
 

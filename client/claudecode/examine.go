@@ -1,0 +1,163 @@
+package claudecode
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/expandtool"
+	"github.com/ibid/ibid/internal/setup"
+)
+
+const probeTime = 30 * time.Second
+
+// switches are the settings that keep the plugin, or part of it, from running.
+var switches = []struct {
+	key    string
+	level  setup.Level
+	effect string
+}{
+	{"disableAllHooks", setup.Problem, "ibid never runs"},
+	{"allowManagedHooksOnly", setup.Problem, "ibid's hooks do not run"},
+	{"allowManagedModsOnly", setup.Warning, "only ibid's classic hooks run"},
+}
+
+func (host) Examine(ctx context.Context, env setup.Env) []setup.Finding {
+	findings := settingsHere(env).examine()
+	if _, err := os.Stat(env.Home.FailClosed()); err == nil {
+		findings = append(findings, setup.Finding{
+			Level: setup.Warning, Fix: "use a version of Claude Code that loads hooks modules, and keep secrets out of attached files",
+			What: "redaction does not cover files that Claude Code attaches, or long output that it saves to disk; " +
+				"on classic hooks it also misses failed calls, and tools other than MCP's and " + strings.Join(replaceableTools, ", "),
+		})
+	}
+	if _, err := os.Stat(env.Home.Paused()); err == nil {
+		return findings
+	}
+	if err := roundTrip(ctx, env); err != nil {
+		return append(findings, setup.Finding{Level: setup.Problem, What: err.Error(), Fix: "ibid install " + name + ", and see " + env.Home.Log()})
+	}
+	return append(findings, setup.Finding{Level: setup.OK, What: "the installed hook folded a repeat, and the installed MCP server expanded it"})
+}
+
+func (s settings) examine() (findings []setup.Finding) {
+	for _, off := range switches {
+		if value, file := s.value(off.key); value.Kind() == 't' {
+			findings = append(findings, setup.Finding{
+				Level: off.level, What: fmt.Sprintf("%s sets %s, so %s", file, off.key, off.effect), Fix: "remove that setting",
+			})
+		}
+	}
+	if file, disabled := s.disables("ibid" + skillsSuffix); disabled {
+		findings = append(findings, setup.Finding{
+			Level: setup.Problem, What: file + " disables the plugin", Fix: "claude plugin enable ibid" + skillsSuffix,
+		})
+	}
+	for _, layer := range s.layers {
+		for _, rule := range field[[]string](field[fields](layer.fields, "permissions"), "deny") {
+			prefix, wild := strings.CutSuffix(rule, "*")
+			if rule == mcpExpand || strings.HasPrefix(mcpExpand, rule+"__") || wild && strings.HasPrefix(mcpExpand, prefix) {
+				findings = append(findings, setup.Finding{
+					Level: setup.Problem, What: fmt.Sprintf("%s denies %s, so the model cannot expand markers", layer.path, rule), Fix: "remove that rule",
+				})
+			}
+		}
+	}
+	for _, competitor := range s.competitors() {
+		findings = append(findings, setup.Finding{
+			Level: setup.Warning, What: fmt.Sprintf("%s. %s", competitor, rivalCost),
+			Fix: `update Claude Code, or give that hook "async": true if it only watches`,
+		})
+	}
+	return findings
+}
+
+// roundTrip runs the commands that the installed files name, as the host would.
+func roundTrip(ctx context.Context, env setup.Env) error {
+	ctx, cancel := context.WithTimeout(ctx, probeTime)
+	defer cancel()
+	root, probe := pluginDir(configDir(env.UserHome)), setup.NewProbe()
+	defer os.Remove(statePath(env.Home, probe.Session) + ".lock")
+	defer forget(env.Home, probe.Session)
+
+	call := func(id string, response any) object {
+		return object{"tool_name": "Bash", "tool_use_id": id, "tool_input": object{"command": id}, "tool_response": response}
+	}
+	var reply string
+	for _, step := range []struct {
+		event   string
+		payload object
+	}{
+		{"PostToolUse", call("first", object{"stdout": probe.Text})},
+		{"PostToolBatch", object{"tool_calls": []object{call("first", probe.Text)}}},
+		{"PostToolUse", call("second", object{"stdout": probe.Text})},
+	} {
+		step.payload["hook_event_name"], step.payload["session_id"] = step.event, probe.Session
+		var err error
+		if reply, err = runInstalledHook(ctx, root, step.event, indented(step.payload)); err != nil {
+			return fmt.Errorf("the installed %s hook: %w", step.event, err)
+		}
+	}
+	var expansion string
+	if ids := dedup.MarkerIDs(reply); len(ids) > 0 {
+		var err error
+		if expansion, err = runInstalledExpand(ctx, root, ids[0]); err != nil {
+			return fmt.Errorf("the installed MCP server: %w", err)
+		}
+	}
+	return probe.Check(reply, expansion)
+}
+
+func probeCommand(ctx context.Context, program string, args ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, program, args...)
+	command.Env = append(os.Environ(), "IBID_PROFILE=exact", fmt.Sprint("IBID_TIMEOUT_MS=", probeTime.Milliseconds()/2))
+	return command
+}
+
+func runInstalledHook(ctx context.Context, root, event string, payload []byte) (string, error) {
+	var handlers []fields
+	for _, group := range field[[]fields](field[fields](readSource(filepath.Join(root, "hooks", "hooks.json")).fields, "hooks"), event) {
+		handlers = slices.Concat(handlers, field[[]fields](group, "hooks"))
+	}
+	if len(handlers) == 0 {
+		return "", errors.New("it is missing")
+	}
+	var stderr strings.Builder
+	command := probeCommand(ctx, "sh", "-c", field[string](handlers[0], "command"))
+	command.Stdin, command.Stderr = bytes.NewReader(payload), &stderr
+	out, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("%w: %s", err, strings.TrimSpace(stderr.String()))
+	}
+	return string(out), nil
+}
+
+func runInstalledExpand(ctx context.Context, root, id string) (string, error) {
+	server := field[fields](field[fields](readSource(filepath.Join(root, ".mcp.json")).fields, "mcpServers"), "ibid")
+	transport := &mcp.CommandTransport{Command: probeCommand(ctx, field[string](server, "command"), field[[]string](server, "args")...)}
+	connection, err := mcp.NewClient(&mcp.Implementation{Name: "ibid-doctor"}, nil).Connect(ctx, transport, nil)
+	if err != nil {
+		return "", err
+	}
+	defer connection.Close()
+	result, err := connection.CallTool(ctx, &mcp.CallToolParams{Name: expandtool.Name, Arguments: object{"id": id}})
+	if err != nil {
+		return "", err
+	}
+	for _, content := range result.Content {
+		if text, ok := content.(*mcp.TextContent); ok {
+			return text.Text, nil
+		}
+	}
+	return "", errors.New("its answer has no text")
+}

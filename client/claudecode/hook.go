@@ -1,0 +1,239 @@
+package claudecode
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/internal/textfile"
+)
+
+// moduleVariable names the session that the hooks module serves. register.ts sets it.
+const moduleVariable = "IBID_MODULE_SESSION"
+
+// lenient accepts what JavaScript writes, such as half a surrogate pair.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+type object = map[string]any
+
+type toolCall struct {
+	Tool     string         `json:"tool_name"`
+	ID       string         `json:"tool_use_id"`
+	Input    jsontext.Value `json:"tool_input"`
+	Response jsontext.Value `json:"tool_response"`
+}
+
+type payload struct {
+	toolCall
+	Event      string `json:"hook_event_name"`
+	Session    string `json:"session_id"`
+	Agent      string `json:"agent_id"`
+	PromptID   string `json:"prompt_id"`
+	Transcript string `json:"transcript_path"`
+	Cwd        string `json:"cwd"`
+	Window     struct {
+		Size int `json:"context_window_size"`
+	} `json:"context_window"`
+	Calls   []toolCall `json:"tool_calls"`
+	Prompt  string     `json:"prompt"`
+	Source  string     `json:"source"`
+	Trigger string     `json:"trigger"`
+}
+
+// hook answers one payload.
+type hook struct {
+	payload
+	home   home.Dir
+	reader *client.Context
+}
+
+// Options returns the client's options for a process that Claude Code starts.
+// installedHome applies unless the environment names another.
+func Options(installedHome string) client.Options {
+	self, _ := os.Executable() // if unknown, the client looks on the PATH
+	options := client.Options{
+		Host: name, Home: cmp.Or(os.Getenv(home.Variable), installedHome), Binary: cmp.Or(os.Getenv("IBID_BIN"), self),
+		Timeout: client.DefaultTimeout, ManualConfirm: true,
+	}
+	if ms, err := strconv.ParseUint(os.Getenv("IBID_TIMEOUT_MS"), 10, 31); err == nil && ms > 0 {
+		options.Timeout = time.Duration(ms) * time.Millisecond
+	}
+	return options
+}
+
+// Hook answers one classic hook's payload. The reply is always fit to print: with
+// an error, it changes nothing.
+func Hook(ctx context.Context, in io.Reader, options client.Options) (reply []byte, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+		if err != nil || reply == nil {
+			reply = []byte("{}")
+		}
+	}()
+	h := &hook{}
+	if in, err = textfile.NewReader(in); err == nil {
+		err = json.UnmarshalRead(in, &h.payload, lenient)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the hook's payload: %w", err)
+	}
+	if h.Session == "" {
+		return nil, fmt.Errorf("the %q payload has no session_id", h.Event)
+	}
+	if h.home, err = home.Find(options.Home); err != nil {
+		return nil, err
+	}
+	if h.Session == os.Getenv(moduleVariable) {
+		// Should these hooks serve the session later, they must start afresh.
+		forget(h.home, h.Session)
+		return nil, nil
+	}
+	// The client is not closed, since that could wait out a second deadline.
+	options.WindowTokens = h.Window.Size
+	c, err := client.New(options)
+	if err != nil {
+		return nil, err
+	}
+	h.reader = c.Context(h.Session, h.Agent)
+	ctx, done := withDeadline(ctx, h.home, options.Timeout)
+	defer done()
+	return json.Marshal(h.answer(ctx), lenient, json.Deterministic(true))
+}
+
+// withDeadline gives no time at all just after a timeout, so that a hung service
+// is not waited for at each of a call's three hooks.
+func withDeadline(ctx context.Context, dir home.Dir, timeout time.Duration) (context.Context, func()) {
+	note, began := dir.Path(stateFolder, "timed-out"), time.Now()
+	if info, err := os.Stat(note); err == nil && began.Sub(info.ModTime()).Abs() < timeout {
+		return context.WithTimeout(ctx, 0)
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	return ctx, func() {
+		cancel()
+		if time.Since(began) >= timeout && os.MkdirAll(dir.Path(stateFolder), 0o700) == nil {
+			_ = os.WriteFile(note, []byte("."), 0o600) // without it, the next hook only waits
+		}
+	}
+}
+
+func (h *hook) answer(ctx context.Context) object {
+	switch h.Event {
+	case "PreToolUse":
+		return h.guard(ctx)
+	case "PostToolUse":
+		return h.transform(ctx)
+	case "PostToolBatch":
+		h.noteDelivery(ctx)
+	case "UserPromptSubmit":
+		return h.checkPrompt(ctx)
+	case "SessionStart":
+		return h.startSession(ctx)
+	case "PreCompact", "PostCompact":
+		h.noteCompaction(ctx)
+	}
+	return nil
+}
+
+func (h *hook) specific(fields object) object {
+	fields["hookEventName"] = h.Event
+	return object{"hookSpecificOutput": fields}
+}
+
+// guard never says "allow", which would skip the user's permission prompt.
+func (h *hook) guard(ctx context.Context) object {
+	verdict := h.reader.CheckToolCall(ctx, client.ToolCall{Tool: h.Tool, CallID: h.ID, Arguments: h.Input, CanRewrite: true})
+	switch {
+	case verdict.BlockReason != "":
+		return h.specific(object{"permissionDecision": "deny", "permissionDecisionReason": verdict.BlockReason})
+	case len(verdict.Arguments) > 0:
+		return h.specific(object{"updatedInput": jsontext.Value(verdict.Arguments)})
+	}
+	return nil
+}
+
+func (h *hook) checkPrompt(ctx context.Context) object {
+	if h.PromptID == "" {
+		// Without it, a rewind before this prompt could not be found later.
+		h.lose(ctx)
+	}
+	if reply := h.reader.TransformPrompt(ctx, client.Prompt{Text: h.Prompt}); reply.BlockReason != "" {
+		return object{"decision": "block", "reason": reply.BlockReason}
+	}
+	return nil
+}
+
+func (h *hook) transform(ctx context.Context) object {
+	record, ok := recordOf(h.toolCall)
+	if !ok {
+		return nil
+	}
+	result := record.ToolResult
+	// The arguments here are those that ran. The model's own come with the batch.
+	result.Tool, result.CallID, result.RunID, result.Arguments, result.ArgumentsNotSource = h.Tool, h.ID, h.PromptID, h.Input, true
+	h.remember(ctx, func(s *session) {
+		h.checkForLoss(ctx, s)
+		result.CannotReplace = result.CannotReplace || s.Contested[h.Tool]
+	})
+	result.CannotReplace = result.CannotReplace || h.hasRival()
+	reply := h.reader.TransformToolResult(ctx, result)
+	if reply.Text == strings.Join(result.Blocks, "\n") && reply.FirstLine == result.FirstLine {
+		return nil
+	}
+	if len(reply.References) > 0 {
+		h.remember(ctx, func(s *session) { s.thread(h.Agent).Offered[h.ID] = reply.References[0].ID })
+	}
+	return h.specific(object{"updatedToolOutput": record.with(reply)})
+}
+
+// hasRival reports whether another hook gets this result too. Each gets the
+// original and the last to finish wins, so a reply could undo its redaction.
+func (h *hook) hasRival() bool {
+	if strings.HasPrefix(h.Session, setup.ProbeSession) {
+		return false
+	}
+	userHome, _ := os.UserHomeDir() // without one, the host has no settings there either
+	for _, rival := range loadSettings(configDir(userHome), cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), h.Cwd)).rivals() {
+		if rival.matches(h.Tool) {
+			return true
+		}
+	}
+	return false
+}
+
+// noteDelivery makes sources of a batch's calls, and of its results as they finally stand.
+func (h *hook) noteDelivery(ctx context.Context) {
+	h.remember(ctx, func(s *session) {
+		h.checkForLoss(ctx, s)
+		thread := s.thread(h.Agent)
+		var delivered batch
+		for _, call := range h.Calls {
+			h.reader.Saw(client.Item{Kind: client.KindToolInput, Text: string(call.Input), CallID: call.ID, Tool: call.Tool})
+		}
+		for _, call := range h.Calls {
+			texts, _ := textsOf(call.Response)
+			text := strings.Join(texts, "\n")
+			h.reader.Saw(client.Item{Text: text, CallID: call.ID, Tool: call.Tool, Arguments: call.Input})
+			if !strings.Contains(text, thread.Offered[call.ID]) {
+				s.Contested[call.Tool] = true
+			}
+			delivered.Calls = append(delivered.Calls, call.ID)
+			delivered.Markers = append(delivered.Markers, dedup.MarkerIDs(text)...)
+		}
+		thread.add(delivered)
+	})
+	_ = h.reader.Flush(ctx) // the client counts the miss, and these texts are then no sources
+}
