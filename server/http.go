@@ -25,6 +25,7 @@ func newHTTPServer(s *service, intercept grpc.UnaryServerInterceptor) *http.Serv
 	route(r, ibidv1.IbidService_CheckToolCall_FullMethodName, s.CheckToolCall)
 	route(r, ibidv1.IbidService_TransformPrompt_FullMethodName, s.TransformPrompt)
 	route(r, ibidv1.IbidService_CountTokens_FullMethodName, s.CountTokens)
+	route(r, ibidv1.IbidService_GetReport_FullMethodName, s.GetReport)
 	route(r, ibidv1.IbidService_GetStatus_FullMethodName, s.GetStatus)
 	route(r, ibidv1.IbidService_Stop_FullMethodName, s.Stop)
 	return &http.Server{Handler: r.mux, ReadHeaderTimeout: readHeaderTime}

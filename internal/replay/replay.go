@@ -47,6 +47,8 @@ func (p *Player) Play(ctx context.Context, e event.Event, deliver func(client.Re
 	}
 	switch e.Kind {
 	case event.Compaction:
+		// A loss discards waiting evidence, and with it the proof that the last reply arrived.
+		_ = r.Flush(ctx)
 		_ = r.Lost(ctx)
 	case event.User:
 		r.saw(ctx, client.Item{Kind: client.KindUserMessage, Text: e.Text})
@@ -58,6 +60,7 @@ func (p *Player) Play(ctx context.Context, e event.Event, deliver func(client.Re
 	case event.Result:
 		reply := r.TransformToolResult(ctx, client.ToolResult{
 			Tool: e.Tool, CallID: e.CallID, Arguments: e.Args, ArgumentsNotSource: r.calls[e.CallID], Text: e.Text, IsError: e.IsError,
+			CannotReplace: e.CannotReplace,
 		})
 		delete(r.calls, e.CallID)
 		r.waitingBytes, r.waitingItems = 0, 0

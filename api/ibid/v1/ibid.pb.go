@@ -2068,6 +2068,155 @@ func (x *CountTokensResponse) GetTokens() uint32 {
 	return 0
 }
 
+type GetReportRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A session's id, or a prefix that only one has. Empty means every session.
+	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	// With no session named, read none and report only the day's budget.
+	Brief bool `protobuf:"varint,2,opt,name=brief,proto3" json:"brief,omitempty"`
+	// Also make the HTML page.
+	Page bool `protobuf:"varint,3,opt,name=page,proto3" json:"page,omitempty"`
+	// Prices of a million tokens. Each that is unset comes from the config.
+	InputPrice      *float64 `protobuf:"fixed64,4,opt,name=input_price,json=inputPrice,proto3,oneof" json:"input_price,omitempty"`
+	CacheReadPrice  *float64 `protobuf:"fixed64,5,opt,name=cache_read_price,json=cacheReadPrice,proto3,oneof" json:"cache_read_price,omitempty"`
+	CacheWritePrice *float64 `protobuf:"fixed64,6,opt,name=cache_write_price,json=cacheWritePrice,proto3,oneof" json:"cache_write_price,omitempty"`
+	OutputPrice     *float64 `protobuf:"fixed64,7,opt,name=output_price,json=outputPrice,proto3,oneof" json:"output_price,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *GetReportRequest) Reset() {
+	*x = GetReportRequest{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetReportRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetReportRequest) ProtoMessage() {}
+
+func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetReportRequest.ProtoReflect.Descriptor instead.
+func (*GetReportRequest) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *GetReportRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *GetReportRequest) GetBrief() bool {
+	if x != nil {
+		return x.Brief
+	}
+	return false
+}
+
+func (x *GetReportRequest) GetPage() bool {
+	if x != nil {
+		return x.Page
+	}
+	return false
+}
+
+func (x *GetReportRequest) GetInputPrice() float64 {
+	if x != nil && x.InputPrice != nil {
+		return *x.InputPrice
+	}
+	return 0
+}
+
+func (x *GetReportRequest) GetCacheReadPrice() float64 {
+	if x != nil && x.CacheReadPrice != nil {
+		return *x.CacheReadPrice
+	}
+	return 0
+}
+
+func (x *GetReportRequest) GetCacheWritePrice() float64 {
+	if x != nil && x.CacheWritePrice != nil {
+		return *x.CacheWritePrice
+	}
+	return 0
+}
+
+func (x *GetReportRequest) GetOutputPrice() float64 {
+	if x != nil && x.OutputPrice != nil {
+		return *x.OutputPrice
+	}
+	return 0
+}
+
+type GetReportResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The document that "ibid report --json" writes.
+	Json          []byte `protobuf:"bytes,1,opt,name=json,proto3" json:"json,omitempty"`
+	Page          []byte `protobuf:"bytes,2,opt,name=page,proto3" json:"page,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetReportResponse) Reset() {
+	*x = GetReportResponse{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetReportResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetReportResponse) ProtoMessage() {}
+
+func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetReportResponse.ProtoReflect.Descriptor instead.
+func (*GetReportResponse) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *GetReportResponse) GetJson() []byte {
+	if x != nil {
+		return x.Json
+	}
+	return nil
+}
+
+func (x *GetReportResponse) GetPage() []byte {
+	if x != nil {
+		return x.Page
+	}
+	return nil
+}
+
 type GetStatusRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -2076,7 +2225,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2088,7 +2237,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2101,7 +2250,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{24}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{26}
 }
 
 type GetStatusResponse struct {
@@ -2122,7 +2271,7 @@ type GetStatusResponse struct {
 
 func (x *GetStatusResponse) Reset() {
 	*x = GetStatusResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2134,7 +2283,7 @@ func (x *GetStatusResponse) String() string {
 func (*GetStatusResponse) ProtoMessage() {}
 
 func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2147,7 +2296,7 @@ func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusResponse.ProtoReflect.Descriptor instead.
 func (*GetStatusResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{25}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *GetStatusResponse) GetPid() uint32 {
@@ -2214,7 +2363,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2226,7 +2375,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2239,7 +2388,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{26}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{28}
 }
 
 type StopResponse struct {
@@ -2250,7 +2399,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2262,7 +2411,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2275,7 +2424,7 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{27}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{29}
 }
 
 var File_ibid_v1_ibid_proto protoreflect.FileDescriptor
@@ -2437,7 +2586,23 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x04text\x18\x01 \x01(\fR\x04text\x12\x1a\n" +
 	"\bencoding\x18\x02 \x01(\tR\bencoding\"-\n" +
 	"\x13CountTokensResponse\x12\x16\n" +
-	"\x06tokens\x18\x01 \x01(\rR\x06tokens\"\x12\n" +
+	"\x06tokens\x18\x01 \x01(\rR\x06tokens\"\xd0\x02\n" +
+	"\x10GetReportRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x14\n" +
+	"\x05brief\x18\x02 \x01(\bR\x05brief\x12\x12\n" +
+	"\x04page\x18\x03 \x01(\bR\x04page\x12$\n" +
+	"\vinput_price\x18\x04 \x01(\x01H\x00R\n" +
+	"inputPrice\x88\x01\x01\x12-\n" +
+	"\x10cache_read_price\x18\x05 \x01(\x01H\x01R\x0ecacheReadPrice\x88\x01\x01\x12/\n" +
+	"\x11cache_write_price\x18\x06 \x01(\x01H\x02R\x0fcacheWritePrice\x88\x01\x01\x12&\n" +
+	"\foutput_price\x18\a \x01(\x01H\x03R\voutputPrice\x88\x01\x01B\x0e\n" +
+	"\f_input_priceB\x13\n" +
+	"\x11_cache_read_priceB\x14\n" +
+	"\x12_cache_write_priceB\x0f\n" +
+	"\r_output_price\";\n" +
+	"\x11GetReportResponse\x12\x12\n" +
+	"\x04json\x18\x01 \x01(\fR\x04json\x12\x12\n" +
+	"\x04page\x18\x02 \x01(\fR\x04page\"\x12\n" +
 	"\x10GetStatusRequest\"\x8e\x02\n" +
 	"\x11GetStatusResponse\x12\x10\n" +
 	"\x03pid\x18\x01 \x01(\rR\x03pid\x12\x18\n" +
@@ -2480,7 +2645,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x17LIMIT_STATE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eLIMIT_STATE_OK\x10\x01\x12\x17\n" +
 	"\x13LIMIT_STATE_WARNING\x10\x02\x12\x16\n" +
-	"\x12LIMIT_STATE_PASSED\x10\x032\xe3\x04\n" +
+	"\x12LIMIT_STATE_PASSED\x10\x032\xa7\x05\n" +
 	"\vIbidService\x12`\n" +
 	"\x13TransformToolResult\x12#.ibid.v1.TransformToolResultRequest\x1a$.ibid.v1.TransformToolResultResponse\x12N\n" +
 	"\rReportContext\x12\x1d.ibid.v1.ReportContextRequest\x1a\x1e.ibid.v1.ReportContextResponse\x129\n" +
@@ -2488,6 +2653,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\rCheckToolCall\x12\x1d.ibid.v1.CheckToolCallRequest\x1a\x1e.ibid.v1.CheckToolCallResponse\x12T\n" +
 	"\x0fTransformPrompt\x12\x1f.ibid.v1.TransformPromptRequest\x1a .ibid.v1.TransformPromptResponse\x12H\n" +
 	"\vCountTokens\x12\x1b.ibid.v1.CountTokensRequest\x1a\x1c.ibid.v1.CountTokensResponse\x12B\n" +
+	"\tGetReport\x12\x19.ibid.v1.GetReportRequest\x1a\x1a.ibid.v1.GetReportResponse\x12B\n" +
 	"\tGetStatus\x12\x19.ibid.v1.GetStatusRequest\x1a\x1a.ibid.v1.GetStatusResponse\x123\n" +
 	"\x04Stop\x12\x14.ibid.v1.StopRequest\x1a\x15.ibid.v1.StopResponseB2Z0github.com/ibid/ibid/api/ibid/v1;ibidv1b\x06proto3"
 
@@ -2504,7 +2670,7 @@ func file_ibid_v1_ibid_proto_rawDescGZIP() []byte {
 }
 
 var file_ibid_v1_ibid_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
 var file_ibid_v1_ibid_proto_goTypes = []any{
 	(ItemKind)(0),                       // 0: ibid.v1.ItemKind
 	(PassReason)(0),                     // 1: ibid.v1.PassReason
@@ -2533,11 +2699,13 @@ var file_ibid_v1_ibid_proto_goTypes = []any{
 	(*TransformPromptResponse)(nil),     // 24: ibid.v1.TransformPromptResponse
 	(*CountTokensRequest)(nil),          // 25: ibid.v1.CountTokensRequest
 	(*CountTokensResponse)(nil),         // 26: ibid.v1.CountTokensResponse
-	(*GetStatusRequest)(nil),            // 27: ibid.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),           // 28: ibid.v1.GetStatusResponse
-	(*StopRequest)(nil),                 // 29: ibid.v1.StopRequest
-	(*StopResponse)(nil),                // 30: ibid.v1.StopResponse
-	(*durationpb.Duration)(nil),         // 31: google.protobuf.Duration
+	(*GetReportRequest)(nil),            // 27: ibid.v1.GetReportRequest
+	(*GetReportResponse)(nil),           // 28: ibid.v1.GetReportResponse
+	(*GetStatusRequest)(nil),            // 29: ibid.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),           // 30: ibid.v1.GetStatusResponse
+	(*StopRequest)(nil),                 // 31: ibid.v1.StopRequest
+	(*StopResponse)(nil),                // 32: ibid.v1.StopResponse
+	(*durationpb.Duration)(nil),         // 33: google.protobuf.Duration
 }
 var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	6,  // 0: ibid.v1.TransformToolResultRequest.settings:type_name -> ibid.v1.Settings
@@ -2545,7 +2713,7 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	4,  // 2: ibid.v1.TransformToolResultRequest.content:type_name -> ibid.v1.Block
 	5,  // 3: ibid.v1.TransformToolResultRequest.size_cap:type_name -> ibid.v1.SizeCap
 	7,  // 4: ibid.v1.Settings.prune:type_name -> ibid.v1.PruneRule
-	31, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
+	33, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
 	10, // 6: ibid.v1.Evidence.arrived:type_name -> ibid.v1.Item
 	9,  // 7: ibid.v1.Evidence.live:type_name -> ibid.v1.LiveList
 	10, // 8: ibid.v1.LiveList.items:type_name -> ibid.v1.Item
@@ -2563,25 +2731,27 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	14, // 20: ibid.v1.ReportContextResponse.budget:type_name -> ibid.v1.Budget
 	6,  // 21: ibid.v1.CheckToolCallRequest.settings:type_name -> ibid.v1.Settings
 	6,  // 22: ibid.v1.TransformPromptRequest.settings:type_name -> ibid.v1.Settings
-	31, // 23: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
+	33, // 23: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
 	3,  // 24: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
 	16, // 25: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
 	19, // 26: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
 	21, // 27: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
 	23, // 28: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
 	25, // 29: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
-	27, // 30: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
-	29, // 31: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
-	11, // 32: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
-	17, // 33: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
-	20, // 34: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
-	22, // 35: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
-	24, // 36: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
-	26, // 37: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
-	28, // 38: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
-	30, // 39: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
-	32, // [32:40] is the sub-list for method output_type
-	24, // [24:32] is the sub-list for method input_type
+	27, // 30: ibid.v1.IbidService.GetReport:input_type -> ibid.v1.GetReportRequest
+	29, // 31: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
+	31, // 32: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
+	11, // 33: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
+	17, // 34: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
+	20, // 35: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
+	22, // 36: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
+	24, // 37: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
+	26, // 38: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
+	28, // 39: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
+	30, // 40: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
+	32, // 41: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
+	33, // [33:42] is the sub-list for method output_type
+	24, // [24:33] is the sub-list for method input_type
 	24, // [24:24] is the sub-list for extension type_name
 	24, // [24:24] is the sub-list for extension extendee
 	0,  // [0:24] is the sub-list for field type_name
@@ -2599,13 +2769,14 @@ func file_ibid_v1_ibid_proto_init() {
 	file_ibid_v1_ibid_proto_msgTypes[7].OneofWrappers = []any{}
 	file_ibid_v1_ibid_proto_msgTypes[8].OneofWrappers = []any{}
 	file_ibid_v1_ibid_proto_msgTypes[21].OneofWrappers = []any{}
+	file_ibid_v1_ibid_proto_msgTypes[24].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ibid_v1_ibid_proto_rawDesc), len(file_ibid_v1_ibid_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   28,
+			NumMessages:   30,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

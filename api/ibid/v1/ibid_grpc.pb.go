@@ -25,6 +25,7 @@ const (
 	IbidService_CheckToolCall_FullMethodName       = "/ibid.v1.IbidService/CheckToolCall"
 	IbidService_TransformPrompt_FullMethodName     = "/ibid.v1.IbidService/TransformPrompt"
 	IbidService_CountTokens_FullMethodName         = "/ibid.v1.IbidService/CountTokens"
+	IbidService_GetReport_FullMethodName           = "/ibid.v1.IbidService/GetReport"
 	IbidService_GetStatus_FullMethodName           = "/ibid.v1.IbidService/GetStatus"
 	IbidService_Stop_FullMethodName                = "/ibid.v1.IbidService/Stop"
 )
@@ -51,6 +52,8 @@ type IbidServiceClient interface {
 	TransformPrompt(ctx context.Context, in *TransformPromptRequest, opts ...grpc.CallOption) (*TransformPromptResponse, error)
 	// Counts the tokens in a text.
 	CountTokens(ctx context.Context, in *CountTokensRequest, opts ...grpc.CallOption) (*CountTokensResponse, error)
+	// Adds up savings and budgets, for one session or for all.
+	GetReport(ctx context.Context, in *GetReportRequest, opts ...grpc.CallOption) (*GetReportResponse, error)
 	// Describes the service and its store.
 	GetStatus(ctx context.Context, in *GetStatusRequest, opts ...grpc.CallOption) (*GetStatusResponse, error)
 	// Ends the service once its calls have finished.
@@ -125,6 +128,16 @@ func (c *ibidServiceClient) CountTokens(ctx context.Context, in *CountTokensRequ
 	return out, nil
 }
 
+func (c *ibidServiceClient) GetReport(ctx context.Context, in *GetReportRequest, opts ...grpc.CallOption) (*GetReportResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetReportResponse)
+	err := c.cc.Invoke(ctx, IbidService_GetReport_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *ibidServiceClient) GetStatus(ctx context.Context, in *GetStatusRequest, opts ...grpc.CallOption) (*GetStatusResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetStatusResponse)
@@ -167,6 +180,8 @@ type IbidServiceServer interface {
 	TransformPrompt(context.Context, *TransformPromptRequest) (*TransformPromptResponse, error)
 	// Counts the tokens in a text.
 	CountTokens(context.Context, *CountTokensRequest) (*CountTokensResponse, error)
+	// Adds up savings and budgets, for one session or for all.
+	GetReport(context.Context, *GetReportRequest) (*GetReportResponse, error)
 	// Describes the service and its store.
 	GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error)
 	// Ends the service once its calls have finished.
@@ -198,6 +213,9 @@ func (UnimplementedIbidServiceServer) TransformPrompt(context.Context, *Transfor
 }
 func (UnimplementedIbidServiceServer) CountTokens(context.Context, *CountTokensRequest) (*CountTokensResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CountTokens not implemented")
+}
+func (UnimplementedIbidServiceServer) GetReport(context.Context, *GetReportRequest) (*GetReportResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetReport not implemented")
 }
 func (UnimplementedIbidServiceServer) GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetStatus not implemented")
@@ -334,6 +352,24 @@ func _IbidService_CountTokens_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _IbidService_GetReport_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetReportRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(IbidServiceServer).GetReport(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: IbidService_GetReport_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(IbidServiceServer).GetReport(ctx, req.(*GetReportRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _IbidService_GetStatus_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetStatusRequest)
 	if err := dec(in); err != nil {
@@ -400,6 +436,10 @@ var IbidService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "CountTokens",
 			Handler:    _IbidService_CountTokens_Handler,
+		},
+		{
+			MethodName: "GetReport",
+			Handler:    _IbidService_GetReport_Handler,
 		},
 		{
 			MethodName: "GetStatus",
