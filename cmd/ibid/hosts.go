@@ -2,10 +2,12 @@ package main
 
 import (
 	"github.com/ibid/ibid/client/claudecode"
+	"github.com/ibid/ibid/client/hermes"
 	"github.com/ibid/ibid/internal/setup"
 )
 
 // hosts lists the hosts that ibid can install itself into.
 var hosts = []setup.Host{
 	claudecode.Host,
+	hermes.Host,
 }

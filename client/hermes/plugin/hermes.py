@@ -1,0 +1,102 @@
+"""What the plugin knows of Hermes. Whatever reaches past the plugin API has a fallback."""
+
+import importlib
+import inspect
+import json
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from .wire import Message
+
+RESULT_HOOK = "transform_tool_result"
+
+_PREVIEW_CHARS = 1500
+_NO_CAP = float("inf")
+
+
+class PluginContext(Protocol):
+    def register_hook(self, hook_name: str, callback: Callable[..., object], /) -> object: ...
+
+    def register_middleware(self, kind: str, callback: Callable[..., object], /) -> object: ...
+
+    def register_tool(self, *, name: str, toolset: str, schema: Message, handler: Callable[..., str]) -> object: ...
+
+
+@dataclass(frozen=True)
+class Agent:
+    window_tokens: int
+    """Zero if unknown."""
+    is_review: bool
+    """The background review of memory and skills, which reuses its parent's session id."""
+
+
+def calling_agent() -> Agent:
+    """Describes the agent whose loop called the hook. No hook is told this, so it is read from the stack."""
+    frame = inspect.currentframe()
+    while frame := frame.f_back if frame else None:
+        code = frame.f_code
+        agent = frame.f_locals.get("agent") if "agent" in code.co_varnames + code.co_cellvars else None
+        window = getattr(getattr(agent, "context_compressor", None), "context_length", None)
+        if isinstance(window, int):
+            return Agent(window, getattr(agent, "_memory_write_origin", "") == "background_review")
+    return Agent(0, threading.current_thread().name == "bg-review")
+
+
+def is_last(ctx: PluginContext, callback: Callable[..., object]) -> bool:
+    """Whether no other plugin's result hook comes after callback."""
+    return callback not in _hooks(ctx).get(RESULT_HOOK, [])[:-1]
+
+
+def keep_last(ctx: PluginContext, callback: Callable[..., object]) -> None:
+    """Moves callback behind a plugin that loaded late. A new list leaves other threads' loops undisturbed."""
+    if not is_last(ctx, callback):
+        hooks = _hooks(ctx)
+        hooks[RESULT_HOOK] = sorted(hooks[RESULT_HOOK], key=lambda other: other == callback)
+
+
+def _hooks(ctx: PluginContext) -> dict[str, list[Callable[..., object]]]:
+    return getattr(getattr(ctx, "_manager", None), "_hooks", {})
+
+
+def is_untrusted(tool: str) -> bool:
+    """Hermes fences these tools' results, after the hook."""
+    return tool in ("web_search", "web_extract") or tool.startswith(("browser_", "mcp_"))
+
+
+def has_failed(result: str, status: object) -> bool:
+    """Hermes gives the status "ok" to a command that exits with an error."""
+    try:
+        fields = json.loads(result)
+        failed = bool(fields.get("exit_code")) or fields.get("status") in ("error", "timeout")
+    except (ValueError, AttributeError, RecursionError):
+        failed = False
+    return failed or status == "error"
+
+
+def size_cap(tool: str, result: str, window_tokens: int) -> Message:
+    """Above a limit, Hermes puts a result in a file and gives the model a preview."""
+    limit = _spill_limit(tool, window_tokens)
+    if limit == _NO_CAP:
+        return {}
+    preview = result[:_PREVIEW_CHARS]
+    line_end = preview.rfind("\n")
+    if line_end > _PREVIEW_CHARS // 2:
+        preview = preview[:line_end]
+    # Hermes counts code points, and the service UTF-16 units.
+    return {"maxChars": int(limit) + _units(result) - len(result), "headChars": _units(preview)}
+
+
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _spill_limit(tool: str, window_tokens: int) -> float:
+    try:
+        budgets: Any = importlib.import_module("tools.budget_config")
+        return float(budgets.budget_for_context_window(window_tokens).resolve_threshold(tool))
+    except Exception:
+        if tool == "read_file":
+            return _NO_CAP
+        return min(max(int(window_tokens * 0.6), 8000), 100_000) if window_tokens else 100_000

@@ -1,0 +1,69 @@
+"""Markers with their texts, and putting an orphan's text back."""
+
+import re
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from . import wire
+from .wire import Message
+
+# About four million tokens: more than the markers in a few live contexts stand for.
+_MAX_ISSUED_CHARS = 16_000_000
+
+_ID = re.compile(r"\[ibid (\d+): ")
+_FENCE = "<untrusted_tool_result"
+_FENCE_WORD = re.compile("untrusted_tool_result", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Reference:
+    marker: str
+    text: str
+
+
+References = dict[str, Reference]
+"""By id."""
+
+
+def read(messages: Iterable[Message]) -> References:
+    return {m["id"]: Reference(wire.decode(m["marker"]), wire.decode(m["text"])) for m in messages}
+
+
+def restore(result: str, orphans: References) -> str:
+    """Puts each orphan's text in the place of its marker."""
+    fenced = result.startswith(_FENCE)
+    for marker_id in dict.fromkeys(_ID.findall(result)):
+        if orphan := orphans.get(marker_id):
+            marker, text = orphan.marker, orphan.text
+            if fenced:
+                # Hermes does this to all that it fences, so that a web page cannot close the fence.
+                marker, text = (_FENCE_WORD.sub("untrusted-tool-result", part) for part in (marker, text))
+            result = result.replace(marker, text)
+    return result
+
+
+class Issued:
+    """The markers that this process has seen, for when the service cannot name the orphans.
+
+    All contexts share it, since a branch or a review inherits another's markers.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._references: References = {}
+        self._chars = 0
+
+    def add(self, references: References) -> None:
+        with self._lock:
+            for marker_id, reference in references.items():
+                if marker_id not in self._references:
+                    self._references[marker_id] = reference
+                    self._chars += len(reference.text)
+            while self._chars > _MAX_ISSUED_CHARS:
+                self._chars -= len(self._references.pop(next(iter(self._references))).text)
+
+    def within(self, texts: Iterable[str]) -> References:
+        ids = [marker_id for text in texts for marker_id in _ID.findall(text)]
+        with self._lock:
+            return {marker_id: self._references[marker_id] for marker_id in ids if marker_id in self._references}

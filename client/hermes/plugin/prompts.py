@@ -1,0 +1,36 @@
+"""The user's rules for prompts. Hermes stores a prompt as typed, so each request must be rewritten anew."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from .service import WITHHELD
+
+# How Hermes begins a summary, which it stores as the user's message.
+_SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY")
+
+
+class Prompts:
+    """One session's prompts, each with what the model gets for it. Its tables are replaced whole, so need no lock."""
+
+    def __init__(self) -> None:
+        self._answers: dict[str, str | None] = {}
+
+    def judge(self, stored: Iterable[str], ask: Callable[[str], str | None]) -> None:
+        """Asks about each prompt once, so that the model gets the same bytes in every request."""
+        answers = dict(self._answers)
+        for prompt in (text.strip() for text in stored):
+            if prompt and not prompt.startswith(_SUMMARIES) and answers.get(prompt) is None:
+                answers[prompt] = ask(prompt)
+        self._answers = answers
+
+    def apply(self, text: str) -> str:
+        """Hermes may have added lines to a prompt, or joined it to another."""
+        answers = self._answers
+        if answers.get(text.strip()) == text.strip():
+            return text
+        changed = [prompt for prompt, answer in answers.items() if answer != prompt and prompt in text]
+        if not changed:
+            return text
+        choices = "|".join(map(re.escape, sorted(changed, key=len, reverse=True)))
+        whole_lines = rf"^[^\S\n]*({choices})[^\S\n]*$"
+        return re.sub(whole_lines, lambda found: answers[found[1]] or WITHHELD, text, flags=re.MULTILINE)

@@ -1,0 +1,49 @@
+"""A conversation in Hermes itself, with the toolsets that its CLI would choose. Its source is on PYTHONPATH."""
+
+import threading
+
+from hermes_cli.config import load_config
+from hermes_cli.plugins import discover_plugins
+from hermes_cli.tools_config import _get_platform_tools
+from hermes_state import SessionDB
+from run_agent import AIAgent
+
+discover_plugins()
+
+
+class Conversation:
+    def __init__(self, session):
+        config = load_config()
+        model = config["model"]
+        self.store = SessionDB()
+        self.messages = self.store.get_messages_as_conversation(session)
+        self.agent = AIAgent(
+            model=model["default"],
+            **{key: model[key] for key in ("provider", "base_url", "api_key", "api_mode")},
+            enabled_toolsets=sorted(_get_platform_tools(config, "cli")),
+            platform="cli",
+            session_id=session,
+            session_db=self.store,
+            quiet_mode=True,
+            tool_delay=0,
+        )
+
+    def say(self, prompt):
+        outcome = self.agent.run_conversation(prompt, conversation_history=self.messages, task_id=self.agent.session_id)
+        assert not outcome.get("error"), outcome["error"]
+        self.messages = outcome["messages"]
+
+    def compact(self):
+        self.messages, _ = self.agent._compress_context(self.messages, None, force=True)
+
+    def rewind(self):
+        last = max(at for at, message in enumerate(self.messages) if message["role"] == "user")
+        self.messages = self.messages[:last]
+        session = self.agent.session_id
+        self.store.rewind_to_message(session, self.store.list_recent_user_messages(session)[0]["id"])
+
+    def review(self):
+        self.agent._spawn_background_review(list(self.messages), review_skills=True)
+        for thread in threading.enumerate():
+            if thread.name == "bg-review":
+                thread.join()
