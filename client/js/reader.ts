@@ -1,4 +1,4 @@
-import type { ReportResponse, Settings, SizeCap, WireReference } from "./api.ts";
+import type { ReportResponse, Settings, SizeCap, WireItem, WireReference } from "./api.ts";
 import { encodeArguments, History, type Item, identity } from "./history.ts";
 import type { Caller, Service } from "./service.ts";
 
@@ -57,6 +57,8 @@ export type LiveItems = () => Item[] | Promise<Item[]>;
 export class Reader {
   /** The plugin may add the host's window and prune rule. */
   readonly settings: Settings;
+  /** The context's size as the host measured it, for the prune rule. */
+  contextTokens: number | undefined;
   readonly #service: Service;
   readonly #names: { session: string; context: string };
   readonly #history: History;
@@ -88,7 +90,7 @@ export class Reader {
         ...rest,
         arguments: encodeArguments(platform, args),
         content: blocks.map((text) => ({ text: platform.encode(text) })),
-        evidence: { live: { items: listing.items } },
+        evidence: this.#evidence(listing.items),
       });
       listing.acknowledge(response.wanted);
       this.#issued.push(...(response.references ?? []).map((reference) => this.#decode(reference)));
@@ -160,7 +162,7 @@ export class Reader {
   async #report(call: Caller, items: Item[]): Promise<ReportResponse> {
     for (;;) {
       const listing = await this.#history.list(items);
-      const response = await call("ReportContext", { ...this.#scope(), evidence: { live: { items: listing.items } } });
+      const response = await call("ReportContext", { ...this.#scope(), evidence: this.#evidence(listing.items) });
       listing.acknowledge(response.wanted);
       if (!response.wanted?.length) return response;
     }
@@ -181,6 +183,10 @@ export class Reader {
       return room < 0;
     });
     this.#issued.splice(0, tooOld + 1);
+  }
+
+  #evidence(items: WireItem[]): object {
+    return { live: { items }, contextTokens: this.contextTokens };
   }
 
   #scope(): object {

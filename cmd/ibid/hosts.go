@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/ibid/ibid/client/claudecode"
 	"github.com/ibid/ibid/client/hermes"
+	"github.com/ibid/ibid/client/openclaw"
 	"github.com/ibid/ibid/internal/setup"
 )
 
@@ -10,4 +11,5 @@ import (
 var hosts = []setup.Host{
 	claudecode.Host,
 	hermes.Host,
+	openclaw.Host,
 }
