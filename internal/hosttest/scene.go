@@ -27,6 +27,8 @@ type Scene struct {
 	Driver
 	Session
 	T *testing.T
+	// AllowOrphans lets a request hold a marker without its text.
+	AllowOrphans bool
 
 	dir string
 	// first is the index of the conversation's first request.
@@ -181,7 +183,7 @@ func (s *Scene) audit() {
 			if !seen {
 				texts[id] = strings.TrimSuffix(s.Ibid(s.T, "expand", id), "\n")
 			}
-			if (!seen || s.Traits().RestoresOrphans && !request.Side) && !shown.Has(texts[id]) {
+			if !s.AllowOrphans && (!seen || s.Traits().RestoresOrphans && !request.Side) && !shown.Has(texts[id]) {
 				s.T.Errorf("request %d has marker %s without its text:\n%.300s", number, id, texts[id])
 			}
 		}

@@ -1,0 +1,206 @@
+import {
+  AfterToolCallEvent,
+  AfterToolsEvent,
+  Agent,
+  BeforeInvocationEvent,
+  BeforeModelCallEvent,
+  BeforeToolCallEvent,
+  BeforeToolsEvent,
+  type ContentBlock,
+  FunctionTool,
+  HookOrder,
+  type InvokeModelContext,
+  InvokeModelStage,
+  type JSONSchema,
+  type JSONValue,
+  type LocalAgent,
+  type Message,
+  MessageAddedEvent,
+  TextBlock,
+  type Tool,
+} from "@strands-agents/sdk";
+import { expandTool, type Ibid } from "../js/ibid.ts";
+import type { Reader } from "../js/reader.ts";
+import { Conversation } from "./conversation.ts";
+import { itemsOf, textsOf, withReply } from "./messages.ts";
+import { sizeCapOf } from "./sizecap.ts";
+
+/** What one plugin's options come to. */
+export interface Setup {
+  ibid: Ibid;
+  subAgents: boolean;
+}
+
+/** Its result is the application's return value. */
+const structuredOutputTool = "strands_structured_output";
+
+const orders = {
+  /** Before the session manager saves the prompt. */
+  prompt: Number.MIN_SAFE_INTEGER,
+  /** Before approvals, so that what is approved is what runs. */
+  call: HookOrder.INTERVENTION_INPUT - 1,
+  /** After other plugins, so that they see no marker and we store nothing that they hide. */
+  result: Number.MAX_SAFE_INTEGER,
+};
+
+const covered = new WeakMap<LocalAgent, Coverage>();
+
+/** Hooks an agent once. Its own plugin's setup wins over one that it inherited. */
+export function cover(agent: LocalAgent, setup: Setup): void {
+  const coverage = covered.get(agent) ?? new Coverage(agent, setup);
+  coverage.setup = setup;
+}
+
+/** A hook that throws would fail the whole invocation. */
+function failingOpen<Input, Output>(hook: (input: Input) => Promise<Output>): (input: Input) => Promise<Output | undefined> {
+  return (input) =>
+    hook(input).catch((error: unknown) => {
+      process.emitWarning(`ibid left something unchanged: ${error}`);
+      return undefined;
+    });
+}
+
+/** The hooks on one agent, which is one context. */
+class Coverage {
+  setup: Setup;
+  readonly #agent: LocalAgent;
+  readonly #conversation: Conversation;
+  #names: { session: string; context: string } | undefined;
+  /** Kept here because it remembers the markers to restore while the service is down. */
+  #reader: Reader | undefined;
+  #promptBlockedBy: string | undefined;
+
+  constructor(agent: LocalAgent, setup: Setup, names?: { session: string; context: string }) {
+    this.setup = setup;
+    this.#agent = agent;
+    this.#conversation = new Conversation(agent);
+    this.#names = names;
+    covered.set(agent, this);
+    if (!agent.toolRegistry.get(expandTool.name)) agent.toolRegistry.add(this.#expandTool());
+    this.#hookPrompts();
+    this.#hookTools();
+    // The wrap phase is the last before the model, so it sees what other middleware left.
+    const restoreOrphans = failingOpen((context: InvokeModelContext) => this.#restoreOrphans(context));
+    agent.addMiddleware(InvokeModelStage, async function* (context, next) {
+      return yield* next((await restoreOrphans(context)) ?? context);
+    });
+  }
+
+  get #scope(): { session: string; context: string } {
+    this.#names ??= { session: this.#agent.sessionId, context: this.#agent.id === "agent" ? "main" : this.#agent.id };
+    return this.#names;
+  }
+
+  get #context(): Reader {
+    this.#reader ??= this.setup.ibid.reader(this.#scope.session, this.#scope.context);
+    const window = Math.floor(this.#agent.model.getConfig()?.contextWindowLimit ?? 0);
+    this.#reader.settings.windowTokens = window > 0 && window < 2 ** 32 ? window : undefined;
+    return this.#reader;
+  }
+
+  #expandTool(): Tool {
+    return new FunctionTool({
+      ...expandTool,
+      inputSchema: structuredClone<unknown>(expandTool.inputSchema) as JSONSchema,
+      callback: async (input: unknown): Promise<string> => {
+        const { text, isError } = await this.setup.ibid.expand(input);
+        if (isError) throw new Error(text);
+        return text;
+      },
+    });
+  }
+
+  #hookPrompts(): void {
+    this.#agent.addHook(BeforeInvocationEvent, () => {
+      this.#promptBlockedBy = undefined;
+    });
+    const checkPrompt = failingOpen((event: MessageAddedEvent) => this.#checkPrompt(event.message));
+    this.#agent.addHook(MessageAddedEvent, checkPrompt, { order: orders.prompt });
+    this.#agent.addHook(BeforeModelCallEvent, (event) => {
+      event.cancel ||= this.#promptBlockedBy ?? false;
+    });
+  }
+
+  #hookTools(): void {
+    this.#agent.addHook(BeforeToolsEvent, (event) => {
+      this.#conversation.calling = event.message;
+    });
+    this.#agent.addHook(AfterToolsEvent, () => {
+      this.#conversation.calling = undefined;
+    });
+    const checkCall = failingOpen((event: BeforeToolCallEvent) => this.#checkCall(event));
+    const transform = failingOpen((event: AfterToolCallEvent) => this.#transform(event));
+    this.#agent.addHook(BeforeToolCallEvent, checkCall, { order: orders.call });
+    this.#agent.addHook(AfterToolCallEvent, transform, { order: orders.result });
+  }
+
+  async #checkPrompt(message: Message): Promise<void> {
+    if (message.role !== "user") return;
+    let content: ContentBlock[] = [];
+    for (const block of message.content) {
+      const verdict = block.type === "textBlock" ? await this.#context.prompt(block.text, { canRewrite: true }) : {};
+      if (verdict.blockReason) {
+        this.#promptBlockedBy = verdict.blockReason;
+        // Roles must still alternate, and each call keep its result.
+        content = [
+          ...message.content.filter(({ type }) => type === "toolResultBlock"),
+          new TextBlock("(This prompt was blocked.)"),
+        ];
+        break;
+      }
+      content.push(verdict.text === undefined ? block : new TextBlock(verdict.text));
+    }
+    // The SDK has no event to rewrite a prompt, and the old array may be the caller's own.
+    Object.assign(message, { content });
+  }
+
+  async #checkCall(event: BeforeToolCallEvent): Promise<void> {
+    if (event.cancel) return;
+    const { name, toolUseId, input } = event.toolUse;
+    const call = { tool: event.selectedTool?.name ?? name, callId: toolUseId, args: input };
+    const verdict = await this.#context.check(call, { canRewrite: true, canSwapTool: true });
+    if (verdict.blockReason) {
+      event.cancel = verdict.blockReason;
+      return;
+    }
+    if (verdict.args) event.toolUse.input = verdict.args as JSONValue;
+    if (verdict.tool) {
+      event.toolUse.name = verdict.tool;
+      event.selectedTool = undefined;
+    }
+    this.#coverSubAgent(event.selectedTool ?? this.#agent.toolRegistry.get(event.toolUse.name));
+  }
+
+  #coverSubAgent(tool: Tool | undefined): void {
+    if (!this.setup.subAgents || !tool || !("agent" in tool && tool.agent instanceof Agent) || covered.has(tool.agent)) return;
+    new Coverage(tool.agent, this.setup, { session: this.#scope.session, context: `${this.#scope.context}/${tool.name}` });
+  }
+
+  async #transform(event: AfterToolCallEvent): Promise<void> {
+    const { result, tool, toolUse } = event;
+    const blocks = textsOf(result);
+    const discarded = event.retry && !this.#agent.cancelSignal.aborted;
+    if (!blocks.length || discarded || toolUse.name === structuredOutputTool) return;
+    const reply = await this.#context.transform(
+      {
+        tool: toolUse.name,
+        callId: toolUse.toolUseId,
+        args: toolUse.input,
+        blocks,
+        isError: result.status === "error",
+        // The SDK gives an MCP server's tools no telling name.
+        untrusted: tool && "mcpClient" in tool,
+        // A delegate's answer goes straight to the user.
+        cannotReplace: tool && "delegate" in tool && tool.delegate === true,
+        sizeCap: sizeCapOf(this.#agent, toolUse.name, result),
+      },
+      () => this.#conversation.liveItems(),
+    );
+    event.result = withReply(result, reply);
+  }
+
+  async #restoreOrphans(context: InvokeModelContext): Promise<InvokeModelContext> {
+    const orphans = await this.#context.holds(itemsOf(context.messages));
+    return { ...context, messages: this.#conversation.sending(context.messages, orphans) };
+  }
+}
