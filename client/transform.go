@@ -63,7 +63,9 @@ type Reply struct {
 	PassReason string
 	// TokensIn is what the host would have delivered, and TokensOut what it will.
 	TokensIn, TokensOut int
-	Budget              Budget
+	// Stages lists those that changed the text. Under observe it has those that would have.
+	Stages []Stage
+	Budget Budget
 	// Err is why the service could not be used. The result is then uncounted, and
 	// unchanged unless Withheld.
 	Err error
@@ -89,10 +91,35 @@ type Budget struct {
 	Fill int64
 	// Spent is the tokens that have ever entered the session's contexts.
 	Spent int64
+	// Limits has an entry for each limit that is set.
+	Limits []Limit
+}
+
+// Limit says where one of the user's limits stands.
+type Limit struct {
+	// Name is "context", "session" or "day".
+	Name      string
+	Used, Max int64
+	// State is "ok", "warning" or "passed".
+	State string
 }
 
 func budgetOf(budget *ibidv1.Budget) Budget {
-	return Budget{Fill: int64(budget.GetFillTokens()), Spent: int64(budget.GetSpentTokens())}
+	b := Budget{Fill: int64(budget.GetFillTokens()), Spent: int64(budget.GetSpentTokens())}
+	for _, limit := range budget.GetLimits() {
+		b.Limits = append(b.Limits, Limit{
+			Name: limit.GetName(), Used: int64(limit.GetUsedTokens()), Max: int64(limit.GetLimitTokens()),
+			State: strings.ToLower(strings.TrimPrefix(limit.GetState().String(), "LIMIT_STATE_")),
+		})
+	}
+	return b
+}
+
+// Stage is one step that changed a result.
+type Stage struct {
+	// Name is "redact", "command", "tidy", "lean", "dedup" or "annotate".
+	Name                string
+	TokensIn, TokensOut int
 }
 
 // TransformToolResult replaces what the model already has with references.
@@ -188,10 +215,27 @@ func (r *Reply) take(response *ibidv1.TransformToolResultResponse) error {
 	}
 	r.References, r.FirstLine, r.Budget = references, int(response.GetFirstLine()), budgetOf(response.GetBudget())
 	r.TokensIn, r.TokensOut = int(response.GetTokensIn()), int(response.GetTokensOut())
+	for _, stage := range response.GetStages() {
+		r.Stages = append(r.Stages, Stage{Name: stage.GetStage(), TokensIn: int(stage.GetTokensIn()), TokensOut: int(stage.GetTokensOut())})
+	}
 	r.Redacted, r.KeepOriginal = response.GetRedacted(), response.GetKeepOriginal()
 	if response.IsError != nil {
 		r.IsError = response.GetIsError()
 	}
 	r.arrival.item = &ibidv1.Item{Receipt: response.GetReceipt()}
 	return nil
+}
+
+// Unfolded returns Text with each reference's marker swapped for its text. That is
+// the result as it went in, unless another stage changed it.
+func (r Reply) Unfolded() string {
+	var out strings.Builder
+	rest := r.Text
+	for _, reference := range r.References {
+		before, after, _ := strings.Cut(rest, reference.Marker)
+		out.WriteString(before)
+		out.WriteString(reference.Text)
+		rest = after
+	}
+	return out.String() + rest
 }

@@ -34,6 +34,8 @@ type Reference struct {
 	FirstLine int
 	// HasGutter says that the lines themselves begin with those numbers.
 	HasGutter bool
+	// Signed says that they are part of a diff.
+	Signed bool
 
 	description string
 	isValue     bool

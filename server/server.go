@@ -16,7 +16,6 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/inputs"
 	"github.com/ibid/ibid/internal/pipeline"
 	"github.com/ibid/ibid/internal/version"
 	"github.com/ibid/ibid/store"
@@ -79,19 +78,11 @@ func (s *service) Expand(ctx context.Context, request *ibidv1.ExpandRequest) (*i
 }
 
 func (s *service) CheckToolCall(ctx context.Context, request *ibidv1.CheckToolCallRequest) (*ibidv1.CheckToolCallResponse, error) {
-	return s.checker(request.GetSettings()).CheckCall(ctx, request)
+	return s.pipeline.CheckCall(ctx, store.DefaultTenant, request)
 }
 
 func (s *service) TransformPrompt(ctx context.Context, request *ibidv1.TransformPromptRequest) (*ibidv1.TransformPromptResponse, error) {
-	return s.checker(request.GetSettings()).TransformPrompt(ctx, request)
-}
-
-func (s *service) checker(settings *ibidv1.Settings) inputs.Checker {
-	current := s.config.Current()
-	return inputs.Checker{
-		Store: s.store, Tenant: store.DefaultTenant, Config: current,
-		Observing: current.Paused || cmp.Or(config.Profile(settings.GetProfile()), current.Profile) == config.Observe,
-	}
+	return s.pipeline.TransformPrompt(ctx, store.DefaultTenant, request)
 }
 
 func (s *service) CountTokens(_ context.Context, request *ibidv1.CountTokensRequest) (*ibidv1.CountTokensResponse, error) {

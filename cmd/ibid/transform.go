@@ -17,8 +17,8 @@ import (
 
 type transformFlags struct {
 	settings
-	session      string
-	memory, refs bool
+	session              string
+	memory, refs, redact bool
 }
 
 func newTransform() *cobra.Command {
@@ -43,6 +43,7 @@ the exit status is then 1.`,
 	flags.addTo(command)
 	command.Flags().StringVar(&flags.session, "session", "", "the session of events that name none (default a new one)")
 	command.Flags().BoolVar(&flags.memory, "memory", false, "run in this process and keep nothing")
+	command.Flags().BoolVar(&flags.redact, "redact", false, "hide secrets, whatever the config says")
 	command.Flags().BoolVar(&flags.refs, "refs", false, "write JSON lines that list each marker with its text")
 	return command
 }
@@ -64,7 +65,7 @@ func (f *transformFlags) run(command *cobra.Command, args []string) error {
 	}
 	job.Output = f.output(command.OutOrStdout())
 
-	options := client.Options{Profile: f.profile, Encoding: f.encoding, ManualConfirm: true}
+	options := client.Options{Host: "transform", Redact: f.redact, Profile: f.profile, Encoding: f.encoding, ManualConfirm: true}
 	if f.memory {
 		options.Conn = server.New(memstore.New(), server.Options{ConfigFile: configFile()}).Conn()
 	}

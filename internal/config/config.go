@@ -3,8 +3,11 @@
 package config
 
 import (
+	"regexp"
 	"time"
 
+	"github.com/ibid/ibid/internal/annotate"
+	"github.com/ibid/ibid/internal/redact"
 	"github.com/ibid/ibid/tokens"
 )
 
@@ -14,9 +17,14 @@ type Config struct {
 	Encoding      Encoding `toml:"encoding"`
 	HorizonTokens uint32   `toml:"horizon_tokens"`
 
-	Budget  Budget  `toml:"budget"`
-	Prices  Prices  `toml:"prices"`
-	Command Command `toml:"command"`
+	Lean     Shortening `toml:"lean"`
+	Redact   Redact     `toml:"redact"`
+	Annotate Annotate   `toml:"annotate"`
+	Input    Input      `toml:"input"`
+	Budget   Budget     `toml:"budget"`
+	Prices   Prices     `toml:"prices"`
+	Command  Command    `toml:"command"`
+	Rules    []Rule     `toml:"rule"`
 
 	// Paused is set while "ibid pause" is in force.
 	Paused bool `toml:"-"`
@@ -24,6 +32,34 @@ type Config struct {
 	Problems []string `toml:"-"`
 	// origins names where each dotted key was set, unless it is a default.
 	origins map[string]string
+}
+
+// Shortening sets how far the lean profile goes. Zero is no cap.
+type Shortening struct {
+	MaxLines      uint32 `toml:"max_lines"`
+	SnapshotLines uint32 `toml:"snapshot_lines"`
+	MaxTokens     uint32 `toml:"max_tokens"`
+	// SparseLineNumbers keeps only every tenth line number.
+	SparseLineNumbers bool `toml:"sparse_line_numbers"`
+}
+
+// Redact hides secrets.
+type Redact struct {
+	Enabled  bool      `toml:"enabled"`
+	Patterns []Pattern `toml:"patterns"`
+	// KeepOriginal leaves the secret in the host's transcript, where the host keeps
+	// that apart from what the model gets.
+	KeepOriginal bool `toml:"keep_original"`
+}
+
+// Annotate adds a note to each result, unless the template is empty.
+type Annotate struct {
+	Template annotate.Template `toml:"template"`
+}
+
+// Input is about the model's tool calls.
+type Input struct {
+	Markers MarkerAction `toml:"markers"`
 }
 
 // Budget sets limits in tokens, each with the percentage at which it warns. Zero
@@ -35,6 +71,8 @@ type Budget struct {
 	SessionWarnPercent uint8  `toml:"session_warn_percent"`
 	DayTokens          uint64 `toml:"day_tokens"`
 	DayWarnPercent     uint8  `toml:"day_warn_percent"`
+	// Action is taken while a limit is passed.
+	Action BudgetAction `toml:"action"`
 }
 
 // Prices are for a million tokens, in any one currency.
@@ -57,9 +95,23 @@ type Command struct {
 func Default() *Config {
 	return &Config{
 		Profile: DefaultProfile, Encoding: tokens.Default, HorizonTokens: 200_000,
-		Budget:  Budget{ContextWarnPercent: 80, SessionWarnPercent: 80, DayWarnPercent: 80},
+		Budget:  Budget{ContextWarnPercent: 80, SessionWarnPercent: 80, DayWarnPercent: 80, Action: NoAction},
+		Lean:    Shortening{MaxLines: 200, SnapshotLines: 120},
+		Input:   Input{Markers: BlockMarkers},
 		Prices:  Prices{Input: 3, CacheRead: 0.3, CacheWrite: 3.75, Output: 15},
 		Command: Command{Events: []Event{ResultEvent, CallEvent, PromptEvent}, Timeout: Duration{time.Second}},
 		origins: map[string]string{},
 	}
+}
+
+// Redactor returns nil unless redaction is on, here or by a request's wish.
+func (c *Config) Redactor(requested bool) *redact.Redactor {
+	if !c.Redact.Enabled && !requested {
+		return nil
+	}
+	var patterns []*regexp.Regexp
+	for _, pattern := range c.Redact.Patterns {
+		patterns = append(patterns, pattern.Regexp)
+	}
+	return redact.New(patterns...)
 }

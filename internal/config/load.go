@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -31,6 +32,11 @@ func Load(path string) *Config {
 		c.Problems = append(c.Problems, err.Error())
 	}
 	c.applyEnvironment()
+	for i, pattern := range c.Redact.Patterns {
+		if pattern.fault != "" {
+			c.Problems = append(c.Problems, fmt.Sprintf("%s: pattern %d is taken as plain text: %s", c.origins["redact.patterns"], i+1, pattern.fault))
+		}
+	}
 	return c
 }
 
@@ -58,23 +64,54 @@ func readText(path string) (string, error) {
 func parse(path, text string) *Config {
 	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 	var problems []string
+	redactionInDoubt := false
 	for {
 		c, data := Default(), []byte(strings.Join(lines, "\n"))
 		line, cause := decode(data, c)
 		if cause == "" {
 			c.Problems = problems
 			c.noteOrigins(path, data)
+			c.dropAimlessRules(path)
+			if redactionInDoubt {
+				c.Redact.Enabled, c.origins["redact.enabled"] = true, path+": on until the problem with it is mended"
+			}
 			return c
 		}
 		if line < 1 || line > len(lines) || len(problems) == maxProblems {
 			c = Default()
 			c.Problems = append(problems, fmt.Sprintf("%s: %s; all of it is ignored", path, cause))
+			c.Redact.Enabled = strings.Contains(text, "redact")
 			return c
 		}
 		first, end := statementAt(lines, line-1)
 		problems = append(problems, fmt.Sprintf("%s, line %d: %s", path, first+1, cause))
+		redactionInDoubt = redactionInDoubt || mayTurnOnRedaction(lines, first, end)
 		clear(lines[first:end])
 	}
+}
+
+// mayTurnOnRedaction reports whether dropping these lines could leave redaction off
+// against the user's wish.
+func mayTurnOnRedaction(lines []string, first, end int) bool {
+	table := first
+	for table > 0 && !strings.HasPrefix(strings.TrimSpace(lines[table]), "[") {
+		table--
+	}
+	dropped := strings.ToLower(strings.Join(lines[first:end], "\n"))
+	return strings.Contains(strings.ToLower(lines[table]+lines[first]), "redac") && !strings.HasPrefix(strings.TrimSpace(dropped), "patterns") ||
+		table == first && strings.Contains(dropped, "enabled")
+}
+
+// dropAimlessRules keeps a rule whose tool or path was mistyped from applying to everything.
+func (c *Config) dropAimlessRules(path string) {
+	number := 0
+	c.Rules = slices.DeleteFunc(c.Rules, func(rule Rule) bool {
+		if number++; rule.Tool != "" || rule.Path != "" {
+			return false
+		}
+		c.Problems = append(c.Problems, fmt.Sprintf("%s: rule %d names no tool and no path, so it is ignored", path, number))
+		return true
+	})
 }
 
 // decode returns the line and cause of the first thing that is wrong.

@@ -1,8 +1,11 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,12 +26,16 @@ const (
 	Observe Profile = "observe"
 	// Exact replaces repeats with references.
 	Exact Profile = "exact"
+	// Tidy also drops what carries no information.
+	Tidy Profile = "tidy"
+	// Lean may also shorten.
+	Lean Profile = "lean"
 
-	DefaultProfile = Exact
+	DefaultProfile = Tidy
 )
 
 // Profiles lists the profiles, from the one that changes least.
-func Profiles() []Profile { return []Profile{Observe, Exact} }
+func Profiles() []Profile { return []Profile{Observe, Exact, Tidy, Lean} }
 
 // UnmarshalText accepts only a known profile.
 func (p *Profile) UnmarshalText(text []byte) error { return choose(p, text, "profile", Profiles()...) }
@@ -57,6 +64,53 @@ const (
 // UnmarshalText accepts only a known event.
 func (e *Event) UnmarshalText(text []byte) error {
 	return choose(e, text, "event", ResultEvent, CallEvent, PromptEvent)
+}
+
+// BudgetAction is what happens while a limit is passed.
+type BudgetAction string
+
+// The actions.
+const (
+	NoAction       BudgetAction = "none"
+	AnnotateAction BudgetAction = "annotate"
+	LeanAction     BudgetAction = "lean"
+)
+
+// UnmarshalText accepts only a known action.
+func (a *BudgetAction) UnmarshalText(text []byte) error {
+	return choose(a, text, "action", NoAction, AnnotateAction, LeanAction)
+}
+
+// MarkerAction is what happens to a tool call that holds a marker.
+type MarkerAction string
+
+// The actions.
+const (
+	BlockMarkers   MarkerAction = "block"
+	RestoreMarkers MarkerAction = "restore"
+)
+
+// UnmarshalText accepts only a known action.
+func (a *MarkerAction) UnmarshalText(text []byte) error {
+	return choose(a, text, "action", BlockMarkers, RestoreMarkers)
+}
+
+// Pattern is an RE2 expression.
+type Pattern struct {
+	*regexp.Regexp
+	// fault says why it is none. It does not quote the pattern, which may be a secret.
+	fault string
+}
+
+// UnmarshalText takes a bad pattern as plain text, since to refuse it would drop
+// the good ones in its list.
+func (p *Pattern) UnmarshalText(text []byte) (err error) {
+	p.Regexp, err = regexp.Compile(string(text))
+	if bad := (*syntax.Error)(nil); errors.As(err, &bad) {
+		p.fault = bad.Code.String()
+		p.Regexp, err = regexp.Compile(regexp.QuoteMeta(string(text)))
+	}
+	return err
 }
 
 func choose[T ~string](into *T, text []byte, what string, choices ...T) error {

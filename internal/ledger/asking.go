@@ -44,9 +44,7 @@ func (a *Asking) strike() {
 // BackingOff reports whether the next result must go unfolded.
 func (a *Asking) BackingOff() bool { return a.results < a.pausedUntil }
 
-// RecentlyFolded returns the folded replies to this call among the last few results.
-func (a *Asking) RecentlyFolded(callHash uint64) []*Item {
-	return slices.DeleteFunc(slices.Clone(a.recent), func(item *Item) bool {
-		return item.Reply.GetCallHash() != callHash || len(item.Reply.GetFolds()) == 0
-	})
+// RecentReplies returns the replies to this call among the last few results.
+func (a *Asking) RecentReplies(callHash uint64) []*Item {
+	return slices.DeleteFunc(slices.Clone(a.recent), func(item *Item) bool { return item.Reply.GetCallHash() != callHash })
 }

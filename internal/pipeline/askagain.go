@@ -3,23 +3,25 @@ package pipeline
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
+	"github.com/ibid/ibid/internal/ledger"
 	"github.com/ibid/ibid/internal/stored"
 )
 
 // asksAgain reports whether the same call was just folded, and all the text that
 // it withheld would be withheld again. A log that has grown is a new question.
-func (u *update) asksAgain(ctx context.Context, r *result, folds []*stored.Fold) (bool, error) {
-	earlier := u.ledger.RecentlyFolded(r.call.Hash)
+func (u *update) asksAgain(ctx context.Context, r *result, d draft) (bool, error) {
+	earlier := slices.DeleteFunc(u.ledger.RecentReplies(r.call.Hash), func(item *ledger.Item) bool { return len(item.Reply.GetFolds()) == 0 })
 	texts, err := u.readTexts(ctx, earlier)
 	if err != nil {
 		return false, err
 	}
 	for i, item := range earlier {
-		sameShape := int(item.Reply.GetLines()) == strings.Count(r.text, "\n") || foldedBytes(folds) <= foldedBytes(item.Reply.GetFolds())
-		if texts[i] == "" || sameShape && holdsAll(r.text, texts[i], item.Reply.GetFolds()) {
+		sameShape := int(item.Reply.GetLines()) == strings.Count(r.base.text, "\n") || foldedBytes(d.folds) <= foldedBytes(item.Reply.GetFolds())
+		if texts[i] == "" || sameShape && holdsAll(d.text, texts[i], item.Reply.GetFolds()) {
 			return true, nil
 		}
 	}

@@ -37,7 +37,7 @@ func deliver(blocks []string, firstLine uint32, limit *ibidv1.SizeCap, counter *
 
 // asSource makes the delivered text again from the text that went in.
 func asSource(original string, reply *stored.Reply) string {
-	return survivors(numberLines(applyFolds(original, 0, reply.GetFolds()), reply.GetFirstLine()), reply.GetCut())
+	return survivors(numberLines(spliced([]string{original}, reply.GetFolds(), reply.GetNote())[0], reply.GetFirstLine()), reply.GetCut())
 }
 
 // survivors returns the whole lines that survive a cut, with a gap between the ends.
@@ -61,7 +61,7 @@ func applyFolds(text string, offset int, folds []*stored.Fold) string {
 			at = end
 		}
 	}
-	if at == 0 {
+	if at == 0 && out.Len() == 0 {
 		return text
 	}
 	out.WriteString(text[at:])

@@ -151,7 +151,7 @@ func (u *update) addText(shown *ibidv1.Item, replaced *ledger.Item) *ledger.Item
 	nameable := true
 	switch ibidv1.ItemKind(item.Kind) {
 	case ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT:
-		call := toolcall.Read(shown.GetTool(), shown.GetText())
+		call := u.readCall(shown.GetTool(), shown.GetText())
 		item.Tool, item.Label, item.Secret = call.Tool, call.Label, call.Secret
 	case ibidv1.ItemKind_ITEM_KIND_RESULT:
 		if replaced == nil {
@@ -164,7 +164,7 @@ func (u *update) addText(shown *ibidv1.Item, replaced *ledger.Item) *ledger.Item
 	default:
 		nameable = false
 	}
-	item.Secret = item.Secret || replaced != nil && replaced.Secret || toolcall.HoldsKey(text)
+	item.Secret = item.Secret || replaced != nil && replaced.Secret || toolcall.HoldsKey(text) || u.redactor.Finds(text)
 
 	switch {
 	case replaced == nil:
@@ -186,7 +186,7 @@ func (u *update) addText(shown *ibidv1.Item, replaced *ledger.Item) *ledger.Item
 // callOf describes a shown result's call. Where the arguments are left out, what
 // is already known of the call still keeps a secret from being stored.
 func (u *update) callOf(shown *ibidv1.Item, replaced *ledger.Item) ledger.Call {
-	call := toolcall.Read(shown.GetTool(), shown.GetArguments())
+	call := u.readCall(shown.GetTool(), shown.GetArguments())
 	known := u.ledger.Call(shortID(shown.GetCallId()))
 	if replaced != nil {
 		known.Tool, known.Label = replaced.Tool, replaced.Label
@@ -199,7 +199,7 @@ func (u *update) callOf(shown *ibidv1.Item, replaced *ledger.Item) ledger.Call {
 
 // keepText stores an item's text. delivered is that text as a source.
 func (u *update) keepText(item *stored.Item, text, delivered string) []store.Chunk {
-	if u.noText {
+	if u.noText != folded {
 		return nil
 	}
 	chunks := u.keep(text)

@@ -36,7 +36,9 @@ func (p *Pipeline) Expand(ctx context.Context, tenant string, request *ibidv1.Ex
 	if err != nil {
 		return nil, fmt.Errorf("%w. %s", err, wayBack)
 	}
-	if text, err = selectLines(dedup.Unescape(text, int(r.span.GetEscapes())), r.span, request); err != nil {
+	// It may have been stored before redaction was switched on.
+	text = p.config().Redactor(false).Text(dedup.Unescape(text, int(r.span.GetEscapes())))
+	if text, err = selectLines(text, r.span, request); err != nil {
 		return nil, err
 	}
 	// A store that can be read but not written must still give text back.

@@ -5,55 +5,59 @@ import (
 	"crypto/rand"
 	"fmt"
 	"math/big"
-	"slices"
 
 	"google.golang.org/protobuf/proto"
 
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/ledger"
 	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/store"
 )
 
-// folding is a result with its repeats replaced, as the host will deliver it.
-type folding struct {
-	delivery
-	// references and folds describe the same spans, in the same order.
-	references []dedup.Reference
-	folds      []*stored.Fold
-	firstLine  uint32
-	introduces bool
+// dedup folds d, or says why not. The outcome must have fewer tokens than toBeat.
+func (u *update) dedup(ctx context.Context, r *result, d draft, toBeat int) (draft, ibidv1.PassReason, error) {
+	d, err := u.fold(ctx, r, d)
+	switch {
+	case err != nil || len(d.folds) == 0:
+		return d, ibidv1.PassReason_PASS_REASON_NO_REPEAT, err
+	case d.out.cut != nil:
+		// The cut could take a marker's source, or half a marker.
+		return d, ibidv1.PassReason_PASS_REASON_OVER_SIZE_CAP, nil
+	case d.out.tokens >= toBeat:
+		return d, ibidv1.PassReason_PASS_REASON_NO_GAIN, nil
+	}
+	if again, err := u.asksAgain(ctx, r, d); err != nil || again {
+		return d, ibidv1.PassReason_PASS_REASON_ASKED_AGAIN, err
+	}
+	return d, folded, nil
 }
 
-func (u *update) fold(ctx context.Context, r *result) (folding, error) {
-	usable, err := u.syncSources(ctx, u.horizon)
-	if err != nil {
-		return folding{}, err
+func (u *update) fold(ctx context.Context, r *result, d draft) (draft, error) {
+	if err := u.syncSources(ctx); err != nil {
+		return d, err
 	}
-	f := folding{firstLine: r.GetFirstLine()}
-	f.introduces = !slices.ContainsFunc(usable, func(item *ledger.Item) bool { return item.Introduces })
-	f.references = u.sources.index.Fold(r.blocks, dedup.Options{
+	introduce := u.needsIntroduction()
+	d.references = u.sources.index.Fold(d.blocks, dedup.Options{
 		Count:     u.counter.Count,
 		Name:      func(id dedup.SourceID) string { return u.ledger.Name(u.ledger.Item(uint64(id))) },
-		Introduce: f.introduces,
-		Failed:    r.GetIsError(),
-		FirstLine: int(f.firstLine),
+		Introduce: introduce,
+		Failed:    r.failed,
+		FirstLine: int(d.firstLine),
 	})
-	if len(f.references) == 0 {
-		return f, nil
+	if len(d.references) == 0 {
+		return d, nil
 	}
-	starts := r.starts()
-	for _, reference := range f.references {
-		id, start := newID(), starts[reference.Block]
-		f.folds = append(f.folds, &stored.Fold{
+	blockStarts := starts(d.blocks)
+	for _, reference := range d.references {
+		id, start := newID(), blockStarts[reference.Block]
+		d.folds = append(d.folds, &stored.Fold{
 			Id: id, Marker: []byte(reference.Marker(id)), Start: uint32(start + reference.Start), End: uint32(start + reference.End),
 		})
 	}
-	if f.firstLine > 0 {
-		f.firstLine = keepLineNumbers(r.text, f.folds, f.firstLine)
+	if d.introduces = introduce; d.firstLine > 0 {
+		d.firstLine = keepLineNumbers(d.text, d.folds, d.firstLine)
 	}
-	f.delivery = deliver(r.folded(f.folds), f.firstLine, r.GetSizeCap(), u.counter)
-	return f, nil
+	return r.after(dedupStage, d), nil
 }
 
 // newID returns an unguessable id. It never starts with zero, which a model or a
@@ -64,37 +68,53 @@ func newID() string {
 	return n.Add(n, least).String()
 }
 
-// keepReferences stores what each marker stands for, as a span of chunks, the
-// result's own. It goes in the same commit, so before any marker leaves.
-func (u *update) keepReferences(r *result, f folding, holder *stored.Item, chunks []store.Chunk) error {
-	if len(f.folds) == 0 {
-		return nil
-	}
-	untrusted := r.GetUntrusted() || r.call.Untrusted || dedup.Fenced(r.text)
-	start := 0 // of chunks[0]
-	for i, fold := range f.folds {
-		for start+len(chunks[0].Data) <= int(fold.Start) {
-			start, chunks = start+len(chunks[0].Data), chunks[1:]
-		}
-		count := 0
-		for end := start; end < int(fold.End); count++ {
-			end += len(chunks[count].Data)
-		}
-		reference, source := f.references[i], holder
+// keepReferences stores what each marker stands for, as a span of chunks. It goes in
+// the same commit, so before any marker leaves. chunks are those of d's text.
+func (u *update) keepReferences(r *result, d draft, holder *stored.Item, chunks []store.Chunk) error {
+	untrusted := len(holder.MarkerIds) > 0 && (r.GetUntrusted() || r.call.Untrusted || dedup.Fenced(r.base.text))
+	for i, fold := range d.folds {
+		reference, source := d.references[i], holder
 		if !reference.Above {
 			source = u.ledger.Item(uint64(reference.Source)).Item
 		}
-		data, err := proto.Marshal(&stored.Reference{
-			Offset: fold.Start - uint32(start), Length: fold.End - fold.Start, Escapes: uint32(reference.Escapes),
+		err := u.keepReference(fold.Id, chunks, &stored.Reference{
+			Offset: fold.Start, Length: fold.End - fold.Start, Escapes: uint32(reference.Escapes),
 			Marker: fold.Marker, SourceDigest: source.GetDigest(), Untrusted: untrusted,
-			FirstLine: uint32(reference.FirstLine), HasGutter: reference.HasGutter, Encoding: u.counter.Name(),
+			FirstLine: uint32(reference.FirstLine), HasGutter: reference.HasGutter, Signed: reference.Signed,
 		})
 		if err != nil {
-			return fmt.Errorf("write a reference: %w", err)
+			return err
 		}
-		u.commit.References = append(u.commit.References, store.Reference{
-			ID: fold.Id, Chunks: addressesOf[store.Address](chunks[:count]), Data: data, Used: u.now,
-		})
 	}
+	for i, g := range d.gaps {
+		if i == 0 || g.from != d.gaps[i-1].from {
+			chunks = u.keep(g.from)
+		}
+		err := u.keepReference(g.ID, chunks, &stored.Reference{
+			Offset: uint32(g.Start), Length: uint32(g.End - g.Start), Escapes: uint32(g.Escapes),
+			Marker: []byte(g.Marker), Untrusted: untrusted, FirstLine: uint32(g.FirstLine), HasGutter: g.HasGutter,
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepReference narrows chunks, which span's offset counts from, to those that it needs.
+func (u *update) keepReference(id string, chunks []store.Chunk, span *stored.Reference) error {
+	for len(chunks) > 1 && len(chunks[0].Data) <= int(span.Offset) {
+		span.Offset, chunks = span.Offset-uint32(len(chunks[0].Data)), chunks[1:]
+	}
+	count := 0
+	for end := 0; end < int(span.Offset+span.Length); count++ {
+		end += len(chunks[count].Data)
+	}
+	span.Encoding = u.counter.Name()
+	data, err := proto.Marshal(span)
+	if err != nil {
+		return fmt.Errorf("write a reference: %w", err)
+	}
+	u.commit.References = append(u.commit.References, store.Reference{ID: id, Chunks: addressesOf[store.Address](chunks[:count]), Data: data, Used: u.now})
 	return nil
 }

@@ -29,8 +29,11 @@ func (p *Pipeline) Report(ctx context.Context, tenant string, request *ibidv1.Re
 	// The evidence is committed first: a loss must stand even if what follows fails.
 	response := &ibidv1.ReportContextResponse{}
 	err = p.update(ctx, s, func(u *update) error {
+		if err := u.loadDay(ctx); err != nil {
+			return err
+		}
 		response.Wanted = u.weigh(request.GetEvidence(), nil)
-		response.Budget = u.budget()
+		response.Budget = u.budget(0, 0)
 		return nil
 	})
 	if err == nil && len(response.Wanted) == 0 {
@@ -55,14 +58,14 @@ func (u *update) findOrphans(ctx context.Context) ([]*ibidv1.Orphan, error) {
 	}
 	digests := digestsOf(u.ledger.Held())
 	references = slices.DeleteFunc(references, func(r *reference) bool {
-		return digests[string(r.span.GetSourceDigest())] || u.orphans.present[r.ID]
+		return r.isGap() || digests[string(r.span.GetSourceDigest())] || u.orphans.present[r.ID]
 	})
 	if len(references) == 0 {
 		return nil, nil
 	}
 	// The source is not held as it was, but it may only have been wrapped or
 	// trimmed, or the text may have come again.
-	if _, err := u.syncSources(ctx, u.horizon); err != nil {
+	if err := u.syncSources(ctx); err != nil {
 		return nil, err
 	}
 	var orphans []*ibidv1.Orphan
@@ -75,7 +78,7 @@ func (u *update) findOrphans(ctx context.Context) ([]*ibidv1.Orphan, error) {
 		case u.sources.index.Holds(dedup.Unescape(text, int(r.span.GetEscapes()))):
 			u.orphans.present[r.ID] = true
 		default:
-			orphans = append(orphans, &ibidv1.Orphan{Id: r.ID, Marker: r.span.GetMarker(), Text: []byte(text), Untrusted: r.span.GetUntrusted()})
+			orphans = append(orphans, &ibidv1.Orphan{Id: r.ID, Marker: r.span.GetMarker(), Text: []byte(u.redactor.Text(text)), Untrusted: r.span.GetUntrusted()})
 		}
 	}
 	return orphans, nil
@@ -121,7 +124,7 @@ func (u *update) sourcesRemain(ctx context.Context, reply *ledger.Item) (bool, e
 	digests := digestsOf(u.ledger.Within(u.horizon))
 	digests[string(reply.Digest)] = true
 	return !slices.ContainsFunc(reply.MarkerIds, func(id string) bool {
-		return references[id] == nil || !digests[string(references[id].span.GetSourceDigest())]
+		return references[id] == nil || !references[id].isGap() && !digests[string(references[id].span.GetSourceDigest())]
 	}), nil
 }
 

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/store"
 )
@@ -41,6 +44,9 @@ func loadReferences(ctx context.Context, s store.Store, tenant string, ids []str
 	return references, nil
 }
 
+// isGap reports whether lean left the text out, so that it never had a source.
+func (r *reference) isGap() bool { return len(r.span.GetSourceDigest()) == 0 }
+
 // text returns what the marker replaced, still escaped if it was inside JSON.
 func (r *reference) text(ctx context.Context, s store.Store) (string, error) {
 	chunks, err := s.Chunks(ctx, r.Key.Session, r.Chunks)
@@ -54,6 +60,16 @@ func (r *reference) text(ctx context.Context, s store.Store) (string, error) {
 		return "", fmt.Errorf("read the text of marker %s: %w", r.ID, store.ErrCorrupt)
 	}
 	return string(text[start:end]), nil
+}
+
+// bareText returns the marker's lines as a file would have them. A gap may stand for
+// lines that were also shown, so it has none.
+func (r *reference) bareText(ctx context.Context, s store.Store) (string, bool) {
+	text, err := r.text(ctx, s)
+	if text = dedup.Unescape(text, int(r.span.GetEscapes())); err != nil || r.isGap() || !utf8.ValidString(text) {
+		return "", false
+	}
+	return dedup.Bare(strings.TrimSuffix(text, "\n"), r.span.GetHasGutter(), r.span.GetSigned())
 }
 
 // touch notes that these markers are still in use.

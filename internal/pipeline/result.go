@@ -2,15 +2,18 @@ package pipeline
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/ledger"
-	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/internal/toolcall"
+	"github.com/ibid/ibid/internal/usercommand"
 	"github.com/ibid/ibid/tokens"
 )
 
@@ -18,34 +21,75 @@ import (
 // the context's lock.
 type result struct {
 	*ibidv1.TransformToolResultRequest
-	call toolcall.Call
-	// blocks are the text blocks, and text is those joined by newlines.
-	blocks []string
-	text   string
-	digest []byte
+	counter *tokens.Counter
+	call    toolcall.Call
+	policy  config.Policy
+	digest  []byte
 	// plain is what the host would deliver without ibid.
 	plain delivery
+	// base has been through the stages that the user switched on and that apply
+	// whatever they cost: redaction and the user's command.
+	base   draft
+	failed bool
+	// secret means that the text may not be stored.
+	secret bool
 }
 
-func newResult(request *ibidv1.TransformToolResultRequest, counter *tokens.Counter) (*result, error) {
-	r := &result{TransformToolResultRequest: request, call: toolcall.Read(request.GetTool(), request.GetArguments())}
+func (s scope) newResult(ctx context.Context, request *ibidv1.TransformToolResultRequest) (*result, error) {
+	r := &result{TransformToolResultRequest: request, counter: s.counter, failed: request.GetIsError()}
+	var blocks []string
 	hash, size := sha256.New(), 0
 	for _, block := range request.GetContent() {
 		if size += len(block.GetText()); size > ibidv1.MaxResultBytes {
 			return nil, fmt.Errorf("%w: the result is over %d MiB", ErrInvalid, ibidv1.MaxResultBytes>>20)
 		}
 		if isText(block) {
-			r.blocks = append(r.blocks, string(block.GetText()))
+			blocks = append(blocks, string(block.GetText()))
 			hash.Write(binary.AppendUvarint(nil, uint64(len(block.GetText()))))
 			hash.Write(block.GetText())
 		}
 	}
-	if request.GetFirstLine() > 0 && len(r.blocks) != 1 {
-		return nil, fmt.Errorf("%w: first_line needs exactly one text block, not %d", ErrInvalid, len(r.blocks))
+	if request.GetFirstLine() > 0 && len(blocks) != 1 {
+		return nil, fmt.Errorf("%w: first_line needs exactly one text block, not %d", ErrInvalid, len(blocks))
 	}
-	r.text, r.digest = strings.Join(r.blocks, "\n"), hash.Sum(nil)
-	r.plain = deliver(r.blocks, request.GetFirstLine(), request.GetSizeCap(), counter)
+	r.call, r.digest = s.readCall(request.GetTool(), request.GetArguments()), hash.Sum(nil)
+	r.policy = s.policyFor(r.call)
+	r.plain = deliver(blocks, request.GetFirstLine(), request.GetSizeCap(), s.counter)
+	r.base = draft{blocks: blocks, text: strings.Join(blocks, "\n"), firstLine: request.GetFirstLine(), out: r.plain}
+	if request.GetCannotReplace() {
+		r.secret = s.redactor.Finds(r.base.text)
+	} else {
+		r.base = r.rewritten(r.base, redactStage, mapBlocks(blocks, s.redactor.Text))
+		r.askCommand(ctx, s)
+	}
+	r.secret = r.secret || r.call.Secret || toolcall.HoldsKey(r.base.text)
 	return r, nil
+}
+
+func (r *result) askCommand(ctx context.Context, s scope) {
+	if r.policy.Profile == config.Observe || r.policy.Exempt || r.call.Expansion || len(r.base.blocks) == 0 {
+		return
+	}
+	event := s.event(config.ResultEvent)
+	event.Tool, event.CallID, event.Args, event.Text, event.IsError = r.GetTool(), r.GetCallId(), r.GetArguments(), &r.base.text, r.failed
+	answer := usercommand.Ask(ctx, s.config.Command, event)
+	if answer.IsError != nil {
+		r.failed = *answer.IsError
+	}
+	if answer.Text != nil && *answer.Text != r.base.text {
+		// Providers refuse an empty text block.
+		blocks := slices.Repeat([]string{"(see above)"}, len(r.base.blocks))
+		blocks[0] = s.redactor.Text(*answer.Text)
+		r.base = r.rewritten(r.base, commandStage, blocks)
+	}
+}
+
+func mapBlocks(blocks []string, change func(string) string) []string {
+	changed := make([]string, len(blocks))
+	for i, text := range blocks {
+		changed[i] = change(text)
+	}
+	return changed
 }
 
 // retries reports whether r, which may be nil, asks once more for this pending reply.
@@ -61,56 +105,4 @@ func (r *result) input() *ibidv1.Item {
 func isText(block *ibidv1.Block) bool {
 	_, ok := block.GetKind().(*ibidv1.Block_Text)
 	return ok
-}
-
-// starts returns where each text block begins in the joined text.
-func (r *result) starts() []int {
-	starts := make([]int, len(r.blocks))
-	for i := 1; i < len(r.blocks); i++ {
-		starts[i] = starts[i-1] + len(r.blocks[i-1]) + 1
-	}
-	return starts
-}
-
-func (r *result) folded(folds []*stored.Fold) []string {
-	blocks := r.starts()
-	texts := make([]string, len(blocks))
-	for i, start := range blocks {
-		texts[i] = applyFolds(r.blocks[i], start, folds)
-	}
-	return texts
-}
-
-// respond builds the answer from the record alone, so a retry gets the same bytes.
-func (r *result) respond(item *stored.Item) *ibidv1.TransformToolResultResponse {
-	reply := item.GetReply()
-	response := &ibidv1.TransformToolResultResponse{
-		PassReason: ibidv1.PassReason(reply.GetPassReason()),
-		Receipt:    item.GetReceipt(),
-		TokensIn:   reply.GetTokensIn(),
-		TokensOut:  item.GetTokens(),
-		FirstLine:  reply.GetFirstLine(),
-		Stages: []*ibidv1.StageCount{
-			{Stage: "dedup", TokensIn: reply.GetTokensIn(), TokensOut: item.GetTokens() - reply.GetTokensFoldable()},
-		},
-	}
-	folds := reply.GetFolds()
-	if len(folds) == 0 {
-		return response
-	}
-	texts, start := r.folded(folds), uint32(0)
-	for i, block := range r.GetContent() {
-		if isText(block) {
-			end := start + uint32(len(block.GetText()))
-			for ; len(folds) > 0 && folds[0].End <= end; folds = folds[1:] {
-				response.References = append(response.References, &ibidv1.Reference{
-					Id: folds[0].Id, Marker: folds[0].Marker, Block: uint32(i), Start: folds[0].Start - start, End: folds[0].End - start,
-					Text: []byte(r.text[folds[0].Start:folds[0].End]),
-				})
-			}
-			block, texts, start = &ibidv1.Block{Kind: &ibidv1.Block_Text{Text: []byte(texts[0])}}, texts[1:], end+1
-		}
-		response.Content = append(response.Content, block)
-	}
-	return response
 }

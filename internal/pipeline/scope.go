@@ -6,6 +6,9 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/redact"
+	"github.com/ibid/ibid/internal/toolcall"
+	"github.com/ibid/ibid/internal/usercommand"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/tokens"
 )
@@ -18,7 +21,9 @@ type scope struct {
 	key      store.Key
 	config   *config.Config
 	settings *ibidv1.Settings
+	// profile, if set, overrides the config and its rules.
 	profile  config.Profile
+	redactor *redact.Redactor
 	counter  *tokens.Counter
 	horizon  int64
 	prune    *ibidv1.PruneRule
@@ -37,7 +42,7 @@ func (p *Pipeline) newScope(tenant string, request scopedRequest) (scope, error)
 			Session: store.Session{Tenant: tenant, ID: request.GetSession()},
 			Context: cmp.Or(request.GetContext(), defaultContext),
 		},
-		config: current, settings: settings, prune: settings.GetPrune(),
+		config: current, settings: settings, prune: settings.GetPrune(), redactor: current.Redactor(settings.GetRedact()),
 		horizon: int64(cmp.Or(settings.GetHorizonTokens(), current.HorizonTokens)),
 	}
 	if s.key.Session.ID == "" {
@@ -46,7 +51,10 @@ func (p *Pipeline) newScope(tenant string, request scopedRequest) (scope, error)
 	if max(len(s.key.Session.ID), len(s.key.Context)) > ibidv1.MaxNameBytes {
 		return s, fmt.Errorf("%w: a session or context name is over %d bytes", ErrInvalid, ibidv1.MaxNameBytes)
 	}
-	err := s.profile.UnmarshalText([]byte(cmp.Or(settings.GetProfile(), string(current.Profile))))
+	var err error
+	if settings.GetProfile() != "" {
+		err = s.profile.UnmarshalText([]byte(settings.GetProfile()))
+	}
 	if err == nil {
 		s.counter, err = tokens.Load(cmp.Or(settings.GetEncoding(), string(current.Encoding)))
 	}
@@ -57,4 +65,24 @@ func (p *Pipeline) newScope(tenant string, request scopedRequest) (scope, error)
 		s.profile = config.Observe
 	}
 	return s, nil
+}
+
+// readCall keeps a secret in the arguments out of the call's label.
+func (s scope) readCall(tool string, arguments []byte) toolcall.Call {
+	call := toolcall.Read(tool, arguments)
+	if call.Label != call.Tool && s.redactor.Finds(string(arguments)) {
+		call.Label = call.Tool
+	}
+	return call
+}
+
+func (s scope) policyFor(call toolcall.Call) config.Policy {
+	policy := s.config.PolicyFor(call.Name, call.Path)
+	policy.Profile = cmp.Or(s.profile, policy.Profile)
+	return policy
+}
+
+// event begins what the user's command is told.
+func (s scope) event(kind config.Event) usercommand.Event {
+	return usercommand.Event{Event: kind, Host: s.settings.GetHost(), Session: s.key.Session.ID, Context: s.key.Context}
 }

@@ -27,11 +27,10 @@ type sources struct {
 	fresh map[*stored.Item]string
 }
 
-// syncSources makes the index hold exactly what may be referred to now, and
-// returns those items.
-func (u *update) syncSources(ctx context.Context, horizon int64) ([]*ledger.Item, error) {
+// syncSources makes the index hold exactly what may be referred to now.
+func (u *update) syncSources(ctx context.Context) error {
 	s := &u.sources
-	usable := slices.DeleteFunc(slices.Clone(u.ledger.Within(horizon)), func(item *ledger.Item) bool { return item.Pruned })
+	usable := slices.DeleteFunc(slices.Clone(u.ledger.Within(u.horizon)), func(item *ledger.Item) bool { return item.Pruned })
 	before := s.indexed
 	s.indexed = make(map[*ledger.Item]bool, len(usable))
 	var added, unread []*ledger.Item
@@ -55,7 +54,7 @@ func (u *update) syncSources(ctx context.Context, horizon int64) ([]*ledger.Item
 	}
 	texts, err := u.readTexts(ctx, unread)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for i, item := range unread {
 		if texts[i] != "" {
@@ -65,7 +64,7 @@ func (u *update) syncSources(ctx context.Context, horizon int64) ([]*ledger.Item
 	for _, item := range added {
 		s.add(item)
 	}
-	return usable, nil
+	return nil
 }
 
 func (s *sources) add(item *ledger.Item) {

@@ -10,6 +10,7 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/budget"
 	"github.com/ibid/ibid/internal/ledger"
 	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/store"
@@ -39,12 +40,12 @@ type update struct {
 	*cache
 	store store.Store
 	now   time.Time
-	// noText is set once a chunk has collided: items are then counted, not stored.
-	noText bool
+	// noText says why the store refused this update's text. Items are then counted, not stored.
+	noText ibidv1.PassReason
 
-	spentBefore int64
-	changes     []*stored.Change
-	commit      store.Commit
+	spentBefore, spentToday int64
+	changes                 []*stored.Change
+	commit                  store.Commit
 }
 
 // update runs work on an up-to-date context and commits what it changed. Work
@@ -64,11 +65,13 @@ func (p *Pipeline) update(ctx context.Context, s scope, work func(*update) error
 		return ctx.Err()
 	}
 
-	noText := false
+	noText := folded
 	for attempt := 1; ; attempt++ {
 		u := &update{scope: s, cache: &r.cache, store: p.store, now: p.now(), noText: noText}
 		err := u.run(ctx, work)
-		noText = noText || errors.Is(err, store.ErrCollision)
+		if errors.Is(err, store.ErrCollision) {
+			noText = ibidv1.PassReason_PASS_REASON_HASH_COLLISION
+		}
 		retry := errors.Is(err, store.ErrStale) || errors.Is(err, store.ErrIDTaken) || errors.Is(err, store.ErrCollision)
 		if !retry || attempt == maxAttempts {
 			return err
@@ -120,11 +123,14 @@ func (u *update) save(ctx context.Context) error {
 	if len(u.changes) == 0 {
 		return nil
 	}
-	record, err := proto.Marshal(&stored.Record{UnixMillis: u.now.UnixMilli(), Changes: u.changes})
+	record, err := proto.Marshal(&stored.Record{
+		UnixMillis: u.now.UnixMilli(), Changes: u.changes,
+		Host: shortID(u.settings.GetHost()), WindowTokens: u.settings.GetWindowTokens(),
+	})
 	if err != nil {
 		return fmt.Errorf("write a record: %w", err)
 	}
-	u.commit.Key, u.commit.After, u.commit.Record = u.key, u.version, record
+	u.commit.Key, u.commit.After, u.commit.Record, u.commit.Day = u.key, u.version, record, budget.DayOf(u.now)
 	if u.version, err = u.store.Commit(ctx, u.commit); err != nil {
 		return fmt.Errorf("record the change: %w", err)
 	}
@@ -151,8 +157,4 @@ func addressesOf[A ~uint64](chunks []store.Chunk) []A {
 		addresses[i] = A(chunk.Address)
 	}
 	return addresses
-}
-
-func (u *update) budget() *ibidv1.Budget {
-	return &ibidv1.Budget{FillTokens: uint64(u.ledger.Fill()), SpentTokens: uint64(max(u.spentBefore+u.commit.Spent, 0))}
 }

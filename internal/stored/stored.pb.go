@@ -860,8 +860,10 @@ type Reference struct {
 	// The marker's first line number, if it gives one.
 	FirstLine uint32 `protobuf:"varint,7,opt,name=first_line,json=firstLine,proto3" json:"first_line,omitempty"`
 	// The text's lines begin with their numbers.
-	HasGutter     bool   `protobuf:"varint,8,opt,name=has_gutter,json=hasGutter,proto3" json:"has_gutter,omitempty"`
-	Encoding      string `protobuf:"bytes,9,opt,name=encoding,proto3" json:"encoding,omitempty"`
+	HasGutter bool   `protobuf:"varint,8,opt,name=has_gutter,json=hasGutter,proto3" json:"has_gutter,omitempty"`
+	Encoding  string `protobuf:"bytes,9,opt,name=encoding,proto3" json:"encoding,omitempty"`
+	// The text's lines begin with a diff's sign.
+	Signed        bool `protobuf:"varint,10,opt,name=signed,proto3" json:"signed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -959,6 +961,13 @@ func (x *Reference) GetEncoding() string {
 	return ""
 }
 
+func (x *Reference) GetSigned() bool {
+	if x != nil {
+		return x.Signed
+	}
+	return false
+}
+
 var File_stored_proto protoreflect.FileDescriptor
 
 const file_stored_proto_rawDesc = "" +
@@ -1034,7 +1043,7 @@ const file_stored_proto_rawDesc = "" +
 	"\x03end\x18\x04 \x01(\rR\x03end\"-\n" +
 	"\x03Cut\x12\x12\n" +
 	"\x04head\x18\x01 \x01(\rR\x04head\x12\x12\n" +
-	"\x04tail\x18\x02 \x01(\rR\x04tail\"\x8a\x02\n" +
+	"\x04tail\x18\x02 \x01(\rR\x04tail\"\xa2\x02\n" +
 	"\tReference\x12\x16\n" +
 	"\x06offset\x18\x01 \x01(\rR\x06offset\x12\x16\n" +
 	"\x06length\x18\x02 \x01(\rR\x06length\x12\x18\n" +
@@ -1046,7 +1055,9 @@ const file_stored_proto_rawDesc = "" +
 	"first_line\x18\a \x01(\rR\tfirstLine\x12\x1d\n" +
 	"\n" +
 	"has_gutter\x18\b \x01(\bR\thasGutter\x12\x1a\n" +
-	"\bencoding\x18\t \x01(\tR\bencodingB/Z-github.com/ibid/ibid/internal/storedb\x06proto3"
+	"\bencoding\x18\t \x01(\tR\bencoding\x12\x16\n" +
+	"\x06signed\x18\n" +
+	" \x01(\bR\x06signedB/Z-github.com/ibid/ibid/internal/storedb\x06proto3"
 
 var (
 	file_stored_proto_rawDescOnce sync.Once

@@ -31,6 +31,10 @@ type Call struct {
 	Tool string
 	// Label names the call by what the model can see, as in "Read app.go".
 	Label string
+	// Name is the tool that does the work, which Tool may only dispatch to.
+	Name string
+	// Path is the file that the call names, if any.
+	Path string
 	// Hash is equal for calls that ask for the same thing.
 	Hash uint64
 	// Secret means that the call touches a key or credential file.
@@ -53,15 +57,17 @@ func Read(tool string, arguments []byte) Call {
 	// Models reword a call's description when they ask again.
 	delete(fields, "description")
 	canonical, _ := json.Marshal(fields) // sorts keys, and cannot fail on decoded JSON
-	call := Call{Tool: tool, Label: tool, Hash: xxhash.Sum64String(tool + "\x00" + string(canonical))}
+	call := Call{Tool: tool, Name: tool, Label: tool, Hash: xxhash.Sum64String(tool + "\x00" + string(canonical))}
 
 	call.noteTool(tool)
 	call.noteValue("", fields)
 	if inner, innerFields, ok := unwrap(fields); ok {
 		fields = innerFields
 		call.noteTool(inner)
-		call.Label += " " + inert(inner[strings.LastIndexByte(inner, ':')+1:])
+		call.Name = inner[strings.LastIndexByte(inner, ':')+1:]
+		call.Label += " " + inert(call.Name)
 	}
+	call.Path = textOf(fields, pathKeys...)
 	if subject := subjectOf(fields); subject != "" && !call.Secret {
 		call.Label += " " + subject
 	}

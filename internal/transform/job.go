@@ -77,6 +77,6 @@ func (j *Job) deliver(e event.Event, reply client.Reply) error {
 func (j *Job) warnOfService(err error) {
 	if err != nil && err.Error() != j.lastWarning {
 		j.lastWarning = err.Error()
-		terminal.Warn(j.Warnings, "results pass through unchanged: %v", err)
+		terminal.Warn(j.Warnings, "results are not transformed: %v", err)
 	}
 }

@@ -25,9 +25,9 @@ func (lines) End() error { return nil }
 // Result cuts the output from the input's own spelling, because decoding loses
 // half a surrogate pair, which JavaScript hosts leave where they cut a string.
 func (l lines) Result(e event.Event, reply client.Reply) error {
-	literal := e.Literal
-	if literal == "" {
-		literal = jsonstring.Encode(e.Text)
+	unfolded, literal := reply.Unfolded(), e.Literal
+	if literal == "" || unfolded != e.Text {
+		literal = jsonstring.Encode(unfolded)
 	}
 	offsets, at := jsonstring.NewOffsets(literal), 0
 	var text strings.Builder
@@ -45,6 +45,9 @@ func (l lines) Result(e event.Event, reply client.Reply) error {
 		jsonstring.Encode(e.CallID), text.String(), reply.TokensIn, reply.TokensOut)
 	if l.withReferences {
 		line = fmt.Appendf(line, `,"refs":[%s]`, strings.Join(references, ","))
+		if unfolded != e.Text {
+			line = fmt.Appendf(line, `,"filtered":"%s"`, literal)
+		}
 	}
 	_, err := l.w.Write(append(validUTF8(jsonl.EscapeControls(line)), "}\n"...))
 	return err

@@ -1,0 +1,41 @@
+package dedup
+
+import "strings"
+
+// Bare returns a reference's text as it would stand in a file: without line numbers
+// or a diff's signs. It reports false if that cannot be told for sure.
+func Bare(text string, hasGutter, signed bool) (string, bool) {
+	if signed {
+		return withoutSigns(text)
+	}
+	v := newView(nil, text)
+	lines := make([]string, len(v.lines))
+	for i, l := range v.lines {
+		lines[i] = v.body(i, false)
+		g := parseGutter(lines[i])
+		if !hasGutter {
+			// Scattered search hits never stood together in a file.
+			if l.gutter.pathWidth > 0 {
+				return "", false
+			}
+			continue
+		}
+		// After "12:" or "12|", one space may be the tool's or the file's.
+		if g.width == 0 || g.separator >= sepColon && (l.gutter.width != g.width) {
+			return "", false
+		}
+		lines[i] = lines[i][g.width:]
+	}
+	return strings.Join(lines, "\n"), true
+}
+
+func withoutSigns(text string) (string, bool) {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if line == "" || line[0] != text[0] || !strings.ContainsRune("+- ", rune(line[0])) {
+			return "", false
+		}
+		lines[i] = line[1:]
+	}
+	return strings.Join(lines, "\n"), true
+}

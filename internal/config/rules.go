@@ -1,0 +1,73 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Rule changes the settings for the results that it matches. It needs a tool, a
+// path or both, and later rules override earlier ones.
+type Rule struct {
+	Tool Glob `toml:"tool,omitempty"`
+	Path Glob `toml:"path,omitempty"`
+
+	Profile   Profile `toml:"profile,omitempty"`
+	MaxLines  *uint32 `toml:"max_lines,omitempty"`
+	MaxTokens *uint32 `toml:"max_tokens,omitempty"`
+	// Exempt results are never shortened in any way.
+	Exempt *bool `toml:"exempt,omitempty"`
+}
+
+// Glob is a pattern with *, **, ?, [...] and {a,b}.
+type Glob string
+
+// UnmarshalText accepts only a well-formed pattern.
+func (g *Glob) UnmarshalText(text []byte) error {
+	if !doublestar.ValidatePattern(string(text)) {
+		return fmt.Errorf("%q is not a pattern such as \"docs/**/*.md\"", text)
+	}
+	*g = Glob(text)
+	return nil
+}
+
+// Policy is the settings for one result.
+type Policy struct {
+	Profile Profile
+	Lean    Shortening
+	Exempt  bool
+}
+
+// PolicyFor applies the rules to a call. path is empty if it names no file.
+func (c *Config) PolicyFor(tool, path string) Policy {
+	policy := Policy{Profile: c.Profile, Lean: c.Lean}
+	for _, rule := range c.Rules {
+		if !rule.matches(tool, path) {
+			continue
+		}
+		policy.Profile = cmp.Or(rule.Profile, policy.Profile)
+		if rule.MaxLines != nil {
+			policy.Lean.MaxLines, policy.Lean.SnapshotLines = *rule.MaxLines, *rule.MaxLines
+		}
+		policy.Lean.MaxTokens = *cmp.Or(rule.MaxTokens, &policy.Lean.MaxTokens)
+		policy.Exempt = *cmp.Or(rule.Exempt, &policy.Exempt)
+	}
+	// Someone who only wants to watch, or who set the profile in the environment,
+	// means all results.
+	if c.Profile == Observe || c.origins["profile"] == Variable("profile") {
+		policy.Profile = c.Profile
+	}
+	return policy
+}
+
+// matches ignores case in a tool's name. A relative pattern matches a path's end.
+func (r Rule) matches(tool, path string) bool {
+	pattern := string(r.Path)
+	if !strings.HasPrefix(pattern, "/") {
+		pattern = "**/" + strings.TrimPrefix(pattern, "./")
+	}
+	return (r.Tool == "" || doublestar.MatchUnvalidated(strings.ToLower(string(r.Tool)), strings.ToLower(tool))) &&
+		(r.Path == "" || path != "" && doublestar.MatchUnvalidated(pattern, strings.ReplaceAll(path, `\`, "/")))
+}

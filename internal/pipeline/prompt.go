@@ -1,0 +1,40 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/usercommand"
+)
+
+// TransformPrompt redacts a prompt and applies the user's command to it.
+func (p *Pipeline) TransformPrompt(ctx context.Context, tenant string, request *ibidv1.TransformPromptRequest) (*ibidv1.TransformPromptResponse, error) {
+	s, err := p.newScope(tenant, request)
+	if err != nil {
+		return nil, err
+	}
+	text := s.redactor.Text(string(request.GetText()))
+	if cmp.Or(s.profile, s.config.Profile) != config.Observe {
+		event := s.event(config.PromptEvent)
+		event.Text = &text
+		answer := usercommand.Ask(ctx, s.config.Command, event)
+		if answer.Block != "" {
+			return &ibidv1.TransformPromptResponse{BlockReason: answer.Block}, nil
+		}
+		if answer.Text != nil {
+			text = s.redactor.Text(*answer.Text)
+		}
+	}
+	switch {
+	case text == string(request.GetText()):
+		return &ibidv1.TransformPromptResponse{}, nil
+	case !request.GetCanRewrite():
+		return &ibidv1.TransformPromptResponse{
+			BlockReason: "ibid would change this prompt, which this host does not allow. Send this instead:\n" + strings.ToValidUTF8(text, "\ufffd"),
+		}, nil
+	}
+	return &ibidv1.TransformPromptResponse{Text: append([]byte{}, text...)}, nil
+}

@@ -1,0 +1,165 @@
+package pipeline
+
+import (
+	"context"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/budget"
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/lean"
+	"github.com/ibid/ibid/internal/ledger"
+	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/tidy"
+)
+
+// shortResult is the size below which a result is read at a glance, and a marker
+// would hide more than it saves.
+const shortResult = 400
+
+// folded is the absence of a reason to pass a result through.
+const folded = ibidv1.PassReason_PASS_REASON_UNSPECIFIED
+
+// gap is text that lean left out.
+type gap struct {
+	lean.Gap
+	// from is the block that lean got, which Start and End point into.
+	from string
+}
+
+// shorten runs the stages that are there to save tokens. Each is kept only if it
+// does. It notes in reply why nothing was folded.
+func (u *update) shorten(ctx context.Context, r *result, reply *stored.Reply) (draft, error) {
+	if reason := r.exemption(); reason != folded {
+		reply.PassReason = int32(reason)
+		return r.base, nil
+	}
+	profile, d := u.profileFor(r), r.base
+	if profile == config.Tidy || profile == config.Lean {
+		d = r.tidy(d)
+	}
+	reason := u.markerBar(d)
+	if profile == config.Lean && reason == folded {
+		if u.asksForGaps(r) {
+			reason = ibidv1.PassReason_PASS_REASON_ASKED_AGAIN
+		} else {
+			d = u.lean(r, d)
+		}
+	}
+	// What the host would have cut may fit now, and still be more than it would have sent.
+	best := r.base
+	if d.out.tokens < best.out.tokens {
+		best = d
+	}
+	if reason == folded {
+		var err error
+		if d, reason, err = u.dedup(ctx, r, d, best.out.tokens); err != nil {
+			return d, err
+		}
+	}
+	if reason == folded && profile == config.Observe {
+		reason, reply.TokensFoldable = ibidv1.PassReason_PASS_REASON_OBSERVING, uint32(best.out.tokens-d.out.tokens)
+	}
+	if reply.PassReason = int32(reason); reason != folded {
+		return best, nil
+	}
+	return d, nil
+}
+
+// exemption says why r must stay exactly as it is.
+func (r *result) exemption() ibidv1.PassReason {
+	switch {
+	case r.secret:
+		return ibidv1.PassReason_PASS_REASON_SECRET
+	case r.call.Expansion:
+		return ibidv1.PassReason_PASS_REASON_EXPANSION
+	case r.call.Instructions:
+		return ibidv1.PassReason_PASS_REASON_INSTRUCTIONS
+	case r.GetCannotReplace():
+		return ibidv1.PassReason_PASS_REASON_CANNOT_REPLACE
+	case r.policy.Exempt:
+		return ibidv1.PassReason_PASS_REASON_EXEMPT
+	}
+	return folded
+}
+
+// markerBar says why d may get no markers.
+func (u *update) markerBar(d draft) ibidv1.PassReason {
+	switch {
+	case len(d.text) < shortResult:
+		return ibidv1.PassReason_PASS_REASON_SHORT
+	case u.ledger.BackingOff():
+		return ibidv1.PassReason_PASS_REASON_BACKING_OFF
+	}
+	return u.noText
+}
+
+func (u *update) profileFor(r *result) config.Profile {
+	if u.config.Budget.Action == config.LeanAction && r.policy.Profile != config.Observe {
+		if size := int64(r.base.out.tokens); budget.Passed(u.budget(size, size).GetLimits()) != nil {
+			return config.Lean
+		}
+	}
+	return r.policy.Profile
+}
+
+func (r *result) tidy(d draft) (out draft) {
+	if d.firstLine > 0 {
+		return d
+	}
+	defer passOnPanic(tidyStage, &out, d)
+	out = r.rewritten(d, tidyStage, mapBlocks(d.blocks, func(text string) string {
+		return tidy.Apply(tidy.Result{Tool: r.GetTool(), Arguments: r.GetArguments(), Text: text})
+	}))
+	if out.out.tokens >= d.out.tokens && d.out.cut == nil {
+		return d
+	}
+	return out
+}
+
+func (u *update) lean(r *result, d draft) (out draft) {
+	defer passOnPanic(leanStage, &out, d)
+	limits, introduce := r.policy.Lean, u.needsIntroduction()
+	var gaps []gap
+	out = r.rewritten(d, leanStage, mapBlocks(d.blocks, func(text string) string {
+		short, left := lean.Shorten(
+			lean.Result{Tool: r.GetTool(), Arguments: r.GetArguments(), Text: text, Failed: r.failed, FirstLine: int(d.firstLine)},
+			lean.Options{
+				MaxLines: int(limits.MaxLines), SnapshotLines: int(limits.SnapshotLines), MaxTokens: int(limits.MaxTokens),
+				SparseNumbers: limits.SparseLineNumbers, Introduce: introduce && len(gaps) == 0, Count: u.counter.Count, NewID: newID,
+			})
+		for _, g := range left {
+			gaps = append(gaps, gap{g, text})
+		}
+		return short
+	}))
+	// A cut could take half a marker.
+	if out.out.cut != nil || out.out.tokens >= d.out.tokens && d.out.cut == nil {
+		return d
+	}
+	out.gaps, out.introduces = gaps, introduce && len(gaps) > 0
+	return out
+}
+
+// asksForGaps reports whether the same call was just shortened, and has as many
+// lines now. A log that has grown is a new question.
+func (u *update) asksForGaps(r *result) bool {
+	return slices.ContainsFunc(u.ledger.RecentReplies(r.call.Hash), func(item *ledger.Item) bool {
+		return item.Reply.GetGaps() > 0 && int(item.Reply.GetLines()) == strings.Count(r.base.text, "\n")
+	})
+}
+
+func (u *update) needsIntroduction() bool {
+	return !slices.ContainsFunc(u.ledger.Within(u.horizon), func(item *ledger.Item) bool { return item.Introduces && !item.Pruned })
+}
+
+// passOnPanic lets the chain go on without a stage that has hit a bug.
+func passOnPanic(stage string, out *draft, in draft) {
+	if cause := recover(); cause != nil {
+		slog.Error("a stage panicked", "stage", stage, "cause", cause, "stack", string(debug.Stack()))
+		*out = in
+	}
+}

@@ -1,0 +1,145 @@
+// Package redact hides secrets in text, by gitleaks's rules and the user's patterns.
+package redact
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const (
+	placeholderStart = "[ibid redacted: "
+	// minEcho is the shortest secret that is also hidden where it stands alone.
+	minEcho = 8
+	// maxEchoes bounds the searches through one text.
+	maxEchoes = 256
+)
+
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(regexp.QuoteMeta(placeholderStart) + `[\w-]+\]`)
+})
+
+// HoldsPlaceholder reports whether text has what stands for a secret.
+func HoldsPlaceholder(text string) bool {
+	return strings.Contains(text, placeholderStart) && placeholder().MatchString(text)
+}
+
+// Redactor is safe for concurrent use. A nil Redactor hides nothing.
+type Redactor struct{ own []*rule }
+
+// New adds patterns to the built-in rules. Of a pattern with groups, only the first
+// that matches is hidden.
+func New(patterns ...*regexp.Regexp) *Redactor {
+	r := &Redactor{}
+	for _, pattern := range patterns {
+		r.own = append(r.own, &rule{ID: "pattern", pattern: func() *regexp.Regexp { return pattern }})
+	}
+	return r
+}
+
+// Finds reports whether text holds a secret.
+func (r *Redactor) Finds(text string) bool { return len(r.find(text)) > 0 }
+
+// Text puts a placeholder for each secret. JSON stays valid, and other text keeps
+// its number of lines.
+func (r *Redactor) Text(text string) string {
+	found := r.find(text)
+	if len(found) == 0 {
+		return text
+	}
+	found = merge(withEchoes(text, found))
+	if isJSON(text) {
+		return hideInJSON(text, found)
+	}
+	var out strings.Builder
+	at := 0
+	for _, s := range found {
+		out.WriteString(text[at:s.start] + s.placeholder() + strings.Repeat("\n", strings.Count(text[s.start:s.end], "\n")))
+		at = s.end
+	}
+	return out.String() + text[at:]
+}
+
+type span struct {
+	start, end int
+	rule       string
+}
+
+func (s span) placeholder() string { return placeholderStart + s.rule + "]" }
+
+func (r *Redactor) find(text string) []span {
+	if r == nil {
+		return nil
+	}
+	found := r.scan(text)
+	// A rule that expects a quote or a line's start does not see it behind an escape.
+	if flat, offsets := flatten(text); len(flat) < len(text) {
+		for _, s := range r.scan(flat) {
+			found = append(found, span{offsets.raw(s.start), offsets.raw(s.end), s.rule})
+		}
+	}
+	return found
+}
+
+func (r *Redactor) scan(text string) (found []span) {
+	lower := []byte(text)
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] = c + 'a' - 'A'
+		}
+	}
+	lowerText := string(lower)
+	for _, rule := range slices.Concat(r.own, builtIn()) {
+		found = rule.find(found, text, lowerText)
+	}
+	return found
+}
+
+// withEchoes adds the other places that have a secret, without the words that gave it away.
+func withEchoes(text string, found []span) []span {
+	sought := map[string]bool{}
+	for _, s := range slices.Clone(found) {
+		secret := text[s.start:s.end]
+		if len(secret) < minEcho || sought[secret] || len(sought) == maxEchoes {
+			continue
+		}
+		sought[secret] = true
+		for at := 0; ; at += len(secret) {
+			next := strings.Index(text[at:], secret)
+			if next < 0 {
+				break
+			}
+			at += next
+			found = append(found, span{at, at + len(secret), s.rule})
+		}
+	}
+	return found
+}
+
+// merge sorts spans and joins those that overlap. A particular rule names the
+// result in preference to the generic one.
+func merge(spans []span) []span {
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var merged []span
+	for _, s := range spans {
+		last := len(merged) - 1
+		if last < 0 || s.start >= merged[last].end {
+			merged = append(merged, s)
+			continue
+		}
+		if merged[last].end = max(merged[last].end, s.end); strings.HasPrefix(merged[last].rule, "generic") {
+			merged[last].rule = s.rule
+		}
+	}
+	return merged
+}
+
+func isJSON(text string) bool {
+	trimmed := strings.TrimLeft(text, " \t\r\n")
+	return trimmed != "" && strings.IndexByte(`{["`, trimmed[0]) >= 0 &&
+		jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
