@@ -43,7 +43,7 @@ Environment:
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return errors.New(err.Error() + " (see " + command.CommandPath() + " --help)")
 	})
-	addGroup(root, "Set up:", newInstall(), newUninstall(), newDoctor(), newPause(), newResume())
+	addGroup(root, "Set up:", newInstall(), newUninstall(), newDoctor(), newConfig(), newPause(), newResume())
 	addGroup(root, "Use:", newTransform(), newExpand(), newBench())
 	addGroup(root, "Service:", newStatus(), newStart(), newStop(), newServe())
 	addGroup(root, "For hosts:", newHook(), newMCP())

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/terminal"
+)
+
+func newConfig() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "config",
+		Short: "Show the settings in force, and where each comes from",
+		Long: `Lists every setting. The config file overrides the defaults, a variable such as
+IBID_LEAN_MAX_LINES overrides the file, and a command's flags override both.
+A saved change acts on the next call. The exit status is 1 if a part is ignored.`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) (err error) {
+			loaded := config.Load(dir.Config())
+			if asJSON {
+				err = writeJSON(command.OutOrStdout(), map[string]any{
+					"file": dir.Config(), "settings": loaded.Settings(), "problems": append([]string{}, loaded.Problems...),
+				})
+			} else {
+				table := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
+				fmt.Fprintln(table, "# The file is", terminal.Line(dir.Config()))
+				for _, s := range loaded.Settings() {
+					fmt.Fprintf(table, "%s = %s\t# %s\n", s.Key, terminal.Line(s.Value), terminal.Line(s.From))
+				}
+				err = table.Flush()
+			}
+			for _, problem := range loaded.Problems {
+				terminal.Warn(command.ErrOrStderr(), "%s", problem)
+				err = errReported
+			}
+			return err
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "write JSON")
+	return command
+}
