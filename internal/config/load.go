@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,15 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/ibid/ibid/internal/textfile"
 )
 
 const (
-	maxFileBytes = 1 << 20
-	maxProblems  = 100
+	maxFileBytes = 64 << 10
+	maxProblems  = 50
 )
 
 // Load reads the file at path, which may be empty or absent, then the environment.
@@ -55,7 +53,7 @@ func readText(path string) (string, error) {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	if len(data) > maxFileBytes {
-		return "", fmt.Errorf("%s: it is over 1 MiB, so it is no config", path)
+		return "", fmt.Errorf("%s: it is over 64 KiB, so it is no config", path)
 	}
 	return string(data), nil
 }
@@ -76,6 +74,9 @@ func parse(path, text string) *Config {
 				c.Redact.Enabled, c.origins["redact.enabled"] = true, path+": on until the problem with it is mended"
 			}
 			return c
+		}
+		if line == 0 {
+			line = firstLineWith(cause, lines)
 		}
 		if line < 1 || line > len(lines) || len(problems) == maxProblems {
 			c = Default()
@@ -112,51 +113,6 @@ func (c *Config) dropAimlessRules(path string) {
 		c.Problems = append(c.Problems, fmt.Sprintf("%s: rule %d names no tool and no path, so it is ignored", path, number))
 		return true
 	})
-}
-
-// decode returns the line and cause of the first thing that is wrong.
-func decode(data []byte, c *Config) (line int, cause string) {
-	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(c)
-	var unknown *toml.StrictMissingError
-	var bad *toml.DecodeError
-	switch {
-	case err == nil:
-		return 0, ""
-	case errors.As(err, &unknown):
-		line, _ = unknown.Errors[0].Position()
-		return line, fmt.Sprintf("unknown key %q", strings.Join(unknown.Errors[0].Key(), "."))
-	case errors.As(err, &bad):
-		line, _ = bad.Position()
-	}
-	cause = strings.TrimPrefix(err.Error(), "toml: ")
-	if kind, _, found := strings.Cut(cause, " into struct field"); found {
-		cause = "the value has the wrong type (" + strings.TrimPrefix(kind, "cannot decode TOML ") + ")"
-	}
-	return line, cause
-}
-
-// statementAt returns the lines to drop for a fault in line at: its key and value,
-// or its whole table, whose keys would otherwise fall into the table before.
-func statementAt(lines []string, at int) (first, end int) {
-	isHeader := func(i int) bool { return strings.HasPrefix(strings.TrimSpace(lines[i]), "[") }
-	isKey := func(i int) bool {
-		key, _, found := strings.Cut(lines[i], "=")
-		return found && !strings.ContainsAny(key, `"'#`)
-	}
-	first = at
-	if !isHeader(at) && !isKey(at) {
-		// It may be part of a value that began earlier, or else a stray line.
-		for first > 0 && !isHeader(first) && !isKey(first) {
-			first--
-		}
-		if toml.Unmarshal([]byte(lines[first]), new(map[string]any)) == nil && lines[at] != "" {
-			return at, at + 1
-		}
-	}
-	for end = at + 1; end < len(lines) && !isHeader(end) && (isHeader(first) || !isKey(end)); {
-		end++
-	}
-	return first, end
 }
 
 func (c *Config) noteOrigins(path string, data []byte) {
