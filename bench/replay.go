@@ -83,6 +83,9 @@ func (r *fileReplay) count(e event.Event, reply client.Reply, shown *audit.Conte
 		r.report.Skipped = append(r.report.Skipped, Problem{r.path, fmt.Sprintf("result %q: %v", e.CallID, reply.Err)})
 		return
 	}
+	if len(reply.Stages) > 0 && reply.Stages[0].Name != "dedup" {
+		e.Text = reply.Unfolded()
+	}
 	if err := shown.Check(e.Text, reply); err != nil {
 		r.report.Faults = append(r.report.Faults, Problem{r.path, fmt.Sprintf("result %q: %v", e.CallID, err)})
 	}

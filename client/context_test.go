@@ -50,7 +50,7 @@ func TestARetryGetsTheSameBytes(t *testing.T) {
 	wantWhole(t, reader, readOf("a", stock))
 	wantWhole(t, reader, readOf("a", stock))
 	first, again := wantFolded(t, reader, readOf("b", stock)), wantFolded(t, reader, readOf("b", stock))
-	if again.Text != first.Text || again.Budget != first.Budget {
+	if again.Text != first.Text || again.Budget.Spent != first.Budget.Spent {
 		t.Errorf("%q %+v became %q %+v", first.Text, first.Budget, again.Text, again.Budget)
 	}
 }

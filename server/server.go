@@ -16,6 +16,7 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/home"
 	"github.com/ibid/ibid/internal/pipeline"
 	"github.com/ibid/ibid/internal/version"
 	"github.com/ibid/ibid/store"
@@ -28,8 +29,9 @@ type Options struct {
 	IdleExit time.Duration
 	// ConfigFile is followed as it changes. Empty leaves the defaults and the environment.
 	ConfigFile string
-	// PauseFile puts every call under the observe profile while it exists.
-	PauseFile string
+	// Home, if set, is the folder in which "ibid pause" acts, and plugins learn that
+	// redaction is on.
+	Home string
 	// Now reads the clock. It defaults to time.Now.
 	Now func() time.Time
 }
@@ -47,7 +49,7 @@ func New(s store.Store, options Options) *Server {
 	if now == nil {
 		now = time.Now
 	}
-	stopping, watcher := make(chan struct{}), config.Watch(options.ConfigFile, options.PauseFile)
+	stopping, watcher := make(chan struct{}), config.Watch(options.ConfigFile, home.Dir(options.Home))
 	return &Server{idleExit: options.IdleExit, service: &service{
 		store: s, pipeline: pipeline.New(s, now, watcher.Current), started: time.Now(),
 		config:   watcher,

@@ -143,7 +143,7 @@ func TestAnUnusableHomePassesResultsThrough(t *testing.T) {
 	if got.exit != 0 || strings.Count(got.stderr, "\n") != 1 {
 		t.Errorf("want exit 0 and one warning, got %d: %s", got.exit, got.stderr)
 	}
-	wantAll(t, got.stderr, "pass through unchanged", "IBID_HOME")
+	wantAll(t, got.stderr, "are not transformed", "IBID_HOME")
 	for _, a := range answers(t, got.stdout, 2) {
 		if a.Text != text || a.TokensIn == 0 || a.TokensOut != a.TokensIn {
 			t.Errorf("got %+v", a)

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 	"unicode/utf16"
+
+	"github.com/ibid/ibid/internal/home"
 )
 
 func save(t testing.TB, text string) string {
@@ -119,9 +121,10 @@ func TestSettingTheProfileKeepsTheRest(t *testing.T) {
 
 func TestAWatcherSeesAChangeAndAPauseAtOnce(t *testing.T) {
 	path := save(t, "profile = 'lean'")
-	w := Watch(path, path+".paused")
+	state := home.Dir(t.TempDir())
+	w := Watch(path, state)
 	before := w.Current()
-	if os.WriteFile(path, []byte("profile = 'exact'"), 0o600) != nil || os.WriteFile(path+".paused", nil, 0o600) != nil {
+	if os.WriteFile(path, []byte("profile = 'exact'"), 0o600) != nil || os.WriteFile(state.Paused(), nil, 0o600) != nil {
 		t.Fatal("cannot write")
 	}
 	if after := w.Current(); before.Profile != Lean || before.Paused || after.Profile != Exact || !after.Paused {

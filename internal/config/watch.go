@@ -5,11 +5,14 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/ibid/ibid/internal/home"
 )
 
 // Watcher follows a config file, so that a saved change acts on the next call.
 type Watcher struct {
-	path, pauseFile string
+	path  string
+	state home.Dir
 
 	mu      sync.Mutex
 	stamp   stamp
@@ -22,9 +25,9 @@ type stamp struct {
 	paused   bool
 }
 
-// Watch follows the file at path, which may be empty or absent, and whether
-// pauseFile exists.
-func Watch(path, pauseFile string) *Watcher { return &Watcher{path: path, pauseFile: pauseFile} }
+// Watch follows the file at path, which may be empty or absent. Unless state is
+// empty it also follows the pause there, and notes there whether redaction is on.
+func Watch(path string, state home.Dir) *Watcher { return &Watcher{path: path, state: state} }
 
 // Current costs one stat of each file.
 func (w *Watcher) Current() *Config {
@@ -32,16 +35,31 @@ func (w *Watcher) Current() *Config {
 	if info, err := os.Stat(w.path); err == nil {
 		now.modified, now.size = info.ModTime(), info.Size()
 	}
-	_, err := os.Stat(w.pauseFile)
-	now.paused = err == nil
+	if w.state != "" {
+		_, err := os.Stat(w.state.Paused())
+		now.paused = err == nil
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.current == nil || now != w.stamp {
 		w.current, w.stamp = Load(w.path), now
 		w.current.Paused = now.paused
+		w.noteRedaction()
 		for _, problem := range w.current.Problems {
 			slog.Warn("part of the config is ignored", "problem", problem)
 		}
 	}
 	return w.current
+}
+
+// noteRedaction tells plugins, which do not read the config, to fail closed.
+func (w *Watcher) noteRedaction() {
+	if w.state == "" {
+		return
+	}
+	if !w.current.Redact.Enabled {
+		_ = os.Remove(w.state.FailClosed()) // it is seldom there
+	} else if err := os.WriteFile(w.state.FailClosed(), nil, 0o600); err != nil {
+		slog.Error("plugins cannot be told that redaction is on", "error", err)
+	}
 }

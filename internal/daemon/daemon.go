@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/home"
 	"github.com/ibid/ibid/internal/version"
 	"github.com/ibid/ibid/server"
@@ -30,6 +31,11 @@ var ErrRunning = errors.New("the service is already running")
 
 // Run serves on the home's socket until ctx ends, it is stopped or it is idle.
 func Run(ctx context.Context, dir home.Dir, idleExit time.Duration) (err error) {
+	if err := dir.Create(); err != nil {
+		return err
+	}
+	// Plugins must learn that redaction is on even if all that follows fails.
+	config.Watch(dir.Config(), dir).Current()
 	socket, err := dir.Socket()
 	if err != nil {
 		return err
@@ -54,7 +60,7 @@ func Run(ctx context.Context, dir home.Dir, idleExit time.Duration) (err error) 
 	}
 	slog.Info("serving", "socket", socket, "pid", os.Getpid(), "version", version.String())
 	defer slog.Info("stopped")
-	options := server.Options{IdleExit: idleExit, ConfigFile: dir.Config(), PauseFile: dir.Paused()}
+	options := server.Options{IdleExit: idleExit, ConfigFile: dir.Config(), Home: string(dir)}
 	return server.New(kept, options).Serve(ctx, listeners)
 }
 
