@@ -32,6 +32,8 @@ type Traits struct {
 	Name string
 	// RestoresOrphans means that a marker's text is in every request that has the marker.
 	RestoresOrphans bool
+	// ChangesStatus means that a plugin can mark a result as failed, and the protocol shows it.
+	ChangesStatus bool
 	// Impossible gives the reason for each scenario that the host rules out.
 	Impossible map[string]string
 }

@@ -41,6 +41,9 @@ var scenarios = []scenario{
 	{name: "tool swapped", play: toolSwapped},
 	{name: "prompt rewritten", play: promptRewritten},
 	{name: "prompt blocked", play: promptBlocked},
+	{name: "result rewritten", play: resultRewritten},
+	{name: "result redacted", play: redaction},
+	{name: "prompt redacted", play: promptRedacted},
 }
 
 // Run plays every scenario that the host allows, one at a time.

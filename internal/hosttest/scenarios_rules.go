@@ -5,6 +5,7 @@ package hosttest
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // rule configures a user's command that gives answer to each event holding needle.
@@ -51,5 +52,56 @@ func promptBlocked(s *Scene) {
 	s.Turn()
 	if s.modelGot("forbidden-wording") {
 		s.T.Error("the model got the blocked prompt")
+	}
+}
+
+func resultRewritten(s *Scene) {
+	s.rule("result", "judge-me", object{"text": "the rule's own words", "is_error": true})
+	call := new(s.Shell("echo judge-me"))
+	s.Turn(Do(call))
+	if got, _ := s.Model.Result(call); !strings.Contains(got.Text, "the rule's own words") || s.Traits().ChangesStatus && !got.IsError {
+		s.T.Errorf("the model got %+v", got)
+	}
+}
+
+// Hosts mask some well-known keys themselves, so this one is known only to our config.
+const (
+	secret       = "zebra-7731-crossing"
+	redactConfig = "[redact]\nenabled = true\npatterns = ['zebra-\\d+-\\w+']\n"
+)
+
+func (s *Scene) redact() {
+	// The service tells plugins that redaction is off again at its next call.
+	s.T.Cleanup(func() {
+		s.Ibid(s.T, "stop")
+		s.Ibid(s.T, "start")
+	})
+	s.Configure(s.T, redactConfig)
+}
+
+func redaction(s *Scene) {
+	s.redact()
+	f := s.File("a.txt", fileLines)
+	clean := File{Lines: slices.Clone(f.Lines[:fileLines/2])}
+	f.Lines[fileLines/2] = "password " + secret
+	s.Save(f)
+	read, repeat, withheld := new(s.Read(f.Path)), s.Cat(f, 0), s.Cat(f, 1)
+	var mend func()
+	s.Turn(Do(read), Do(repeat), After(func() { mend = s.Break(s.T) }, Do(withheld)), After(func() { mend() }, Do(s.Cat(f, 2))))
+	s.WantWhole(read, clean)
+	s.WantFolded(repeat, f)
+	if !strings.Contains(s.Result(read), "[ibid redacted: ") || !strings.Contains(s.Result(withheld), "withheld") || s.modelGot(secret) {
+		s.T.Errorf("the secret was not hidden throughout:\n%s\n%s", s.Result(read), s.Result(withheld))
+	}
+}
+
+// promptRedacted passes whether the host rewrites the prompt or has to block it.
+func promptRedacted(s *Scene) {
+	s.redact()
+	s.Say(s.T, "log in with "+secret+". "+s.Model.Script().Prompt)
+	s.Turn()
+	_, blocks := s.Traits().Impossible["prompt rewritten"]
+	if s.modelGot(secret) || !blocks && !s.modelGot("log in with [ibid redacted: ") {
+		s.T.Error("the model got the secret, or no prompt")
 	}
 }
