@@ -47,7 +47,7 @@ func printedByProgram(argv []string, piped Prints, depth int) Prints {
 		return 0
 	case (name == "source" || name == ".") && len(args) > 0 && activation.MatchString(args[0]):
 		return 0
-	case slices.Contains(listingPrograms, name):
+	case slices.Contains(listingPrograms, name), name == "go" && len(args) > 0 && args[0] == "env":
 		return Paths
 	case name == "find" || name == "fd":
 		if hasOption(args, "", "-exec", "-execdir", "-ok", "-okdir", "-x", "-X", "--exec", "--exec-batch") {

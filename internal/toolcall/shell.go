@@ -58,11 +58,12 @@ func printedByStatement(statement *syntax.Stmt, piped Prints, depth int) Prints 
 		// It may take the name of a known tool.
 		return Unknown
 	case *syntax.CallExpr:
+		var own Prints
 		if len(command.Args) > 0 {
-			prints |= printedByProgram(literals(command.Args), piped, depth)
+			own = printedByProgram(literals(command.Args), piped, depth)
 		}
-		// A substitution's text may be echoed, now or through a variable.
-		if inner := printedWithin(command, depth); inner&^Paths != 0 {
+		// A substitution's text may be echoed, now or through a variable. A search only looks for it.
+		if prints |= own; (own == 0 || own&^(Hits|Paths|Numbered) != 0) && printedWithin(command, depth)&^Paths != 0 {
 			prints |= Unknown
 		}
 		return prints
