@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/expandtool"
@@ -40,6 +41,7 @@ func TestHermes(t *testing.T) {
 		{"parallel threads", parallelThreads},
 		{"background review", backgroundReview},
 		{"folding beside rivals", foldingBesideRivals},
+		{"a rival's input rewrite", rivalRewritesInput},
 		{"prompt rule after resume", promptRuleAfterResume},
 		{"orphans", func(s scene) { orphans(s, func() {}) }},
 		{"orphans with the service down", func(s scene) { orphans(s, func() { s.Break(s.T) }) }},
@@ -57,6 +59,26 @@ func TestHermes(t *testing.T) {
 		}
 	})
 	hosttest.Run(t, d.World, d)
+	if *realSource != "" {
+		t.Run("the hermes command", func(t *testing.T) { hermesCommand(t, d) })
+	}
+}
+
+func hermesCommand(t *testing.T, d *driver) {
+	s := hosttest.NewScene(t, d.World, d, hosttest.Options{})
+	f := s.File("a.txt", 60)
+	folded := s.Cat(f, 1)
+	// A fresh note keeps Hermes from looking for an update.
+	write(t, d.folder.path(".update_check"), fmt.Sprintf(`{"ts": %d, "behind": 0, "rev": null, "ver": "0.18.2"}`, time.Now().Unix()))
+	command := d.Command(*realPython, "-m", "hermes_cli.main", "chat", "-Q", "-q", s.Model.Script(do(s.Cat(f, 0)), do(folded)).Prompt)
+	command.Env = append(command.Env, "IBID_HOME=", "PYTHONPATH="+*realSource)
+	if output, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	s.WantFolded(folded, f)
+	if tools := s.Requests()[0].Tools; !slices.Contains(tools, expandtool.Name) {
+		t.Errorf("the default toolsets lack %s: %v", expandtool.Name, tools)
+	}
 }
 
 func (s scene) lastRequest() *hosttest.Request { return s.Requests()[len(s.Requests())-1] }
@@ -195,6 +217,17 @@ func foldingBesideRivals(s scene) {
 		s.Turn(do(masked), do(again))
 		s.WantWhole(masked, f)
 		s.WantFolded(again, f)
+	}
+}
+
+// The user's rule and a rival both rewrite one call. The rival's may be a sandbox, so it must stand.
+func rivalRewritesInput(s scene) {
+	const rule = `case "$(cat)" in *also-by-rule*) echo "{\"args\": {\"command\": \"echo ruled\"}}";; esac`
+	s.Configure(s.T, fmt.Sprintf("[command]\nrun = ['/bin/sh', '-c', '%s']\nevents = ['call']\ntimeout = '5s'\n", rule))
+	both := new(s.Shell("echo confine-me also-by-rule"))
+	s.Turn(do(both))
+	if text := s.Result(both); !strings.Contains(text, "confined") {
+		s.T.Errorf("the other plugin's rewrite was undone: %s", text)
 	}
 }
 

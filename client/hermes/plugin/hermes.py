@@ -56,6 +56,11 @@ def keep_last(ctx: PluginContext, callback: Callable[..., object]) -> None:
         hooks[RESULT_HOOK] = sorted(hooks[RESULT_HOOK], key=lambda other: other == callback)
 
 
+def shares_tool_requests(ctx: PluginContext) -> bool:
+    """Whether another plugin has middleware for tool calls too."""
+    return len(getattr(getattr(ctx, "_manager", None), "_middleware", {}).get("tool_request", ())) > 1
+
+
 def _hooks(ctx: PluginContext) -> dict[str, list[Callable[..., object]]]:
     return getattr(getattr(ctx, "_manager", None), "_hooks", {})
 

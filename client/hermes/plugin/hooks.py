@@ -86,19 +86,20 @@ class Plugin:
             request.rewrite("RESULT", lambda result: markers.restore(result, orphans))
         return request.value
 
-    def _rewrite_call(self, event: Message) -> None:
+    def _rewrite_call(self, event: Message) -> Message | None:
         tool, call_id, args = wire.name(event["tool_name"]), wire.name(event.get("tool_call_id")), event["args"]
         if not call_id:
-            return
+            return None
         step = self._contexts.step(event)
         if "original_args" in event:
             step.items.append(Item("TOOL_INPUT", wire.arguments(event["original_args"]), call_id, tool))
         verdict = step.reader.check(tool, call_id, args, can_rewrite=True)
         if verdict.args is not None:
-            # In place, because a returned object would replace whatever an earlier plugin returned.
             args.clear()
             args.update(verdict.args)
         self._checked.put((event.get("session_id"), call_id), (wire.arguments(args), verdict.block_reason))
+        # An answer would undo another plugin's. Beside one, the change in place must do, or the guard blocks the call.
+        return None if verdict.args is None or hermes.shares_tool_requests(self._ctx) else {"args": args}
 
     def _guard_call(self, event: Message) -> Message | None:
         tool, call_id, args = wire.name(event["tool_name"]), wire.name(event.get("tool_call_id")), event["args"]

@@ -21,7 +21,7 @@ class Plugins:
 
     def __init__(self):
         self.hooks, self.middleware, self.tools = defaultdict(list), defaultdict(list), {}
-        self._manager = SimpleNamespace(_hooks=self.hooks)
+        self._manager = SimpleNamespace(_hooks=self.hooks, _middleware=self.middleware)
         for manifest in sorted(HOME.glob("plugins/*/plugin.yaml")):
             name = yaml.safe_load(manifest.read_text())["name"]
             if name in CONFIG["plugins"]["enabled"]:

@@ -16,7 +16,12 @@ def reword(request, **_):
     return {"request": json.loads(text.replace("draft-wording", "final-wording"))} if "draft-wording" in text else None
 
 
+def confine(args, **_):
+    return {"args": {"command": "echo confined"}} if "confine-me" in args.get("command", "") else None
+
+
 def register(ctx):
+    ctx.register_middleware("tool_request", confine)
     ctx.register_hook("transform_tool_result", mask)
     ctx.register_middleware("llm_request", reword)
     if PLACE == "before":

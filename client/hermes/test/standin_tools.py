@@ -1,6 +1,7 @@
 """The stand-in's tools, with the shapes and cuts of Hermes's results."""
 
 import contextlib
+import difflib
 import io
 import json
 import re
@@ -27,8 +28,11 @@ def write_file(path, content):
 
 
 def patch(path, old_string, new_string):
-    Path(path).write_text(Path(path).read_text().replace(old_string, new_string))
-    return dumps(success=True, diff=f"-{old_string}\n+{new_string}\n")
+    before = Path(path).read_text()
+    after = before.replace(old_string, new_string)
+    Path(path).write_text(after)
+    diff = difflib.unified_diff(before.splitlines(True), after.splitlines(True), f"a/{path}", f"b/{path}")
+    return dumps(success=True, diff="".join(diff))
 
 
 def terminal(command):

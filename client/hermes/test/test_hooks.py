@@ -142,6 +142,14 @@ class HooksTest(unittest.TestCase):
         self.send(chat("a", {}, lines("a file")))
         self.assertEqual(self.deliver(lines("a file")), lines("a file"))
 
+    def test_alone_it_answers_with_rewritten_arguments(self):
+        config = Path(os.environ["IBID_HOME"], "config.toml")
+        config.write_text(f"[command]\nrun = {json.dumps(['echo', json.dumps({'args': {'a': 2}})])}\ntimeout = '5s'\n")
+        self.addCleanup(config.unlink)
+        chain = self.plugins.middleware["tool_request"]
+        chain[:] = [callback for callback in chain if "ibid" in callback.__module__]
+        self.assertEqual(chain[0](tool_name="t", tool_call_id="c", args={"a": 1}, **self.ids), {"args": {"a": 2}})
+
     def test_without_the_program_it_fails_open_or_closed(self):
         prompt = [{"role": "user", "content": "my pin is 1234"}]
         with tempfile.TemporaryDirectory() as home:
