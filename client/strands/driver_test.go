@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -25,6 +26,7 @@ type driver struct {
 }
 
 func TestScenarios(t *testing.T) {
+	t.Parallel()
 	w := hosttest.NewWorld(t)
 	hosttest.Run(t, w, driver{world: w})
 }
@@ -89,7 +91,7 @@ func (s *session) start(t *testing.T) {
 	config, err := json.Marshal(s.config)
 	must(t, err)
 	s.process = s.world.Command("node", hosttest.Cache(t, "strands", "app", "agent.mts"), string(config))
-	s.process.Env = append(s.process.Env, "IBID_BIN="+s.world.Binary)
+	s.process.Env = append(s.process.Env, "IBID_BIN="+s.world.Binary, "NODE_COMPILE_CACHE="+filepath.Join(hosttest.Cache(t, "strands"), "compiled"))
 	s.process.Stderr = os.Stderr
 	s.input, err = s.process.StdinPipe()
 	must(t, err)

@@ -16,6 +16,7 @@ import (
 var do = hosttest.Do
 
 func open(t *testing.T, config object) *hosttest.Scene {
+	t.Parallel()
 	w := hosttest.NewWorld(t)
 	return hosttest.NewScene(t, w, driver{w, config}, hosttest.Options{})
 }

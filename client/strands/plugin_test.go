@@ -87,6 +87,19 @@ func TestAgentsThatShareASession(t *testing.T) {
 	}
 }
 
+func TestASubAgentsSubAgentIsCovered(t *testing.T) {
+	s := open(t, nil)
+	f := s.File("a.txt", 30)
+	first, second := s.Cat(f, 1), s.Cat(f, 2)
+	grandchild := &hosttest.Call{Tool: "grandchild", Args: object{"input": s.Model.Script(do(first), do(second)).Prompt}}
+	s.Turn(do(new(s.Delegate(s.Model.Script(do(s.Cat(f, 0)), do(grandchild)).Prompt))))
+	s.WantWhole(first, f)
+	s.WantFolded(second, f)
+	if sessions := s.Status(t).Sessions; sessions != 1 {
+		t.Errorf("got %d sessions, want the parent's alone", sessions)
+	}
+}
+
 func TestSubAgentsCanBeLeftAlone(t *testing.T) {
 	s := open(t, object{"ibid": object{"subAgents": false}})
 	f := s.File("a.txt", 30)

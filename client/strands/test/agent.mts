@@ -99,7 +99,7 @@ const child = new Agent({
   name: "helper",
   id: config.childID,
   model,
-  tools,
+  tools: [...tools, new Agent({ name: "grandchild", model, tools, printer: false })],
   printer: false,
   ...(config.childSharesSession && { sessionManager: session(), plugins: [ibid] }),
 });
