@@ -32,7 +32,7 @@ func TestScenarios(t *testing.T) {
 }
 
 func (driver) Traits() hosttest.Traits {
-	return hosttest.Traits{Name: "Strands", RestoresOrphans: true}
+	return hosttest.Traits{Name: "Strands", RestoresOrphans: true, ChangesStatus: true}
 }
 
 func (driver) Read(path string) hosttest.Call {
