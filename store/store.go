@@ -29,6 +29,9 @@ var (
 	ErrMissing = errors.New("not in the store")
 	// ErrCorrupt means that stored bytes failed their check.
 	ErrCorrupt = errors.New("the store is damaged")
+	// ErrFull means that the store has reached its cap, or its medium has no room.
+	// At the cap, a commit that adds no chunk still succeeds.
+	ErrFull = errors.New("the store is full")
 )
 
 // Store is safe for concurrent use. It keeps no slice that it is given, and the
@@ -36,11 +39,12 @@ var (
 type Store interface {
 	// Load returns what follows after in a context's log. If after is zero, is
 	// not a version of this log, or precedes its latest restart, the tail is
-	// Whole. A context that was never written has an empty, Whole tail.
+	// Whole. A context that was never written has an empty, Whole tail. A
+	// damaged log fails with ErrCorrupt until it is Reset.
 	Load(ctx context.Context, key Key, after Version) (Tail, error)
 
 	// Commit applies all of c or none of it, and is durable when it returns.
-	// It fails with ErrStale, ErrIDTaken or ErrCollision.
+	// It fails with ErrStale, ErrIDTaken, ErrCollision or ErrFull.
 	Commit(ctx context.Context, c Commit) (Version, error)
 
 	// Chunks returns the verified bytes at each address, in order, or fails with
@@ -67,6 +71,28 @@ type Store interface {
 	// Read returns all that is kept of a session except its chunks, or fails with
 	// ErrMissing.
 	Read(ctx context.Context, session Session) (Archive, error)
+
+	// Tenants returns the tenants that have anything stored, sorted. It may also
+	// list some that once had.
+	Tenants(ctx context.Context) ([]string, error)
+
+	// Reset empties a log, even a damaged one, so that its version is zero. The
+	// session keeps its references, and its total if that can be read.
+	Reset(ctx context.Context, key Key) error
+
+	// Forget removes a session's logs and references at once, and leaves its
+	// chunks to the next Collect. Day totals stay. An unknown session is no error.
+	Forget(ctx context.Context, session Session) error
+
+	// Collect removes the references, day totals and records that policy lets go,
+	// sessions with no log or reference left, and every chunk that no remaining
+	// reference and no verdict names. It removes what it cannot read, and goes on.
+	// After an error it has done a part, which it counts.
+	//
+	// Other calls proceed meanwhile. What they commit or touch survives. A log
+	// that changes after it was judged keeps its records, and from then on its
+	// session loses no chunk to this collection.
+	Collect(ctx context.Context, tenant string, policy Retention) (Collected, error)
 
 	// Close releases the store. Later calls fail.
 	Close() error
@@ -170,8 +196,11 @@ type Stats struct {
 	References int64
 	// Chunks counts distinct chunks.
 	Chunks int64
-	// LogicalBytes is the size of every chunk committed, repeats included.
+	// LogicalBytes is the size of every chunk ever committed, repeats included.
 	LogicalBytes int64
 	// StoredBytes is the size of the distinct chunks as they are kept.
 	StoredBytes int64
+	// CollectedBytes is what collections have taken off StoredBytes. Add it back
+	// before comparing with LogicalBytes.
+	CollectedBytes int64
 }

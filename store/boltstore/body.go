@@ -3,6 +3,7 @@ package boltstore
 import (
 	"bytes"
 	"fmt"
+	"runtime"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -18,38 +19,53 @@ const (
 )
 
 // Both are built on first use, since most processes that link this package never
-// open a store. With a concurrency of one they start no goroutines.
+// open a store. EncodeAll and DecodeAll start no goroutines.
 var (
 	encoder = sync.OnceValues(func() (*zstd.Encoder, error) {
 		return zstd.NewWriter(nil,
-			zstd.WithEncoderConcurrency(1),
+			zstd.WithEncoderLevel(zstd.SpeedFastest),
+			zstd.WithEncoderConcurrency(coders()),
 			zstd.WithLowerEncoderMem(true),
 			zstd.WithWindowSize(windowSize),
 			zstd.WithEncoderCRC(false)) // the address is already a checksum
 	})
 	decoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true))
+		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(coders()), zstd.WithDecoderLowmem(true))
 	})
 )
 
-// A body is a chunk that is ready to be written.
+// coders is how many callers can compress at once. Each has its own tables.
+func coders() int { return min(runtime.GOMAXPROCS(0), 4) }
+
+// A body is a chunk on its way into the store.
 type body struct {
-	chunk    store.Chunk
+	store.Chunk
+	// sequence is what the index gave for the address, or zero, and held says
+	// that this led to a good copy.
+	sequence uint64
+	held     bool
+
 	encoding byte
 	encoded  []byte
 }
 
-func encodeBody(chunk store.Chunk) (body, error) {
-	if len(chunk.Data) >= minCompressed {
-		e, err := encoder()
-		if err != nil {
-			return body{}, fmt.Errorf("start compressor: %w", err)
-		}
-		if packed := e.EncodeAll(chunk.Data, make([]byte, 0, len(chunk.Data))); len(packed) < len(chunk.Data) {
-			return body{chunk, encodingZstd, packed}, nil
-		}
+// encode makes b ready to be written, unless there is no need.
+func (b *body) encode() error {
+	if b.held || b.encoded != nil {
+		return nil
 	}
-	return body{chunk, encodingRaw, chunk.Data}, nil
+	b.encoding, b.encoded = encodingRaw, b.Data
+	if len(b.Data) < minCompressed {
+		return nil
+	}
+	e, err := encoder()
+	if err != nil {
+		return fmt.Errorf("start compressor: %w", err)
+	}
+	if packed := e.EncodeAll(b.Data, make([]byte, 0, len(b.Data))); len(packed) < len(b.Data) {
+		b.encoding, b.encoded = encodingZstd, packed
+	}
+	return nil
 }
 
 // decodeBody returns a copy of the chunk in a stored value, if it has this address.

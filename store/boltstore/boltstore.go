@@ -1,23 +1,23 @@
 // Package boltstore is a store.Store in one bbolt file, owned by one process.
 //
-// Damage is reported as store.ErrCorrupt, with two limits that come from bbolt.
-// If the newest meta page is damaged, the file opens without its last commit.
-// Pages carry no checksum, so a damaged page number or size can exhaust the
-// stack or memory, which Go cannot recover from.
+// Damage is reported as store.ErrCorrupt. Where it is confined to one entry, a
+// commit, Reset or Collect mends it; otherwise Open refuses the file or Damaged
+// reports it, and the owner should set it aside. Two limits remain. A file that
+// was replaced by a sound, older copy opens as that copy. And bbolt's pages carry
+// no checksum: in a file too large for Open to read whole, or one that is damaged
+// while open, a wrong size or page number can exhaust the stack or memory, which
+// Go cannot recover from. Check is safe on any file.
 package boltstore
 
 import (
-	"context"
 	"errors"
-	"os"
+	"sync"
 	"sync/atomic"
-
-	bolt "go.etcd.io/bbolt"
 
 	"github.com/ibid/ibid/store"
 )
 
-// Errors from Open, beside store.ErrCorrupt.
+// Errors from Open and Check, beside store.ErrCorrupt.
 var (
 	// ErrLocked means that another process has the file open.
 	ErrLocked = errors.New("another process is using the store")
@@ -25,49 +25,43 @@ var (
 	ErrNewerFormat = errors.New("the store was written by a newer version")
 )
 
+// Options adjust a store. The zero value is what Open uses.
+type Options struct {
+	// MaxBytes, unless zero, makes a commit fail with store.ErrFull if its new
+	// chunks would take the file's pages in use past this size.
+	MaxBytes int64
+}
+
 // Store shares chunks between a tenant's sessions.
 type Store struct {
-	db   *bolt.DB
-	file *os.File // db's own, for when db cannot be closed
+	path    string
+	options Options
+	damaged atomic.Bool
 
-	// wedged is set when bbolt panics as a transaction begins, as it does if the
-	// file is emptied under it. It keeps its locks then, so any call would hang.
-	wedged atomic.Bool
+	file atomic.Pointer[file]
+	// replacing keeps Close from missing the file that a compaction puts in place.
+	replacing sync.Mutex
+	// maintaining admits one collection or compaction at a time.
+	maintaining lock
+
+	waiting queue
+	// writing is held for every write transaction, and guards what follows.
+	writing lock
+	watch   *watch  // nil unless a collection runs
+	changed changes // nil unless a compaction runs
 }
 
 var _ store.Store = (*Store)(nil)
 
-// Stats implements store.Store. StoredBytes is after compression, and leaves
-// out keys, checksums and bbolt's overhead.
-func (s *Store) Stats(ctx context.Context, tenant string) (store.Stats, error) {
-	var n counters
-	err := s.transact(ctx, read, func(t tables) error {
-		_, err := t.meta.getFixed(countersKey(tenant), &n)
-		return err
-	})
-	if err != nil {
-		return store.Stats{}, err
-	}
-	return store.Stats{
-		Sessions:     n.Sessions,
-		References:   n.References,
-		Chunks:       n.Chunks,
-		LogicalBytes: n.LogicalBytes,
-		StoredBytes:  n.StoredBytes,
-	}, nil
+// Damaged reports whether a call has met damage that the store cannot mend.
+// The owner should then close it, set the file aside and start a new one.
+func (s *Store) Damaged() bool {
+	return s.damaged.Load()
 }
 
 // Close implements store.Store. It waits for transactions in progress.
 func (s *Store) Close() error {
-	if s.wedged.Load() {
-		s.abandon()
-		return nil
-	}
-	return s.db.Close()
-}
-
-// abandon lets go of the file after bbolt has panicked. The mapping is lost.
-func (s *Store) abandon() {
-	unlock(s.file)
-	_ = s.file.Close()
+	s.replacing.Lock()
+	defer s.replacing.Unlock()
+	return s.file.Load().close()
 }

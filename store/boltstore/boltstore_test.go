@@ -2,7 +2,6 @@ package boltstore
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
@@ -16,9 +15,7 @@ import (
 
 func TestConformance(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) store.Store {
-		s := mustOpen(t, tempPath(t))
-		s.db.NoSync = true // the suite cannot see syncs, and they are most of its time
-		return s
+		return fastOpen(t, tempPath(t))
 	})
 }
 
@@ -28,8 +25,12 @@ func TestSessionsShareCompressedChunks(t *testing.T) {
 	must(t, err)
 	c := store.Commit{Key: mainKey, Chunks: []store.Chunk{rawChunk, packedChunk}}
 	c.Key.Session.ID = "another"
-	if bodies, err := s.prepare(t.Context(), c); err != nil || len(bodies) != 0 {
-		t.Fatalf("encoded %d stored chunks again: %v", len(bodies), err)
+	p, err := s.prepare(t.Context(), c)
+	must(t, err)
+	for _, b := range p.bodies {
+		if b.encoded != nil {
+			t.Fatal("a stored chunk was encoded again")
+		}
 	}
 	_, err = s.Commit(t.Context(), c)
 	must(t, err)
@@ -44,27 +45,39 @@ func TestAddressTakenAfterPrepare(t *testing.T) {
 	s := mustOpen(t, tempPath(t))
 	a, b := storetest.Collision()
 	late := store.Commit{Key: mainKey, Chunks: []store.Chunk{b}}
-	bodies, err := s.prepare(t.Context(), late)
+	p, err := s.prepare(t.Context(), late)
 	must(t, err)
 	_, err = s.Commit(t.Context(), store.Commit{Key: store.Key{Session: mainKey.Session}, Chunks: []store.Chunk{a}})
 	must(t, err)
-	wantError(t, s.transact(t.Context(), write, func(t tables) error {
-		_, err := t.apply(late, bodies)
-		return err
-	}), store.ErrCollision)
+	wantError(t, s.share(t.Context(), &job{check: p.check, apply: p.apply}), store.ErrCollision)
 }
 
-func TestRecordsOutliveRestart(t *testing.T) {
-	s, versions := sample(t, tempPath(t))
-	_, err := s.Commit(t.Context(), store.Commit{Key: mainKey, After: versions[2], Record: []byte("four"), Restart: true})
+func TestChunkCollectedAfterPrepare(t *testing.T) {
+	s, _ := sample(t, tempPath(t))
+	late := store.Commit{Key: keyOf("late"), Chunks: []store.Chunk{packedChunk}}
+	p, err := s.prepare(t.Context(), late)
 	must(t, err)
-	var records [][]byte
-	must(t, s.transact(t.Context(), read, func(t tables) (err error) {
-		records, err = t.records(newLogPrefix(mainKey), 1, 4)
-		return err
-	}))
-	if got := fmt.Sprintf("%s", records); got != "[one two three four]" {
-		t.Fatalf("the log holds %s", got)
+	must(t, s.Forget(t.Context(), mainKey.Session))
+	if got := collect(t, s, store.Retention{}); got.Chunks != 2 {
+		t.Fatalf("collected %+v", got)
+	}
+	must(t, s.share(t.Context(), &job{check: p.check, apply: p.apply}))
+	wantChunks(t, s, packedChunk)
+}
+
+func TestLongPrefixIsDroppedInSteps(t *testing.T) {
+	s := fastOpen(t, tempPath(t))
+	c := store.Commit{Key: mainKey, Restart: true}
+	for i := range 2*dropStep + 2 {
+		c.Record = fmt.Append(nil, i)
+		c.After = commit(t, s, c)
+	}
+	before := lastTx(t, s)
+	got := collect(t, s, store.Retention{Judge: func(_ store.Key, l store.Log) store.Verdict { return store.Verdict{DropRecords: l.Restart} }})
+	archive, err := s.Read(t.Context(), mainKey.Session)
+	must(t, err)
+	if steps := lastTx(t, s) - before; steps != 3 || got.Records != 2*dropStep+1 || !reflect.DeepEqual(archive.Logs[0].Records, [][]byte{c.Record}) {
+		t.Fatalf("%d steps collected %+v and left %s", steps, got, archive.Logs[0].Records)
 	}
 }
 
@@ -87,7 +100,7 @@ func TestFormatIsPinned(t *testing.T) {
 	s := mustOpen(t, tempPath(t))
 	chunk := store.NewChunk([]byte("text"))
 	version, err := s.Commit(t.Context(), store.Commit{
-		Key: store.Key{Session: store.Session{Tenant: "T", ID: "S"}, Context: "C"}, Record: []byte("record"), Spent: -2,
+		Key: store.Key{Session: store.Session{Tenant: "T", ID: "S"}, Context: "C"}, Record: []byte("record"), Spent: -2, Day: "DAY",
 		Chunks:     []store.Chunk{chunk},
 		References: []store.Reference{{ID: "ID", Chunks: []store.Address{chunk.Address}, Data: []byte("D"), Used: time.Unix(9, 0)}},
 	})
@@ -104,44 +117,4 @@ func TestFormatIsPinned(t *testing.T) {
 	if want := readFile(t, "testdata/format1.txt"); !reflect.DeepEqual(strings.Fields(got.String()), strings.Fields(string(want))) {
 		t.Fatalf("the file holds\n%s", got.String())
 	}
-}
-
-// BenchmarkCommit sets a typical commit beside the least that bbolt can do.
-func BenchmarkCommit(b *testing.B) {
-	b.Run("typical", func(b *testing.B) {
-		s := mustOpen(b, tempPath(b))
-		random := rand.New(rand.NewPCG(1, 2))
-		c := store.Commit{Key: mainKey, Record: make([]byte, 200)}
-		for i := 0; b.Loop(); i++ {
-			c.Chunks, c.References = nil, nil
-			for range 1 + i%2 {
-				var text []byte
-				for len(text) < 4096 {
-					text = fmt.Appendf(text, "\tv%x := f(%d)\n", random.Uint32()>>8, random.IntN(1000))
-				}
-				c.Chunks = append(c.Chunks, store.NewChunk(text))
-			}
-			for range i % 4 {
-				c.References = append(c.References, store.Reference{ID: fmt.Sprint(random.Uint64()), Data: make([]byte, 30)})
-			}
-			var err error
-			c.After, err = s.Commit(b.Context(), c)
-			must(b, err)
-		}
-		stats, err := s.Stats(b.Context(), tenant)
-		must(b, err)
-		must(b, s.db.View(func(tx *bolt.Tx) error {
-			b.ReportMetric(float64(tx.Size())/float64(b.N), "file-B/op")
-			return nil
-		}))
-		b.ReportMetric(float64(stats.StoredBytes)/float64(b.N), "stored-B/op")
-	})
-	b.Run("one key", func(b *testing.B) {
-		s := mustOpen(b, tempPath(b))
-		for i := uint64(0); b.Loop(); i++ {
-			must(b, s.transact(b.Context(), write, func(t tables) error {
-				return t.bodies.put(bodyKey(tenant, i), make([]byte, 200))
-			}))
-		}
-	})
 }

@@ -12,7 +12,7 @@ import (
 // Chunks implements store.Store.
 func (s *Store) Chunks(ctx context.Context, session store.Session, addresses []store.Address) ([][]byte, error) {
 	chunks := make([][]byte, len(addresses))
-	err := s.transact(ctx, read, func(t tables) (err error) {
+	err := s.view(ctx, func(t tables) (err error) {
 		for i, address := range addresses {
 			if chunks[i], _, err = t.chunk(session.Tenant, address); err != nil {
 				return chunkError(address, err)
@@ -29,7 +29,7 @@ func (s *Store) Chunks(ctx context.Context, session store.Session, addresses []s
 // chunk returns a verified copy of a chunk. It returns the body's sequence even
 // if the body is damaged, and zero if the index does not give one.
 func (t tables) chunk(tenant string, address store.Address) (data []byte, sequence uint64, err error) {
-	found, err := t.index.getFixed(addressKey(tenant, address), &sequence)
+	sequence, found, err := number(t.index.get(addressKey(tenant, address)))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -45,68 +45,65 @@ func (t tables) chunk(tenant string, address store.Address) (data []byte, sequen
 	return data, sequence, err
 }
 
-// holds reports whether the store has a good copy of chunk, and fails if it has
-// other bytes at that address. The sequence is as from tables.chunk.
-func (t tables) holds(tenant string, chunk store.Chunk) (held bool, sequence uint64, err error) {
-	data, sequence, err := t.chunk(tenant, chunk.Address)
-	switch {
-	case errors.Is(err, store.ErrMissing), errors.Is(err, store.ErrCorrupt):
-		return false, sequence, nil
-	case err != nil:
-		return false, 0, err
-	case !bytes.Equal(data, chunk.Data):
-		return false, 0, chunkError(chunk.Address, store.ErrCollision)
-	}
-	return true, sequence, nil
-}
-
-// neededChunks returns, once each, the chunks that have to be written.
-func (t tables) neededChunks(tenant string, chunks []store.Chunk) ([]store.Chunk, error) {
-	var needed []store.Chunk
+// distinctBodies returns each chunk once.
+func distinctBodies(chunks []store.Chunk) ([]body, error) {
+	bodies := make([]body, 0, len(chunks))
 	seen := make(map[store.Address][]byte, len(chunks))
 	for _, chunk := range chunks {
 		// It could be written, but would fail verification on every read.
 		if store.NewChunk(chunk.Data).Address != chunk.Address {
 			return nil, chunkError(chunk.Address, errors.New("the address is not the hash of the bytes"))
 		}
-		if data, ok := seen[chunk.Address]; ok {
-			if !bytes.Equal(data, chunk.Data) {
-				return nil, chunkError(chunk.Address, store.ErrCollision)
-			}
-			continue
-		}
-		seen[chunk.Address] = chunk.Data
-		held, _, err := t.holds(tenant, chunk)
-		if err != nil {
-			return nil, err
-		}
-		if !held {
-			needed = append(needed, chunk)
+		if data, ok := seen[chunk.Address]; !ok {
+			seen[chunk.Address] = chunk.Data
+			bodies = append(bodies, body{Chunk: chunk})
+		} else if !bytes.Equal(data, chunk.Data) {
+			return nil, chunkError(chunk.Address, store.ErrCollision)
 		}
 	}
-	return needed, nil
+	return bodies, nil
 }
 
-// addChunk stores a new chunk or replaces a damaged one, which is already counted.
-func (t tables) addChunk(tenant string, b body, n *counters) error {
-	// Another commit may have taken the address since this one was prepared.
-	held, sequence, err := t.holds(tenant, b.chunk)
-	if held || err != nil {
+// locate finds out whether the store has a good copy of b, and fails if it has
+// other bytes at that address.
+func (t tables) locate(tenant string, b *body) error {
+	data, sequence, err := t.chunk(tenant, b.Address)
+	b.sequence, b.held = sequence, err == nil
+	switch {
+	case errors.Is(err, store.ErrMissing), isLocalDamage(err):
+		return nil
+	case err == nil && !bytes.Equal(data, b.Data):
+		return chunkError(b.Address, store.ErrCollision)
+	}
+	return err
+}
+
+// relocate brings b up to date in a write transaction. Since it was located,
+// another commit may have taken its address, or a collection removed its copy.
+func (t tables) relocate(tenant string, b *body) error {
+	sequence, _, _ := number(t.index.peek(addressKey(tenant, b.Address)))
+	if sequence == b.sequence && (b.held || sequence == 0) {
+		return nil
+	}
+	if err := t.locate(tenant, b); err != nil {
 		return err
 	}
-	if sequence == 0 {
-		key := addressKey(tenant, b.chunk.Address)
-		if t.index.bucket.Get(key) == nil {
-			n.Chunks++
-			n.StoredBytes += int64(len(b.encoded))
-		}
-		n.Sequence++
-		sequence = n.Sequence
-		if err := t.index.putFixed(key, sequence); err != nil {
-			return err
-		}
+	return b.encode()
+}
+
+// putChunk stores a new chunk or replaces a damaged one. A body that this leaves
+// behind still counts as stored, until it is collected.
+func (t tables) putChunk(tenant string, b body, n *counters) error {
+	key := addressKey(tenant, b.Address)
+	if !t.index.has(key) {
+		n.Chunks++
 	}
-	return t.bodies.put(bodyKey(tenant, sequence), []byte{b.encoding}, b.encoded)
+	n.StoredBytes += int64(len(b.encoded))
+	n.sequence++
+	if err := t.index.put(key, encode(uint64(n.sequence))); err != nil {
+		return err
+	}
+	return t.bodies.put(bodyKey(tenant, uint64(n.sequence)), []byte{b.encoding}, b.encoded)
 }
 
 func chunkError(address store.Address, err error) error {

@@ -2,6 +2,7 @@ package boltstore
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/ibid/ibid/store"
 )
@@ -9,74 +10,118 @@ import (
 // Commit implements store.Store. It reads first, so that stored chunks are
 // compared and new ones compressed before the single write lock is taken.
 func (s *Store) Commit(ctx context.Context, c store.Commit) (store.Version, error) {
-	bodies, err := s.prepare(ctx, c)
+	p, err := s.prepare(ctx, c)
+	if err == nil {
+		err = s.share(ctx, &job{check: p.check, apply: p.apply})
+	}
 	if err != nil {
 		return store.Version{}, err
 	}
-	var version store.Version
-	err = s.transact(ctx, write, func(t tables) (err error) {
-		version, err = t.apply(c, bodies)
-		return err
-	})
-	if err != nil {
-		return store.Version{}, err
-	}
-	return version, nil
+	return p.head.version(), nil
 }
 
-// prepare encodes the chunks that the store has no good copy of. Nothing deletes
-// chunks, so the others will still be there when the commit is applied.
-func (s *Store) prepare(ctx context.Context, c store.Commit) ([]body, error) {
-	if len(c.Chunks) == 0 {
-		return nil, nil
+// prepared is a commit on its way into a transaction.
+type prepared struct {
+	store.Commit
+	store  *Store
+	bodies []body
+
+	// check reads these, and apply advances them.
+	head head
+	// spent is the session's total, if known says that the session exists.
+	spent int64
+	known bool
+}
+
+func (s *Store) prepare(ctx context.Context, c store.Commit) (*prepared, error) {
+	bodies, err := distinctBodies(c.Chunks)
+	p := &prepared{Commit: c, store: s, bodies: bodies}
+	if err != nil || len(bodies) == 0 {
+		return p, err
 	}
-	var needed []store.Chunk
-	err := s.transact(ctx, read, func(t tables) (err error) {
-		if _, err := t.currentHead(c); err != nil {
+	err = s.view(ctx, func(t tables) error {
+		for i := range bodies {
+			if err := t.locate(c.Key.Session.Tenant, &bodies[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for i := 0; i < len(bodies) && err == nil; i++ {
+		err = bodies[i].encode()
+	}
+	return p, err
+}
+
+func (p *prepared) check(b *batch) (err error) {
+	if p.head, _, err = b.head(newLogPrefix(p.Key)); err != nil {
+		return err
+	}
+	if p.head.version() != p.After {
+		return store.ErrStale
+	}
+	if p.spent, p.known, err = b.spent(keysOf(p.Key.Session)); err != nil {
+		return err
+	}
+	if err := b.checkIDs(p.Key.Session.Tenant, p.References); err != nil {
+		return err
+	}
+	var size int64
+	for i := range p.bodies {
+		body := &p.bodies[i]
+		if err := b.relocate(p.Key.Session.Tenant, body); err != nil {
 			return err
 		}
-		needed, err = t.neededChunks(c.Key.Session.Tenant, c.Chunks)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	bodies := make([]body, len(needed))
-	for i, chunk := range needed {
-		if bodies[i], err = encodeBody(chunk); err != nil {
-			return nil, err
+		if !body.held {
+			size += int64(len(body.encoded))
 		}
 	}
-	return bodies, nil
+	if limit := p.store.options.MaxBytes; limit > 0 && size > 0 {
+		if live, _ := p.store.file.Load().usage(b.tables); live+b.added+size > limit {
+			return fmt.Errorf("%w: it may hold %d bytes", store.ErrFull, limit)
+		}
+	}
+	return nil
 }
 
-func (t tables) apply(c store.Commit, bodies []body) (store.Version, error) {
-	version, err := t.appendRecord(c)
+func (p *prepared) apply(b *batch) error {
+	session := p.Key.Session
+	n, err := b.counters(session.Tenant)
 	if err != nil {
-		return version, err
+		return err
 	}
-	tenant := c.Key.Session.Tenant
-	var n counters
-	if _, err := t.meta.getFixed(countersKey(tenant), &n); err != nil {
-		return version, err
-	}
-	if err := t.addSpent(c, &n); err != nil {
-		return version, err
-	}
-	for _, b := range bodies {
-		if err := t.addChunk(tenant, b, &n); err != nil {
-			return version, err
+	addresses := make([]store.Address, len(p.bodies))
+	for i, body := range p.bodies {
+		if addresses[i] = body.Address; body.held {
+			continue
 		}
+		if err := b.putChunk(session.Tenant, body, &n); err != nil {
+			return err
+		}
+		b.added += int64(len(body.encoded))
 	}
-	for _, chunk := range c.Chunks {
+	for _, chunk := range p.Chunks {
 		n.LogicalBytes += int64(len(chunk.Data))
 	}
-	for _, ref := range c.References {
-		ref.Key = c.Key
-		if err := t.addReference(ref); err != nil {
-			return version, err
+	if err := b.appendRecord(p.Commit, &p.head, addresses); err != nil {
+		return err
+	}
+	if err := b.putSpent(session, p.spent+p.Spent); err != nil {
+		return err
+	}
+	if !p.known {
+		n.Sessions++
+	}
+	if err := b.addToDay(session.Tenant, p.Day, p.Spent, &n); err != nil {
+		return err
+	}
+	for _, ref := range p.References {
+		ref.Key = p.Key
+		if err := b.addReference(ref); err != nil {
+			return err
 		}
 		n.References++
 	}
-	return version, t.meta.putFixed(countersKey(tenant), n)
+	p.store.watch.committed(p.Commit, addresses)
+	return b.putCounters(session.Tenant, n)
 }

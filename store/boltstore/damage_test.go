@@ -50,6 +50,7 @@ func TestFlippedBits(t *testing.T) {
 	want := readSample(t, s)
 	var entries [][]byte
 	eachEntry(t, s, func(_ string, key, sealed []byte) { entries = append(entries, slices.Concat(key, sealed)) })
+	isLink := func(entry []byte) bool { return bytes.HasPrefix(entry, keysOf(mainKey.Session).links()) }
 	must(t, s.Close())
 	whole := readFile(t, path)
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
@@ -77,7 +78,9 @@ func TestFlippedBits(t *testing.T) {
 			flipped := bytes.Clone(entry)
 			flipped[i] ^= 1 << (i % 8)
 			overwrite(flipped)
-			if !noticed(t, path, want) {
+			wantError(t, Check(path), store.ErrCorrupt)
+			// A link is all key, and one whose checksum is damaged still leads home.
+			if !noticed(t, path, want) && !isLink(entry) {
 				t.Fatalf("a flip in byte %d of %q went unnoticed", i, entry)
 			}
 		}
@@ -131,21 +134,26 @@ func TestTruncatedWhileOpen(t *testing.T) {
 			err, _ := got.(error)
 			wantError(t, err, store.ErrCorrupt)
 		}
+		if !s.Damaged() {
+			t.Fatal("the store does not know that it is damaged")
+		}
 		must(t, s.Close())
-		must(t, os.Truncate(path, 0))
+		must(t, os.Rename(path, path+".damaged"))
 		mustOpen(t, path)
 	}
 }
 
 func TestGapInLog(t *testing.T) {
 	log := newLogPrefix(mainKey)
-	for _, key := range [][]byte{log.recordKey(1), log.recordKey(2), log.recordKey(3), log.headKey(), spentKey(mainKey.Session)} {
+	for _, key := range [][]byte{log.recordKey(1), log.recordKey(2), log.recordKey(3), log.headKey(), keysOf(mainKey.Session).spent()} {
 		s, versions := sample(t, tempPath(t))
 		edit(t, s, logsBucket, func(b *bolt.Bucket) error { return b.Delete(key) })
 		for _, after := range []store.Version{{}, versions[0]} {
 			_, err := s.Load(t.Context(), mainKey, after)
 			wantError(t, err, store.ErrCorrupt)
 		}
+		must(t, s.Reset(t.Context(), mainKey))
+		wantWritable(t, s, mainKey)
 	}
 }
 
@@ -157,8 +165,8 @@ func TestCommitRepairsChunk(t *testing.T) {
 	}{
 		"garbled body": {bodiesBucket, func(b *bolt.Bucket) error { return b.Put(body, []byte("not what it was")) }},
 		"lost body":    {bodiesBucket, func(b *bolt.Bucket) error { return b.Delete(body) }},
-		"wrong body":   {bodiesBucket, func(b *bolt.Bucket) error { return table{b}.put(body, []byte{encodingRaw, 'x'}) }},
-		"bad frame":    {bodiesBucket, func(b *bolt.Bucket) error { return table{b}.put(body, []byte{encodingZstd, 'x'}) }},
+		"wrong body":   {bodiesBucket, func(b *bolt.Bucket) error { return table{bucket: b}.put(body, []byte{encodingRaw, 'x'}) }},
+		"bad frame":    {bodiesBucket, func(b *bolt.Bucket) error { return table{bucket: b}.put(body, []byte{encodingZstd, 'x'}) }},
 		"garbled index": {indexBucket, func(b *bolt.Bucket) error {
 			return b.Put(addressKey(tenant, packedChunk.Address), []byte("not what it was"))
 		}},
@@ -172,11 +180,18 @@ func TestCommitRepairsChunk(t *testing.T) {
 			}
 			_, err := s.Commit(t.Context(), store.Commit{Key: mainKey, After: versions[2], Chunks: []store.Chunk{packedChunk}})
 			must(t, err)
-			stats := want[3].(store.Stats)
-			stats.LogicalBytes += int64(len(packedChunk.Data))
-			if got := readSample(t, s); !reflect.DeepEqual(got[1], want[1]) || got[3] != stats {
-				t.Fatalf("after the repair: %.30s and %+v, want %+v", got[1], got[3], stats)
+			collect(t, s, store.Retention{})
+			bodies := 0
+			eachEntry(t, s, func(bucket string, _, _ []byte) {
+				if bucket == bodiesBucket {
+					bodies++
+				}
+			})
+			if got := readSample(t, s); !reflect.DeepEqual(got[1], want[1]) || got[3].(store.Stats).Chunks != 2 || bodies != 2 {
+				t.Fatalf("after the repair: %.30s in %d bodies, and %+v", got[1], bodies, got[3])
 			}
+			must(t, s.Close())
+			must(t, Check(s.path))
 		})
 	}
 }

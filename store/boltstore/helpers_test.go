@@ -1,6 +1,8 @@
 package boltstore
 
 import (
+	"bytes"
+	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
@@ -45,6 +47,71 @@ func mustOpen(t testing.TB, path string) *Store {
 	must(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	return s
+}
+
+// fastOpen is for tests that cannot see syncs, which would be most of their time.
+func fastOpen(t testing.TB, path string) *Store {
+	t.Helper()
+	s := mustOpen(t, path)
+	s.file.Load().db.NoSync = true
+	return s
+}
+
+func keyOf(session string) store.Key {
+	return store.Key{Session: store.Session{Tenant: tenant, ID: session}, Context: "main"}
+}
+
+// noise returns a chunk that does not compress.
+func noise(size int) store.Chunk {
+	data := make([]byte, size)
+	_, _ = rand.Read(data)
+	return store.NewChunk(data)
+}
+
+func commit(t testing.TB, s *Store, c store.Commit) store.Version {
+	t.Helper()
+	version, err := s.Commit(t.Context(), c)
+	must(t, err)
+	return version
+}
+
+func collect(t testing.TB, s *Store, policy store.Retention) store.Collected {
+	t.Helper()
+	collected, err := s.Collect(t.Context(), tenant, policy)
+	must(t, err)
+	return collected
+}
+
+func wantChunks(t *testing.T, s *Store, chunks ...store.Chunk) {
+	t.Helper()
+	for _, chunk := range chunks {
+		got, err := s.Chunks(t.Context(), mainKey.Session, []store.Address{chunk.Address})
+		if err != nil || !bytes.Equal(got[0], chunk.Data) {
+			t.Fatalf("chunk %.20q came back as %.20q: %v", chunk.Data, got, err)
+		}
+	}
+}
+
+func wantWritable(t *testing.T, s *Store, key store.Key) {
+	t.Helper()
+	tail, err := s.Load(t.Context(), key, store.Version{})
+	must(t, err)
+	commit(t, s, store.Commit{Key: key, After: tail.Version, Record: []byte("more")})
+}
+
+// wantAlone expects no other file beside the store.
+func wantAlone(t *testing.T, path string) {
+	t.Helper()
+	if entries, err := os.ReadDir(filepath.Dir(path)); err != nil || len(entries) != 1 {
+		t.Fatalf("the directory holds %v: %v", entries, err)
+	}
+}
+
+// lastTx counts the write transactions ever committed.
+func lastTx(t testing.TB, s *Store) (id int) {
+	t.Helper()
+	must(t, s.file.Load().db.View(func(tx *bolt.Tx) error { id = tx.ID(); return nil }))
+	return id
 }
 
 func readFile(t *testing.T, path string) []byte {
@@ -95,13 +162,13 @@ func readSample(t *testing.T, s *Store) []any {
 // edit changes a store behind its back.
 func edit(t *testing.T, s *Store, bucket string, fn func(*bolt.Bucket) error) {
 	t.Helper()
-	must(t, s.db.Update(func(tx *bolt.Tx) error { return fn(tx.Bucket([]byte(bucket))) }))
+	must(t, s.file.Load().db.Update(func(tx *bolt.Tx) error { return fn(tx.Bucket([]byte(bucket))) }))
 }
 
 // eachEntry visits what is stored, with its checksum.
 func eachEntry(t *testing.T, s *Store, fn func(bucket string, key, sealed []byte)) {
 	t.Helper()
-	must(t, s.db.View(func(tx *bolt.Tx) error {
+	must(t, s.file.Load().db.View(func(tx *bolt.Tx) error {
 		return tx.ForEach(func(name []byte, b *bolt.Bucket) error {
 			return b.ForEach(func(key, sealed []byte) error {
 				fn(string(name), key, sealed)

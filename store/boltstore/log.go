@@ -3,18 +3,32 @@ package boltstore
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"math/rand/v2"
 
 	"github.com/ibid/ibid/store"
 )
 
-const stampSize = 8
+type head struct {
+	generation, stamp uint64
+	// restart is the generation that a whole tail begins with, and first is the
+	// oldest that is kept.
+	restart, first uint64
+}
+
+func (h head) version() store.Version {
+	return store.Version{Generation: h.generation, Stamp: h.stamp}
+}
+
+type record struct {
+	stamp uint64
+	// addresses, still encoded, are the chunks that were committed with it.
+	addresses, data []byte
+}
 
 // Load implements store.Store. A caller that is up to date costs two lookups.
 func (s *Store) Load(ctx context.Context, key store.Key, after store.Version) (store.Tail, error) {
 	var tail store.Tail
-	err := s.transact(ctx, read, func(t tables) (err error) {
+	err := s.view(ctx, func(t tables) (err error) {
 		tail, err = t.tail(key, after)
 		return err
 	})
@@ -26,16 +40,16 @@ func (s *Store) Load(ctx context.Context, key store.Key, after store.Version) (s
 
 func (t tables) tail(key store.Key, after store.Version) (store.Tail, error) {
 	log := newLogPrefix(key)
-	h, err := t.head(log)
+	h, _, err := t.head(log)
 	if err != nil {
 		return store.Tail{}, err
 	}
-	tail := store.Tail{Version: h.version()}
-	found, err := t.logs.getFixed(spentKey(key.Session), &tail.Spent)
+	spent, found, err := t.spent(keysOf(key.Session))
+	tail := store.Tail{Version: h.version(), Spent: spent}
 	switch {
 	case err != nil:
 		return tail, err
-	case h.Generation == 0:
+	case h.generation == 0:
 		tail.Whole = true
 		return tail, nil
 	case !found:
@@ -44,33 +58,35 @@ func (t tables) tail(key store.Key, after store.Version) (store.Tail, error) {
 		return tail, nil
 	}
 
-	if after.Generation >= h.Restart && after.Generation < h.Generation {
-		key := log.recordKey(after.Generation)
-		stamp, _, err := unsealRecord(key, t.logs.bucket.Get(key))
+	if after.Generation >= h.restart && after.Generation < h.generation {
+		r, err := t.record(log, after.Generation)
 		if err != nil {
 			return tail, err
 		}
-		if stamp == after.Stamp {
-			tail.Records, err = t.records(log, after.Generation+1, h.Generation)
+		if r.stamp == after.Stamp {
+			tail.Records, err = t.records(log, after.Generation+1, h.generation)
 			return tail, err
 		}
 	}
 	tail.Whole = true
-	tail.Records, err = t.records(log, h.Restart, h.Generation)
+	tail.Records, err = t.records(log, h.restart, h.generation)
 	return tail, err
 }
 
-// head returns the zero head for a log that was never written.
-func (t tables) head(log logPrefix) (head, error) {
-	var h head
-	found, err := t.logs.getFixed(log.headKey(), &h)
-	if found || err != nil {
-		return h, err
+// head returns the zero head for a log that was never written. Its records give
+// away a head that is lost, so damage to a neighbour need not count against it.
+func (t tables) head(log logPrefix) (h head, longContext []byte, err error) {
+	value, found, err := t.logs.peek(log.headKey())
+	if found {
+		longContext, err = decode(value, &h.generation, &h.stamp, &h.restart, &h.first)
+	} else if key, _ := t.logs.bucket.Cursor().Seek(log); err == nil && bytes.HasPrefix(key, log) {
+		err = corrupt("a log has no head")
 	}
-	if key, _ := t.logs.bucket.Cursor().Seek(log); bytes.HasPrefix(key, log) {
-		return h, corrupt("a log has no head")
-	}
-	return h, nil
+	return h, longContext, err
+}
+
+func (t tables) putHead(log logPrefix, h head, context string) error {
+	return t.logs.put(log.headKey(), encode(h.generation, h.stamp, h.restart, h.first), longName(context))
 }
 
 // records copies generations first to last, inclusive.
@@ -79,69 +95,78 @@ func (t tables) records(log logPrefix, first, last uint64) ([][]byte, error) {
 	cursor := t.logs.bucket.Cursor()
 	key, sealed := cursor.Seek(log.recordKey(first))
 	for generation := first; generation <= last; generation++ {
-		if !bytes.Equal(key, log.recordKey(generation)) {
+		if !bytes.HasPrefix(key, log) || lastNumber(key) != generation {
 			return nil, corrupt("a log lacks record %d", generation)
 		}
-		_, record, err := unsealRecord(key, sealed)
+		r, err := unsealRecord(key, sealed)
 		if err != nil {
 			return nil, err
 		}
-		records = append(records, bytes.Clone(record))
+		records = append(records, bytes.Clone(r.data))
 		key, sealed = cursor.Next()
 	}
 	return records, nil
 }
 
-func unsealRecord(key, sealed []byte) (stamp uint64, record []byte, err error) {
+func (t tables) record(log logPrefix, generation uint64) (record, error) {
+	key := log.recordKey(generation)
+	return unsealRecord(key, t.logs.bucket.Get(key))
+}
+
+func unsealRecord(key, sealed []byte) (r record, err error) {
 	value, err := unseal(key, sealed)
-	if err != nil || len(value) < stampSize {
-		return 0, nil, corrupt("a record is missing or unreadable")
+	if err == nil {
+		value, err = decode(value, &r.stamp)
 	}
-	return binary.BigEndian.Uint64(value), value[stampSize:], nil
-}
-
-// currentHead returns the head that c follows, or ErrStale.
-func (t tables) currentHead(c store.Commit) (head, error) {
-	h, err := t.head(newLogPrefix(c.Key))
-	if err == nil && h.version() != c.After {
-		err = store.ErrStale
+	if err == nil {
+		r.addresses, r.data, err = cutField(value)
 	}
-	return h, err
-}
-
-func (t tables) appendRecord(c store.Commit) (store.Version, error) {
-	h, err := t.currentHead(c)
 	if err != nil {
-		return store.Version{}, err
+		return record{}, corrupt("record %d is missing or unreadable", lastNumber(key))
 	}
-	h.Generation++
-	h.Stamp = rand.Uint64()
-	if c.Restart || h.Generation == 1 {
-		h.Restart = h.Generation
+	return r, nil
+}
+
+func (t tables) appendRecord(c store.Commit, h *head, addresses []store.Address) error {
+	h.generation++
+	h.stamp = rand.Uint64()
+	h.first = max(h.first, 1)
+	if c.Restart || h.generation == 1 {
+		h.restart = h.generation
 	}
 	log := newLogPrefix(c.Key)
-	if err := t.logs.put(log.recordKey(h.Generation), binary.BigEndian.AppendUint64(nil, h.Stamp), c.Record); err != nil {
-		return store.Version{}, err
+	if err := t.logs.put(log.recordKey(h.generation), appendField(encode(h.stamp), encodeAddresses(addresses)), c.Record); err != nil {
+		return err
 	}
-	return h.version(), t.logs.putFixed(log.headKey(), h, longName(c.Key.Context))
+	return t.putHead(log, *h, c.Key.Context)
 }
 
-func (t tables) addSpent(c store.Commit, n *counters) error {
-	key := spentKey(c.Key.Session)
-	var spent int64
-	found, err := t.logs.getFixed(key, &spent)
-	if err != nil {
-		return err
-	}
-	if !found {
-		n.Sessions++
-	}
-	if err := t.logs.putFixed(key, spent+c.Spent, longName(c.Key.Session.ID)); err != nil || c.Day == "" {
-		return err
-	}
-	key, spent = dayKey(c.Key.Session.Tenant, c.Day), 0
-	if _, err := t.meta.getFixed(key, &spent); err != nil {
-		return err
-	}
-	return t.meta.putFixed(key, spent+c.Spent, longName(c.Day))
+// spent reads the entry that makes a session exist.
+func (t tables) spent(k sessionKeys) (spent int64, found bool, err error) {
+	total, found, err := number(t.logs.peek(k.spent()))
+	return int64(total), found, err
+}
+
+func (t tables) putSpent(session store.Session, spent int64) error {
+	return t.logs.put(keysOf(session).spent(), encode(uint64(spent)), longName(session.ID))
+}
+
+// Reset implements store.Store.
+func (s *Store) Reset(ctx context.Context, key store.Key) error {
+	return s.update(ctx, func(t tables) error {
+		k := keysOf(key.Session)
+		keys, err := t.logs.keys(newLogPrefix(key))
+		if err != nil {
+			return err
+		}
+		if len(keys) == 0 && !t.logs.has(k.spent()) {
+			return errUnchanged
+		}
+		if err := t.logs.delete(keys...); err != nil {
+			return err
+		}
+		// The total may be what is damaged, and then starts again from zero.
+		spent, _, _ := t.spent(k)
+		return t.putSpent(key.Session, spent)
+	})
 }

@@ -6,168 +6,149 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 )
 
 const (
-	// lockTimeout outlasts an owner that is just closing the file.
-	lockTimeout = 250 * time.Millisecond
-	// pageSize is fixed because the 16 KiB default on Apple silicon would
-	// multiply what a commit writes.
-	pageSize = 4096
 	// minFileSize is that of a database that bbolt has just created.
 	minFileSize = 4 * pageSize
+	// maxReadWhole bounds the time that Open spends on verifying pages. In a
+	// larger file it leaves out the leaves, which are nearly all of them.
+	maxReadWhole = 16 << 20
 )
 
-// Open opens the store at path, or creates it with mode 0600 in a directory
-// that must exist. It fails with ErrLocked, ErrNewerFormat, or store.ErrCorrupt
-// if the file is damaged or is not a store; it then has written nothing.
+// Open is OpenWith and the default options.
 func Open(path string) (*Store, error) {
-	s, err := open(path)
+	return OpenWith(path, Options{})
+}
+
+// OpenWith opens the store at path, or creates it with mode 0600 in a directory
+// that must exist. It fails with ErrLocked, ErrNewerFormat, or store.ErrCorrupt
+// if the file is damaged, empty, may have lost its last commit or is not a
+// store; it then has written nothing.
+func OpenWith(path string, options Options) (*Store, error) {
+	s, err := open(path, options)
 	if err != nil {
 		return nil, fmt.Errorf("open store %s: %w", path, err)
 	}
 	return s, nil
 }
 
-func open(path string) (*Store, error) {
-	if err := probe(path); err != nil {
+func open(path string, options Options) (*Store, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if err := create(path); err != nil {
+			return nil, err
+		}
+	}
+	// A compaction must replace the file, not a link to it.
+	path, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err == nil {
+		err = probe(path, maxReadWhole, func(*bolt.Tx) error { return nil })
+	}
+	if err != nil {
 		return nil, err
 	}
-	s, err := openFile(path, write)
+	f, err := openFile(path, write)
 	if err != nil {
 		return nil, err
 	}
 	// Another process may have had the file since the probe.
-	empty, err := s.inspect()
-	if err == nil && empty {
-		err = guard(func() error { return s.db.Update(initialize) })
-		syncDirectory(filepath.Dir(path))
+	if err := f.inspect(checkFormat); err != nil {
+		return nil, errors.Join(err, f.close())
 	}
-	if err != nil {
-		_ = s.Close()
-		return nil, err
-	}
+	removeDrafts(path)
+	s := &Store{path: path, options: options, writing: make(lock, 1), maintaining: make(lock, 1)}
+	s.file.Store(f)
 	return s, nil
 }
 
-// probe inspects an existing file read-only. Opening it for writing can change
-// it, and follows page numbers before anything has checked the file's length.
-func probe(path string) error {
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if !info.Mode().IsRegular() {
-		return errors.New("not a regular file")
-	}
-	s, err := openFile(path, read)
-	if err != nil {
-		// bbolt has no sentinel for a file that is too short.
-		if info.Size() < minFileSize && !errors.Is(err, ErrLocked) && !errors.As(err, new(*fs.PathError)) {
-			return corrupt("%d bytes are too few for a database", info.Size())
+// create gives the file its name only once it is complete, so an empty file is
+// never the trace of a crash, and always a store that has been lost.
+func create(path string) error {
+	draft, err := newDraft(path)
+	if err == nil {
+		defer draft.discard()
+		if err := draft.close(); err != nil {
+			return err
 		}
+		// Unlike a rename, a link cannot replace what a rival has just created.
+		err = os.Link(draft.os.Name(), path)
+	}
+	switch _, absent := os.Lstat(path); {
+	case absent == nil:
+		err = nil
+	case draft != nil: // the file system has no links
+		err = os.Rename(draft.os.Name(), path)
+	}
+	syncDirectory(filepath.Dir(path))
+	return noRoom(err)
+}
+
+// probe verifies a file's format and pages read-only, and then calls more.
+// Opening it for writing can change it, and follows page numbers unchecked.
+func probe(path string, readWhole int64, more func(*bolt.Tx) error) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return errors.New("not a regular file")
+	case info.Size() < minFileSize:
+		return broken("%d bytes are too few for a store", info.Size())
+	}
+	f, err := openFile(path, read)
+	if err != nil {
 		return err
 	}
-	_, err = s.inspect()
-	return errors.Join(err, s.Close())
+	err = f.inspect(func(tx *bolt.Tx) error {
+		p, err := openPages(f.os)
+		if err != nil {
+			return err
+		}
+		// The format comes before the other pages, which a newer version may use
+		// in ways that this one would take for damage.
+		if err := p.walkRoot(); err != nil {
+			return err
+		}
+		if err := checkFormat(tx); err != nil {
+			return err
+		}
+		if err := p.walkRest(tx.Size() <= readWhole); err != nil {
+			return err
+		}
+		return more(tx)
+	})
+	return errors.Join(err, f.close())
 }
 
-func openFile(path string, mode access) (*Store, error) {
-	s := &Store{}
-	options := &bolt.Options{
-		Timeout:      lockTimeout,
-		ReadOnly:     mode == read,
-		PageSize:     pageSize,
-		NoStatistics: true,
-		OpenFile: func(name string, flag int, perm os.FileMode) (file *os.File, err error) {
-			s.file, err = os.OpenFile(name, flag, perm)
-			return s.file, err
-		},
-	}
-	var err error
-	if fault := guard(func() error {
-		s.db, err = bolt.Open(path, 0o600, options)
-		return nil
-	}); fault != nil {
-		s.abandon()
-		return nil, fault
-	}
-	switch {
-	case err == nil:
-		return s, nil
-	case errors.Is(err, bolterrors.ErrTimeout):
-		return nil, ErrLocked
-	case errors.Is(err, bolterrors.ErrVersionMismatch):
-		return nil, fmt.Errorf("%w: %w", ErrNewerFormat, err)
-	case errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrChecksum):
-		return nil, corrupt("%v", err)
-	}
-	return nil, err
-}
-
-// inspect accepts a complete file in this format, or an empty database, which
-// is also what a crash before the first commit leaves.
-func (s *Store) inspect() (empty bool, err error) {
-	info, err := s.file.Stat()
-	if err != nil {
-		return false, err
-	}
-	err = guard(func() error {
-		tx, err := s.begin(read)
+func (f *file) inspect(fn func(*bolt.Tx) error) error {
+	return guard(func() error {
+		tx, err := f.begin(read)
 		if err != nil {
 			return err
 		}
 		defer func() { _ = tx.Rollback() }()
-		if info.Size() < tx.Size() {
-			return corrupt("the file has %d of its %d bytes", info.Size(), tx.Size())
-		}
-		if name, _ := tx.Cursor().First(); name == nil {
-			empty = true
-			return nil
-		}
-		return checkFormat(tx)
+		return fn(tx)
 	})
-	return empty, err
 }
 
-func checkFormat(tx *bolt.Tx) error {
+func checkFormat(tx *bolt.Tx) (err error) {
 	var version uint64
 	if meta := tx.Bucket([]byte(metaBucket)); meta != nil {
-		if _, err := (table{meta}).getFixed([]byte(formatKey), &version); err != nil {
+		if version, _, err = number(table{bucket: meta}.get([]byte(formatKey))); err != nil {
 			return err
 		}
 	}
 	switch {
 	case version == 0:
-		return corrupt("no format version")
+		return broken("no format version")
 	case version > formatVersion:
 		return fmt.Errorf("%w: it has format %d, and this version reads %d", ErrNewerFormat, version, formatVersion)
 	}
-	_, err := openTables(tx)
+	_, err = openTables(tx, nil)
 	return err
-}
-
-func initialize(tx *bolt.Tx) error {
-	for _, name := range []string{metaBucket, logsBucket, indexBucket, bodiesBucket} {
-		if _, err := tx.CreateBucket([]byte(name)); err != nil {
-			return err
-		}
-	}
-	return table{tx.Bucket([]byte(metaBucket))}.putFixed([]byte(formatKey), formatVersion)
-}
-
-// syncDirectory makes a new file's name durable, which bbolt does not. Errors
-// are ignored because Windows and some file systems cannot do it.
-func syncDirectory(path string) {
-	if dir, err := os.Open(path); err == nil {
-		_ = dir.Sync()
-		_ = dir.Close()
-	}
 }

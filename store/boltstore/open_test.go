@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"sync"
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
@@ -22,6 +23,7 @@ func wantRefused(t *testing.T, path string, want error) {
 	for range 2 {
 		_, err := Open(path)
 		wantError(t, err, want)
+		wantError(t, Check(path), want)
 	}
 	if !bytes.Equal(before, readFile(t, path)) {
 		t.Fatal("a refused file was changed")
@@ -66,6 +68,7 @@ func TestLocked(t *testing.T) {
 	s := mustOpen(t, path)
 	_, err := Open(path)
 	wantError(t, err, ErrLocked)
+	wantError(t, Check(path), ErrLocked)
 	must(t, s.Close())
 	mustOpen(t, path)
 }
@@ -74,9 +77,9 @@ func TestNewerFormat(t *testing.T) {
 	path := tempPath(t)
 	s, _ := sample(t, path)
 	// bbolt writes to a file that has no freelist as soon as it opens it.
-	s.db.NoFreelistSync = true
+	s.file.Load().db.NoFreelistSync = true
 	edit(t, s, metaBucket, func(b *bolt.Bucket) error {
-		return errors.Join(table{b}.putFixed([]byte(formatKey), formatVersion+1), b.Tx().DeleteBucket([]byte(logsBucket)))
+		return errors.Join(table{bucket: b}.put([]byte(formatKey), encode(formatVersion+1)), b.Tx().DeleteBucket([]byte(logsBucket)))
 	})
 	must(t, s.Close())
 	wantRefused(t, path, ErrNewerFormat)
@@ -86,10 +89,10 @@ func TestTruncated(t *testing.T) {
 	path := tempPath(t)
 	s, _ := sample(t, path)
 	var used int
-	must(t, s.db.View(func(tx *bolt.Tx) error { used = int(tx.Size()); return nil }))
+	must(t, s.file.Load().db.View(func(tx *bolt.Tx) error { used = int(tx.Size()); return nil }))
 	must(t, s.Close())
 	whole := readFile(t, path)
-	for _, size := range []int{1, 100, pageSize, 2 * pageSize, minFileSize, used - pageSize, used - 1} {
+	for _, size := range []int{0, 1, 100, pageSize, 2 * pageSize, minFileSize, used - pageSize, used - 1} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			must(t, os.WriteFile(path, whole[:size], 0o600))
 			wantRefused(t, path, store.ErrCorrupt)
@@ -112,16 +115,54 @@ func TestNotAStore(t *testing.T) {
 	wantRefused(t, path, store.ErrCorrupt)
 }
 
-func TestInterruptedCreation(t *testing.T) {
+func TestDraftsOfACrashAreRemoved(t *testing.T) {
 	path := tempPath(t)
-	must(t, os.WriteFile(path, nil, 0o600))
-	sample(t, path)
+	for range 2 {
+		must(t, os.WriteFile(path+draftInfix+"1", []byte("half a store"), 0o600))
+		must(t, mustOpen(t, path).Close())
+		wantAlone(t, path)
+	}
+}
 
-	path = tempPath(t)
-	db, err := bolt.Open(path, 0o600, nil)
-	must(t, err)
-	must(t, db.Close())
-	sample(t, path)
+func TestRivalsCreateOneStore(t *testing.T) {
+	path := tempPath(t)
+	stores, errs := make([]*Store, 8), make([]error, 8)
+	var group sync.WaitGroup
+	for i := range stores {
+		group.Go(func() { stores[i], errs[i] = Open(path) })
+	}
+	group.Wait()
+	owners := 0
+	for i, s := range stores {
+		if s == nil {
+			wantError(t, errs[i], ErrLocked)
+			continue
+		}
+		owners++
+		must(t, s.Close())
+	}
+	if owners != 1 {
+		t.Fatalf("%d rivals opened the store", owners)
+	}
+	must(t, Check(path))
+	wantAlone(t, path)
+}
+
+// bbolt alone would open these, half of them without the last commit.
+func TestDamagedMetaPage(t *testing.T) {
+	path := tempPath(t)
+	s, _ := sample(t, path)
+	must(t, s.Close())
+	whole := readFile(t, path)
+	const version = pageHeaderSize + 4
+	for _, offsets := range [][]int{{metaTx}, {pageSize + metaTx}, {version}, {pageSize + version}, {version, pageSize + version}} {
+		damaged := bytes.Clone(whole)
+		for _, at := range offsets {
+			damaged[at] ^= 4
+		}
+		must(t, os.WriteFile(path, damaged, 0o600))
+		wantRefused(t, path, store.ErrCorrupt)
+	}
 }
 
 // A caller may set a damaged file aside, so a bad path must not look like one.

@@ -3,27 +3,18 @@ package boltstore
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"time"
 
 	"github.com/ibid/ibid/store"
 )
 
-const (
-	usedSize    = 8
-	addressSize = 8
-)
-
-// errUnchanged rolls back a transaction that has nothing worth a sync.
-var errUnchanged = errors.New("nothing to write")
-
 // References implements store.Store.
 func (s *Store) References(ctx context.Context, tenant string, ids []string) (map[string]store.Reference, error) {
 	refs := make(map[string]store.Reference, len(ids))
-	err := s.transact(ctx, read, func(t tables) error {
+	err := s.view(ctx, func(t tables) error {
 		for _, id := range ids {
-			ref, found, err := t.reference(tenant, id)
+			ref, found, err := t.reference(tenant, referenceKey(tenant, id))
 			if err != nil {
 				return err
 			}
@@ -41,85 +32,108 @@ func (s *Store) References(ctx context.Context, tenant string, ids []string) (ma
 
 // Touch implements store.Store.
 func (s *Store) Touch(ctx context.Context, tenant string, ids []string, at time.Time) error {
-	err := s.transact(ctx, write, func(t tables) error {
-		outcome := errUnchanged
+	var older []store.Reference
+	check := func(b *batch) error {
+		older = nil
 		for _, id := range ids {
-			ref, found, err := t.reference(tenant, id)
+			ref, found, err := b.reference(tenant, referenceKey(tenant, id))
 			if err != nil {
 				return err
 			}
-			if !found || ref.Used.Unix() >= at.Unix() {
+			if !found {
 				continue
 			}
-			ref.Used = at
-			if err := t.putReference(ref); err != nil {
-				return err
+			s.watch.used(tenant, ref)
+			if ref.Used.Unix() < at.Unix() {
+				older = append(older, ref)
 			}
-			outcome = nil
 		}
-		return outcome
-	})
-	if errors.Is(err, errUnchanged) {
+		if len(older) == 0 {
+			return errUnchanged
+		}
 		return nil
 	}
-	return err
+	apply := func(b *batch) error {
+		for _, ref := range older {
+			ref.Used = at
+			if err := b.putReference(ref); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if err := s.share(ctx, &job{check: check, apply: apply}); !errors.Is(err, errUnchanged) {
+		return err
+	}
+	return nil
+}
+
+// checkIDs lets a new reference have an id even beside a damaged entry: one that
+// cannot be found under that id cannot be expanded either.
+func (t tables) checkIDs(tenant string, refs []store.Reference) error {
+	seen := make(map[string]bool, len(refs))
+	for _, ref := range refs {
+		if seen[ref.ID] || t.index.has(referenceKey(tenant, ref.ID)) {
+			return store.ErrIDTaken
+		}
+		seen[ref.ID] = true
+	}
+	return nil
 }
 
 func (t tables) addReference(ref store.Reference) error {
-	_, taken, err := t.index.get(referenceKey(ref.Key.Session.Tenant, ref.ID))
-	if err != nil {
+	if err := t.index.put(linkKey(ref)); err != nil {
 		return err
-	}
-	if taken {
-		return store.ErrIDTaken
 	}
 	return t.putReference(ref)
 }
 
 func (t tables) putReference(ref store.Reference) error {
-	var addresses []byte
-	for _, address := range ref.Chunks {
-		addresses = binary.BigEndian.AppendUint64(addresses, uint64(address))
-	}
-	value := binary.BigEndian.AppendUint64(nil, uint64(ref.Used.Unix()))
-	for _, field := range [][]byte{longName(ref.ID), []byte(ref.Key.Session.ID), []byte(ref.Key.Context), addresses} {
-		value = append(binary.AppendUvarint(value, uint64(len(field))), field...)
+	value := encode(uint64(ref.Used.Unix()))
+	for _, field := range [][]byte{longName(ref.ID), []byte(ref.Key.Session.ID), []byte(ref.Key.Context), encodeAddresses(ref.Chunks)} {
+		value = appendField(value, field)
 	}
 	return t.index.put(referenceKey(ref.Key.Session.Tenant, ref.ID), value, ref.Data)
 }
 
-func (t tables) reference(tenant, id string) (ref store.Reference, found bool, err error) {
-	value, found, err := t.index.get(referenceKey(tenant, id))
-	if !found {
-		return ref, false, err
+func (t tables) reference(tenant string, key []byte) (ref store.Reference, found bool, err error) {
+	value, found, err := t.index.get(key)
+	if found {
+		ref, err = decodeReference(tenant, key, value)
 	}
-	return decodeReference(tenant, id, value)
+	return ref, found && err == nil, err
 }
 
-func decodeReference(tenant, id string, value []byte) (ref store.Reference, found bool, err error) {
-	if len(value) < usedSize {
-		return ref, false, corrupt("a reference is cut short")
+// follow returns the session's reference that a link leads to, and its key. A
+// link can outlive a damaged reference, whose id another session may then take.
+func (t tables) follow(k sessionKeys, link []byte) (key []byte, ref store.Reference, found bool, err error) {
+	key = append(indexPrefix(k.tenant, referenceKind), link[len(k.links()):]...)
+	ref, found, err = t.reference(k.tenant, key)
+	return key, ref, found && keysOf(ref.Key.Session) == k, err
+}
+
+func unsealReference(tenant string, key, sealed []byte) (store.Reference, error) {
+	value, err := unseal(key, sealed)
+	if err != nil {
+		return store.Reference{}, err
 	}
-	used, rest := int64(binary.BigEndian.Uint64(value)), value[usedSize:]
-	var fields [4][]byte
-	for i := range fields {
-		size, n := binary.Uvarint(rest)
-		if n <= 0 || size > uint64(len(rest)-n) {
-			return ref, false, corrupt("a reference is cut short")
+	return decodeReference(tenant, key, value)
+}
+
+func decodeReference(tenant string, key, value []byte) (store.Reference, error) {
+	var used int64
+	var longID, session, context, addresses []byte
+	value, err := decode(value, &used)
+	for _, field := range []*[]byte{&longID, &session, &context, &addresses} {
+		if err == nil {
+			*field, value, err = cutField(value)
 		}
-		fields[i], rest = rest[n:][:size], rest[n:][size:]
 	}
-	if len(fields[0]) > 0 {
-		id = string(fields[0])
-	}
-	ref = store.Reference{
-		ID:   id,
-		Key:  store.Key{Session: store.Session{Tenant: tenant, ID: string(fields[1])}, Context: string(fields[2])},
-		Data: bytes.Clone(rest),
-		Used: time.Unix(used, 0).UTC(),
-	}
-	for addresses := fields[3]; len(addresses) >= addressSize; addresses = addresses[addressSize:] {
-		ref.Chunks = append(ref.Chunks, store.Address(binary.BigEndian.Uint64(addresses)))
-	}
-	return ref, true, nil
+	return store.Reference{
+		ID:     readName(key[nameSize(key)+1:], longID),
+		Key:    store.Key{Session: store.Session{Tenant: tenant, ID: string(session)}, Context: string(context)},
+		Chunks: appendAddresses(nil, addresses),
+		Data:   bytes.Clone(value),
+		Used:   time.Unix(used, 0).UTC(),
+	}, err
 }

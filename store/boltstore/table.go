@@ -3,6 +3,7 @@ package boltstore
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"github.com/cespare/xxhash/v2"
@@ -13,10 +14,15 @@ import (
 
 const checksumSize = 8
 
+// errStructure is damage that goes beyond one entry, so that no call can mend it.
+var errStructure = fmt.Errorf("%w beyond repair", store.ErrCorrupt)
+
 // A table is a bucket of checksummed values. bbolt checks only its meta pages,
 // and would return a flipped bit as data.
 type table struct {
 	bucket *bolt.Bucket
+	// changed, unless nil, collects the keys that are written or deleted.
+	changed map[string]bool
 }
 
 // put stores the parts, joined, under key.
@@ -29,10 +35,40 @@ func (t table) put(key []byte, parts ...[]byte) error {
 	for _, part := range parts {
 		value = append(value, part...)
 	}
+	if t.changed != nil {
+		t.changed[string(key)] = true
+	}
 	return t.bucket.Put(key, binary.BigEndian.AppendUint64(value, checksum(key, value)))
 }
 
-// get returns a verified value, which is valid until the transaction ends.
+func (t table) delete(keys ...[]byte) error {
+	for _, key := range keys {
+		if t.changed != nil {
+			t.changed[string(key)] = true
+		}
+		if err := t.bucket.Delete(key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t table) has(key []byte) bool {
+	return t.bucket.Get(key) != nil
+}
+
+// peek returns a verified value, which is valid until the transaction ends. An
+// entry whose key is damaged passes for absent.
+func (t table) peek(key []byte) (value []byte, found bool, err error) {
+	sealed := t.bucket.Get(key)
+	if sealed == nil {
+		return nil, false, nil
+	}
+	value, err = unseal(key, sealed)
+	return value, err == nil, err
+}
+
+// get is peek, but fails if a damaged entry may be the one that is asked for.
 func (t table) get(key []byte) (value []byte, found bool, err error) {
 	cursor := t.bucket.Cursor()
 	next, sealed := cursor.Seek(key)
@@ -41,50 +77,68 @@ func (t table) get(key []byte) (value []byte, found bool, err error) {
 		return value, err == nil, err
 	}
 
-	// A damaged key would pass for an absent one. A binary search that it has
-	// misled ends beside it, so sound neighbours on both sides confirm the miss.
-	back := cursor.Last
-	if next != nil {
-		if _, err := unseal(next, sealed); err != nil || bytes.Compare(next, key) < 0 {
-			return nil, false, corrupt("a key is unreadable or out of order")
-		}
-		back = cursor.Prev
+	// A binary search that a damaged key has misled ends beside it, so sound
+	// neighbours on both sides confirm the miss.
+	if next != nil && (!sound(next, sealed) || bytes.Compare(next, key) < 0) {
+		return nil, false, corrupt("a key is unreadable or out of order")
 	}
-	if previous, sealed := back(); previous != nil {
-		if _, err := unseal(previous, sealed); err != nil || bytes.Compare(previous, key) >= 0 {
-			return nil, false, corrupt("a key is unreadable or out of order")
-		}
+	if previous, sealed := stepBack(cursor, next); previous != nil && (!sound(previous, sealed) || bytes.Compare(previous, key) >= 0) {
+		return nil, false, corrupt("a key is unreadable or out of order")
 	}
 	return nil, false, nil
 }
 
-// putFixed stores a number, or a struct of numbers.
-func (t table) putFixed(key []byte, v any, rest ...[]byte) error {
-	value, err := binary.Append(nil, binary.BigEndian, v)
-	if err != nil {
-		return err
+// stepBack moves to the entry before at, the result of a Seek.
+func stepBack(cursor *bolt.Cursor, at []byte) (key, sealed []byte) {
+	if at != nil {
+		return cursor.Prev()
 	}
-	return t.put(key, append([][]byte{value}, rest...)...)
+	// Last never returns if this transaction has emptied a bucket of many pages.
+	if first, _ := cursor.First(); first == nil {
+		return nil, nil
+	}
+	return cursor.Last()
 }
 
-// getFixed reads what putFixed stored into v, which it leaves alone on a miss.
-func (t table) getFixed(key []byte, v any) (found bool, err error) {
-	value, found, err := t.get(key)
-	if !found {
-		return false, err
+// encode joins numbers in the stored form.
+func encode(numbers ...uint64) []byte {
+	value := make([]byte, 0, len(numbers)*numberSize)
+	for _, n := range numbers {
+		value = binary.BigEndian.AppendUint64(value, n)
 	}
-	if _, err := binary.Decode(value, binary.BigEndian, v); err != nil {
-		return false, corrupt("a value has the wrong size")
+	return value
+}
+
+// decode reads the numbers that value begins with.
+func decode[N int64 | uint64](value []byte, numbers ...*N) (rest []byte, err error) {
+	if len(value) < len(numbers)*numberSize {
+		return nil, corrupt("a value is cut short")
 	}
-	return true, nil
+	for _, n := range numbers {
+		*n, value = N(binary.BigEndian.Uint64(value)), value[numberSize:]
+	}
+	return value, nil
+}
+
+// number reads the number that the value from a get or peek begins with.
+func number(value []byte, found bool, err error) (uint64, bool, error) {
+	var n uint64
+	if found {
+		_, err = decode(value, &n)
+	}
+	return n, found && err == nil, err
+}
+
+func sound(key, sealed []byte) bool {
+	n := len(sealed) - checksumSize
+	return n >= 0 && binary.BigEndian.Uint64(sealed[n:]) == checksum(key, sealed[:n])
 }
 
 func unseal(key, sealed []byte) ([]byte, error) {
-	n := len(sealed) - checksumSize
-	if n < 0 || binary.BigEndian.Uint64(sealed[n:]) != checksum(key, sealed[:n]) {
+	if !sound(key, sealed) {
 		return nil, corrupt("a value failed its checksum")
 	}
-	return sealed[:n], nil
+	return sealed[:len(sealed)-checksumSize], nil
 }
 
 func checksum(key, value []byte) uint64 {
@@ -96,4 +150,13 @@ func checksum(key, value []byte) uint64 {
 
 func corrupt(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", store.ErrCorrupt, fmt.Sprintf(format, args...))
+}
+
+func broken(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", errStructure, fmt.Sprintf(format, args...))
+}
+
+// isLocalDamage reports whether err concerns only the entry that was read.
+func isLocalDamage(err error) bool {
+	return errors.Is(err, store.ErrCorrupt) && !errors.Is(err, errStructure)
 }

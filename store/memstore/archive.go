@@ -22,6 +22,16 @@ func (s *Store) SpentOn(ctx context.Context, tenant, day string) (int64, error) 
 	return t.days[day], nil
 }
 
+// Tenants implements store.Store.
+func (s *Store) Tenants(ctx context.Context) ([]string, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if _, err := s.tenant(ctx, ""); err != nil {
+		return nil, err
+	}
+	return slices.Sorted(maps.Keys(s.tenants)), nil
+}
+
 // Sessions implements store.Store.
 func (s *Store) Sessions(ctx context.Context, tenant string) ([]string, error) {
 	s.mu.RLock()
@@ -30,7 +40,7 @@ func (s *Store) Sessions(ctx context.Context, tenant string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.Sorted(maps.Keys(t.spent)), nil
+	return slices.Sorted(maps.Keys(t.sessions)), nil
 }
 
 // Read implements store.Store.
@@ -41,19 +51,17 @@ func (s *Store) Read(ctx context.Context, session store.Session) (store.Archive,
 	if err != nil {
 		return store.Archive{}, err
 	}
-	spent, ok := t.spent[session.ID]
+	kept, ok := t.sessions[session.ID]
 	if !ok {
 		return store.Archive{}, fmt.Errorf("session %q: %w", session.ID, store.ErrMissing)
 	}
-	archive := store.Archive{Spent: spent}
-	for key, l := range t.logs {
-		if key.Session == session {
-			archive.Logs = append(archive.Logs, l.export(key.Context))
-		}
+	archive := store.Archive{Spent: kept.spent}
+	for name, l := range kept.logs {
+		archive.Logs = append(archive.Logs, l.export(name))
 	}
 	for _, ref := range t.references {
 		if ref.Key.Session == session {
-			archive.References = append(archive.References, clone(ref))
+			archive.References = append(archive.References, clone(ref.Reference))
 		}
 	}
 	slices.SortFunc(archive.Logs, func(a, b store.Log) int { return strings.Compare(a.Context, b.Context) })

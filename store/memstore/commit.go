@@ -21,12 +21,16 @@ func (s *Store) Commit(ctx context.Context, c store.Commit) (store.Version, erro
 	}
 	t.apply(c)
 	s.tenants[c.Key.Session.Tenant] = t
-	return t.logs[c.Key].version(), nil
+	return t.version(c.Key), nil
+}
+
+func (t *tenant) version(key store.Key) store.Version {
+	return t.session(key.Session.ID).logs[key.Context].version()
 }
 
 // check finds every reason to refuse c, because apply cannot be undone.
 func (t *tenant) check(c store.Commit) error {
-	if c.After != t.logs[c.Key].version() {
+	if c.After != t.version(c.Key) {
 		return store.ErrStale
 	}
 	added := make(map[store.Address][]byte, len(c.Chunks))
@@ -54,19 +58,23 @@ func (t *tenant) check(c store.Commit) error {
 }
 
 func (t *tenant) apply(c store.Commit) {
-	if t.logs == nil {
-		t.logs = map[store.Key]log{}
-		t.spent = map[string]int64{}
+	if t.sessions == nil {
+		t.sessions = map[string]*session{}
 		t.days = map[string]int64{}
 		t.chunks = map[store.Address][]byte{}
-		t.references = map[string]store.Reference{}
+		t.references = map[string]reference{}
 	}
-	t.logs[c.Key] = t.logs[c.Key].append(c)
-	t.spent[c.Key.Session.ID] += c.Spent
+	t.clock++
+	kept := t.session(c.Key.Session.ID)
+	t.sessions[c.Key.Session.ID] = kept
+	kept.logs[c.Key.Context] = kept.logs[c.Key.Context].append(c)
+	kept.spent += c.Spent
+	kept.written = t.clock
 	if c.Day != "" {
 		t.days[c.Day] += c.Spent
 	}
 	for _, chunk := range c.Chunks {
+		kept.chunks[chunk.Address] = true
 		t.logicalBytes += int64(len(chunk.Data))
 		if _, ok := t.chunks[chunk.Address]; !ok {
 			t.chunks[chunk.Address] = bytes.Clone(chunk.Data)
@@ -75,6 +83,6 @@ func (t *tenant) apply(c store.Commit) {
 	}
 	for _, ref := range c.References {
 		ref.Key, ref.Used = c.Key, toSecond(ref.Used)
-		t.references[ref.ID] = clone(ref)
+		t.references[ref.ID] = reference{clone(ref), t.clock}
 	}
 }

@@ -3,13 +3,15 @@ package memstore
 import (
 	"bytes"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/ibid/ibid/store"
 )
 
-// A log holds generation g at entries[g-1].
+// A log holds generation g at entries[g-dropped-1].
 type log struct {
 	entries []entry
+	dropped uint64
 	restart int // index of the latest restart
 }
 
@@ -23,13 +25,13 @@ func (l log) version() store.Version {
 	if n == 0 {
 		return store.Version{}
 	}
-	return store.Version{Generation: uint64(n), Stamp: l.entries[n-1].stamp}
+	return store.Version{Generation: l.dropped + uint64(n), Stamp: l.entries[n-1].stamp}
 }
 
 func (l log) tail(after store.Version) store.Tail {
 	tail := store.Tail{Whole: true, Version: l.version()}
 	from := uint64(l.restart)
-	if g := after.Generation; g > from && g <= tail.Version.Generation && l.entries[g-1].stamp == after.Stamp {
+	if g := after.Generation - min(l.dropped, after.Generation); g > from && g <= uint64(len(l.entries)) && l.entries[g-1].stamp == after.Stamp {
 		tail.Whole, from = false, g
 	}
 	for _, e := range l.entries[from:] {
@@ -44,4 +46,9 @@ func (l log) append(c store.Commit) log {
 	}
 	l.entries = append(l.entries, entry{stamp: rand.Uint64(), record: bytes.Clone(c.Record)})
 	return l
+}
+
+// drop removes n records that precede the restart.
+func (l log) drop(n int) log {
+	return log{entries: slices.Clone(l.entries[n:]), dropped: l.dropped + uint64(n), restart: l.restart - n}
 }

@@ -19,25 +19,47 @@ var errClosed = errors.New("the store is closed")
 // Store shares chunks between a tenant's sessions and keeps them uncompressed.
 type Store struct {
 	mu      sync.RWMutex
-	tenants map[string]tenant // nil once closed
+	tenants map[string]*tenant // nil once closed
 }
 
 var _ store.Store = (*Store)(nil)
 
 // A zero tenant reads as empty, so only Commit has to create one.
 type tenant struct {
-	logs         map[store.Key]log
-	spent        map[string]int64 // by session id
-	days         map[string]int64
-	chunks       map[store.Address][]byte
-	references   map[string]store.Reference
-	logicalBytes int64
-	storedBytes  int64
+	sessions   map[string]*session
+	days       map[string]int64
+	chunks     map[store.Address][]byte
+	references map[string]reference
+	// clock counts writes, so that a collection can tell what came after it began.
+	clock uint64
+
+	logicalBytes, storedBytes, collectedBytes int64
+}
+
+type session struct {
+	logs  map[string]log
+	spent int64
+	// chunks are those that the session has committed.
+	chunks  map[store.Address]bool
+	written uint64
+}
+
+type reference struct {
+	store.Reference
+	written uint64
+}
+
+// session returns an empty one, which is not kept, for an unknown id.
+func (t *tenant) session(id string) *session {
+	if s, ok := t.sessions[id]; ok {
+		return s
+	}
+	return &session{logs: map[string]log{}, chunks: map[store.Address]bool{}}
 }
 
 // New returns an empty store.
 func New() *Store {
-	return &Store{tenants: map[string]tenant{}}
+	return &Store{tenants: map[string]*tenant{}}
 }
 
 // Load implements store.Store.
@@ -48,8 +70,9 @@ func (s *Store) Load(ctx context.Context, key store.Key, after store.Version) (s
 	if err != nil {
 		return store.Tail{}, err
 	}
-	tail := t.logs[key].tail(after)
-	tail.Spent = t.spent[key.Session.ID]
+	kept := t.session(key.Session.ID)
+	tail := kept.logs[key.Context].tail(after)
+	tail.Spent = kept.spent
 	return tail, nil
 }
 
@@ -83,7 +106,7 @@ func (s *Store) References(ctx context.Context, tenant string, ids []string) (ma
 	found := make(map[string]store.Reference, len(ids))
 	for _, id := range ids {
 		if ref, ok := t.references[id]; ok {
-			found[id] = clone(ref)
+			found[id] = clone(ref.Reference)
 		}
 	}
 	return found, nil
@@ -97,9 +120,13 @@ func (s *Store) Touch(ctx context.Context, tenant string, ids []string, at time.
 	if err != nil {
 		return err
 	}
+	t.clock++
 	for _, id := range ids {
-		if ref, ok := t.references[id]; ok && at.After(ref.Used) {
-			ref.Used = toSecond(at)
+		if ref, ok := t.references[id]; ok {
+			if at.After(ref.Used) {
+				ref.Used = toSecond(at)
+			}
+			ref.written = t.clock
 			t.references[id] = ref
 		}
 	}
@@ -115,11 +142,12 @@ func (s *Store) Stats(ctx context.Context, tenant string) (store.Stats, error) {
 		return store.Stats{}, err
 	}
 	return store.Stats{
-		Sessions:     int64(len(t.spent)),
-		References:   int64(len(t.references)),
-		Chunks:       int64(len(t.chunks)),
-		LogicalBytes: t.logicalBytes,
-		StoredBytes:  t.storedBytes,
+		Sessions:       int64(len(t.sessions)),
+		References:     int64(len(t.references)),
+		Chunks:         int64(len(t.chunks)),
+		LogicalBytes:   t.logicalBytes,
+		StoredBytes:    t.storedBytes,
+		CollectedBytes: t.collectedBytes,
 	}, nil
 }
 
@@ -132,11 +160,14 @@ func (s *Store) Close() error {
 }
 
 // tenant begins every call. The caller holds s.mu.
-func (s *Store) tenant(ctx context.Context, name string) (tenant, error) {
+func (s *Store) tenant(ctx context.Context, name string) (*tenant, error) {
 	if s.tenants == nil {
-		return tenant{}, errClosed
+		return nil, errClosed
 	}
-	return s.tenants[name], ctx.Err()
+	if t, ok := s.tenants[name]; ok {
+		return t, ctx.Err()
+	}
+	return &tenant{}, ctx.Err()
 }
 
 func clone(ref store.Reference) store.Reference {

@@ -21,6 +21,10 @@ func (f fixture) callAll(ctx context.Context, c store.Commit, version store.Vers
 	_, errs["Sessions"] = f.store.Sessions(ctx, tenant)
 	_, errs["Read"] = f.store.Read(ctx, c.Key.Session)
 	errs["Touch"] = f.store.Touch(ctx, tenant, ids, noon().Add(time.Hour))
+	_, errs["Tenants"] = f.store.Tenants(ctx)
+	_, errs["Collect"] = f.store.Collect(ctx, tenant, everything())
+	errs["Reset"] = f.store.Reset(ctx, c.Key)
+	errs["Forget"] = f.store.Forget(ctx, c.Key.Session)
 	return errs
 }
 

@@ -1,6 +1,6 @@
 // Package storetest checks an implementation of store.Store against the contract.
 //
-// Durability and ErrCorrupt need access to the medium, so each store tests those
+// Durability, ErrCorrupt and ErrFull need access to the medium, so each store tests those
 // itself. Nothing here assumes that sessions share chunks, or that they do not.
 package storetest
 
@@ -42,6 +42,17 @@ func Run(t *testing.T, open func(t *testing.T) store.Store) {
 		{"RaceForID", testRaceForID},
 		{"RaceForAddress", testRaceForAddress},
 		{"ConcurrentUse", testConcurrentUse},
+		{"ListTenants", testListTenants},
+		{"Reset", testReset},
+		{"Forget", testForget},
+		{"CollectChunks", testCollectChunks},
+		{"CollectRecords", testCollectRecords},
+		{"CollectSessions", testCollectSessions},
+		{"CollectDays", testCollectDays},
+		{"CollectMany", testCollectMany},
+		{"CollectChangedLog", testCollectChangedLog},
+		{"CollectBesideCommit", testCollectBesideCommit},
+		{"CollectUnderLoad", testCollectUnderLoad},
 		{"Cancelled", testCancelled},
 		{"Closed", testClosed},
 	} {
