@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/vbauerster/mpb/v8"
@@ -10,12 +12,14 @@ import (
 
 	"github.com/ibid/ibid/bench"
 	"github.com/ibid/ibid/bench/recording"
+	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/terminal"
 )
 
 type benchFlags struct {
 	settings
-	asJSON bool
+	outputFlags
+	mine bool
 }
 
 func newBench() *cobra.Command {
@@ -23,31 +27,58 @@ func newBench() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "bench [PATH...]",
 		Short: "Measure the saving on recorded sessions",
-		Long: `Replays event files and Claude Code transcripts, gzipped or not, found in the
-files and folders given, or else in the current folder. It keeps nothing.
+		Long: `Replays recorded sessions, gzipped or not, found in the files and folders given,
+or else in the current folder. It keeps nothing, and nothing leaves the machine.
+It compares every profile, or with --profile replays only that one.
 
 Every result is checked: it must be possible to rebuild it from what its context
 was shown. The exit status is 1 if one fails, if a line is broken, or if nothing
-was found. Files that are not recordings are named and skipped.`,
-		Example: "  ibid bench examples\n  ibid bench --json ~/.claude/projects",
+was found. Other files, and a last line that was cut short, are named and skipped.`,
+		Example: "  ibid bench --mine\n  ibid bench examples --html bench.html",
 		RunE:    flags.run,
 	}
-	flags.addTo(command)
-	command.Flags().BoolVar(&flags.asJSON, "json", false, "write JSON")
+	flags.settings.addTo(command)
+	flags.outputFlags.addTo(command)
+	command.Flags().BoolVar(&flags.mine, "mine", false, "read the sessions that your agent programs keep in your home folder")
 	return command
 }
 
-func (f *benchFlags) run(command *cobra.Command, paths []string) error {
-	if len(paths) == 0 {
+func (f *benchFlags) find(paths []string) ([]string, error) {
+	if f.mine {
+		userHome, err := os.UserHomeDir()
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, recording.Mine(userHome)...)
+	} else if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	files, err := recording.Find(paths)
-	if err != nil {
+	return recording.Find(paths)
+}
+
+func (f *benchFlags) options(warnings io.Writer) bench.Options {
+	c := config.Load(configFile())
+	for _, problem := range c.Problems {
+		terminal.Warn(warnings, "part of the config is ignored: %s", problem)
+	}
+	c.Profile, c.Encoding = cmp.Or(config.Profile(f.profile), c.Profile), cmp.Or(config.Encoding(f.encoding), c.Encoding)
+	f.input.override(&c.Prices.Input)
+	f.cacheRead.override(&c.Prices.CacheRead)
+	f.cacheWrite.override(&c.Prices.CacheWrite)
+	f.output.override(&c.Prices.Output)
+	return bench.Options{Config: c, AllProfiles: f.profile == "", Page: f.html != ""}
+}
+
+func (f *benchFlags) run(command *cobra.Command, paths []string) error {
+	files, err := f.find(paths)
+	if err = cmp.Or(err, f.checkPage()); err != nil {
 		return err
 	}
-	out, warnings := command.OutOrStdout(), command.ErrOrStderr()
+	warnings := command.ErrOrStderr()
+	options := f.options(warnings)
 	step, finish := showProgress(warnings, len(files))
-	report, err := bench.Run(command.Context(), files, bench.Options{Profile: f.profile, Encoding: f.encoding, FileDone: step})
+	options.FileDone = step
+	report, err := bench.Run(command.Context(), files, options)
 	finish()
 	if err != nil {
 		return err
@@ -58,15 +89,13 @@ func (f *benchFlags) run(command *cobra.Command, paths []string) error {
 	for _, fault := range report.Faults {
 		terminal.Warn(warnings, "FAULT in %s: %s", fault.File, fault.Cause)
 	}
-	switch {
-	case report.Files == 0:
+	if report.Sessions == 0 {
 		return errors.New("found no recorded session")
-	case f.asJSON:
-		err = writeJSON(out, report)
-	default:
-		err = report.Print(out)
 	}
-	if err == nil && (len(report.Faults) > 0 || report.Incomplete > 0) {
+	if options.Page {
+		err = f.savePage(report.WritePage)
+	}
+	if err = errors.Join(f.print(command.OutOrStdout(), report), err); err == nil && (len(report.Faults) > 0 || report.Broken) {
 		return errReported
 	}
 	return err

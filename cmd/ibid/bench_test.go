@@ -7,6 +7,7 @@ import (
 	"io"
 	"testing"
 
+	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/terminal"
 )
 
@@ -35,7 +36,7 @@ func TestBenchTableShowsTheSameFigures(t *testing.T) {
 		t.Fatalf("%+v", got)
 	}
 	wantAll(t, got.stdout, "tokens in", "Read", terminal.Number(want.TokensIn), terminal.Number(want.TokensOut),
-		fmt.Sprintf("%d of %[1]d results", want.Results))
+		fmt.Sprintf("%d of %[1]d replies", want.Results*(len(config.Profiles())-1)))
 }
 
 func TestBenchReadsGzipAndNamesOtherFiles(t *testing.T) {

@@ -44,7 +44,7 @@ Environment:
 		return errors.New(err.Error() + " (see " + command.CommandPath() + " --help)")
 	})
 	addGroup(root, "Set up:", newInstall(), newUninstall(), newDoctor(), newConfig(), newPause(), newResume())
-	addGroup(root, "Use:", newTransform(), newExpand(), newBench())
+	addGroup(root, "Use:", newTransform(), newExpand(), newReport(), newBench())
 	addGroup(root, "Service:", newStatus(), newStart(), newStop(), newServe())
 	addGroup(root, "For hosts:", newHook(), newMCP())
 	return root

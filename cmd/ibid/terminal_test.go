@@ -91,6 +91,6 @@ func TestBenchShowsProgressOnATerminal(t *testing.T) {
 	if err := command.Wait(); err != nil {
 		t.Errorf("%v: %s", err, rest)
 	}
-	wantAll(t, string(rest), "2 of 2 results")
+	wantAll(t, string(rest), "6 of 6 replies")
 	wantOnlyText(t, string(rest))
 }

@@ -1,0 +1,174 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/report"
+	"github.com/ibid/ibid/internal/terminal"
+)
+
+// reportPatience allows for a page of every session in a large store.
+const reportPatience = 10 * time.Minute
+
+// outputFlags are those that report and bench share.
+type outputFlags struct {
+	asJSON, asCSV                        bool
+	html                                 string
+	input, cacheRead, cacheWrite, output priceFlag
+}
+
+func (f *outputFlags) addTo(command *cobra.Command) {
+	flags := command.Flags()
+	flags.BoolVar(&f.asJSON, "json", false, "write JSON")
+	flags.BoolVar(&f.asCSV, "csv", false, "write CSV")
+	flags.StringVar(&f.html, "html", "", "also write a page with charts and every result to `FILE`")
+	const rest = " (default from the config)"
+	flags.Var(&f.input, "price-input", "the price of a million input tokens"+rest)
+	flags.Var(&f.cacheRead, "price-cache-read", "the same, read from the prompt cache"+rest)
+	flags.Var(&f.cacheWrite, "price-cache-write", "the same, written to the prompt cache"+rest)
+	flags.Var(&f.output, "price-output", "the price of a million output tokens"+rest)
+	command.MarkFlagsMutuallyExclusive("json", "csv")
+}
+
+// priceFlag is nil unless it is given.
+type priceFlag struct{ value *float64 }
+
+func (*priceFlag) String() string { return "" }
+func (*priceFlag) Type() string   { return "PRICE" }
+
+func (p *priceFlag) Set(text string) error {
+	var price config.Price
+	err := price.UnmarshalText([]byte(text))
+	p.value = (*float64)(&price)
+	return err
+}
+
+func (p *priceFlag) override(price *config.Price) {
+	if p.value != nil {
+		*price = config.Price(*p.value)
+	}
+}
+
+type printable interface {
+	Print(io.Writer) error
+	WriteCSV(io.Writer) error
+}
+
+func (f *outputFlags) print(w io.Writer, r printable) error {
+	switch {
+	case f.asJSON:
+		return writeJSON(w, r)
+	case f.asCSV:
+		return r.WriteCSV(w)
+	default:
+		return r.Print(w)
+	}
+}
+
+// checkPage fails before any work is done, and keeps "--html session.jsonl" from
+// replacing a recording.
+func (f *outputFlags) checkPage() error {
+	if f.html == "" {
+		return nil
+	}
+	if _, err := os.Stat(filepath.Dir(f.html)); err != nil {
+		return fmt.Errorf("--html %s: %w", f.html, errors.Unwrap(err))
+	}
+	info, err := os.Stat(f.html)
+	switch extension := strings.ToLower(filepath.Ext(f.html)); {
+	case err != nil:
+		return nil
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("--html %s: it is not a regular file", f.html)
+	case info.Size() > 0 && extension != ".html" && extension != ".htm":
+		return fmt.Errorf("--html %s: it exists and its name does not end in .html, so it is left alone", f.html)
+	}
+	return nil
+}
+
+// savePage replaces the file whole, with one that only its owner can read.
+func (f *outputFlags) savePage(write func(io.Writer) error) error {
+	file, err := os.CreateTemp(filepath.Dir(f.html), ".ibid-*.html")
+	if err == nil {
+		defer os.Remove(file.Name())
+		if err = errors.Join(write(file), file.Close()); err == nil {
+			err = os.Rename(file.Name(), f.html)
+		}
+	}
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("--html %s: %w", f.html, failed.Err)
+	}
+	return err
+}
+
+type reportFlags struct {
+	outputFlags
+	asLine bool
+}
+
+func newReport() *cobra.Command {
+	var flags reportFlags
+	command := &cobra.Command{
+		Use:   "report [SESSION]",
+		Short: "Show savings and budgets of live sessions",
+		Long: `Shows what ibid saved in every session, or in the one whose id begins with SESSION,
+and where the budgets stand. A saving counts once its reply is known to have arrived.`,
+		Example:           "  ibid report\n  ibid report 3f2a --html report.html\n  ibid report 3f2a --line",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              flags.run,
+	}
+	flags.addTo(command)
+	command.Flags().BoolVar(&flags.asLine, "line", false, "write one line for a status bar: today's budget, and SESSION if it is given")
+	command.MarkFlagsMutuallyExclusive("json", "csv", "line")
+	command.MarkFlagsMutuallyExclusive("html", "line")
+	return command
+}
+
+func (f *reportFlags) run(command *cobra.Command, args []string) error {
+	if err := f.checkPage(); err != nil {
+		return err
+	}
+	c, err := connect(client.Options{Timeout: reportPatience})
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	response, err := c.Report(command.Context(), &ibidv1.GetReportRequest{
+		Session: strings.ToValidUTF8(strings.Join(args, ""), "\ufffd"), Brief: f.asLine, Page: f.html != "",
+		InputPrice: f.input.value, CacheReadPrice: f.cacheRead.value, CacheWritePrice: f.cacheWrite.value, OutputPrice: f.output.value,
+	})
+	if err != nil {
+		return err
+	}
+	var r report.Report
+	if err := json.Unmarshal(response.GetJson(), &r); err != nil {
+		return fmt.Errorf("read the service's report: %w", err)
+	}
+	for _, skipped := range r.Skipped {
+		terminal.Warn(command.ErrOrStderr(), "skipped session %s: %s", skipped.Session, skipped.Cause)
+	}
+	if f.html != "" {
+		if err := f.savePage(func(w io.Writer) error { _, err := w.Write(response.GetPage()); return err }); err != nil {
+			return err
+		}
+	}
+	if f.asLine {
+		_, err = fmt.Fprintln(command.OutOrStdout(), r.Line())
+		return err
+	}
+	return f.print(command.OutOrStdout(), &r)
+}

@@ -1,0 +1,141 @@
+// Package live reports on the sessions in the service's store.
+package live
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/budget"
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/report"
+	"github.com/ibid/ibid/internal/report/page"
+	"github.com/ibid/ibid/internal/report/timeline"
+	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/store"
+)
+
+// Reporter answers for one tenant at one moment.
+type Reporter struct {
+	Store  store.Store
+	Tenant string
+	Config *config.Config
+	Now    time.Time
+}
+
+// Report reads one session at a time.
+func (r Reporter) Report(ctx context.Context, request *ibidv1.GetReportRequest) (*ibidv1.GetReportResponse, error) {
+	settings, err := report.SettingsOf(r.Config)
+	if err != nil {
+		return nil, err
+	}
+	if err := overridePrices(&settings.Prices, request); err != nil {
+		return nil, err
+	}
+	ids, err := r.choose(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	spent, err := r.Store.SpentOn(ctx, r.Tenant, budget.DayOf(r.Now))
+	if err != nil {
+		return nil, err
+	}
+	whole := report.New(settings)
+	whole.Today = report.LimitOf(budget.Day, settings.Budget, budget.Use{Day: uint64(max(spent, 0))})
+	var html *page.Page
+	if request.GetPage() {
+		html = page.New(page.DefaultLimit)
+	}
+	for _, id := range ids {
+		switch err := r.add(ctx, id, settings, whole, html); {
+		case err == nil, errors.Is(err, store.ErrMissing): // it has just been forgotten
+		case errors.Is(err, store.ErrCorrupt) && request.GetSession() == "":
+			whole.Skipped = append(whole.Skipped, report.Problem{Session: id, Cause: err.Error()})
+		default:
+			return nil, err
+		}
+	}
+	whole.Finish()
+
+	response := &ibidv1.GetReportResponse{}
+	if response.Json, err = json.Marshal(whole); err != nil || html == nil {
+		return response, err
+	}
+	var out bytes.Buffer
+	err = html.Write(&out, whole)
+	response.Page = out.Bytes()
+	return response, err
+}
+
+func (r Reporter) add(ctx context.Context, id string, settings report.Settings, whole *report.Report, html *page.Page) error {
+	key := store.Session{Tenant: r.Tenant, ID: id}
+	archive, err := r.Store.Read(ctx, key)
+	if err != nil {
+		return err
+	}
+	source, err := timeline.Parse(id, archive)
+	if err != nil {
+		return err
+	}
+	part, shown := report.OfSession(source, report.Origin{}, settings)
+	whole.Merge(part)
+	if html == nil {
+		return nil
+	}
+	return html.Add(ctx, page.Session{
+		Summary: part.BySession[0], Timeline: shown, Store: r.Store, Key: key, References: archive.References,
+		ContextLimit: int64(settings.Budget.ContextTokens),
+	})
+}
+
+// choose returns the sessions to read.
+func (r Reporter) choose(ctx context.Context, request *ibidv1.GetReportRequest) ([]string, error) {
+	prefix := request.GetSession()
+	if prefix == "" && request.GetBrief() {
+		return nil, nil
+	}
+	ids, err := r.Store.Sessions(ctx, r.Tenant)
+	if err != nil {
+		return nil, err
+	}
+	ids = slices.DeleteFunc(ids, func(id string) bool {
+		return strings.HasPrefix(id, setup.ProbeSession) || !strings.HasPrefix(id, prefix)
+	})
+	switch {
+	case prefix == "" || len(ids) == 1:
+		return ids, nil
+	case slices.Contains(ids, prefix):
+		return []string{prefix}, nil
+	case len(ids) > 1:
+		return nil, status.Errorf(codes.InvalidArgument, "%d sessions begin with %q, such as %q and %q", len(ids), prefix, ids[0], ids[1])
+	case request.GetBrief():
+		// A status bar asks before the session has had a result.
+		return nil, nil
+	}
+	return nil, status.Errorf(codes.NotFound, `no session begins with %q; "ibid report" lists them`, prefix)
+}
+
+func overridePrices(prices *report.Prices, request *ibidv1.GetReportRequest) error {
+	for into, price := range map[*float64]*float64{
+		&prices.Input: request.InputPrice, &prices.CacheRead: request.CacheReadPrice,
+		&prices.CacheWrite: request.CacheWritePrice, &prices.Output: request.OutputPrice,
+	} {
+		if price == nil {
+			continue
+		}
+		if !(*price >= 0) || math.IsInf(*price, 0) {
+			return status.Errorf(codes.InvalidArgument, "%v is not a price such as 3.75", *price)
+		}
+		*into = *price
+	}
+	return nil
+}

@@ -1,0 +1,231 @@
+// Package report adds up the timelines of sessions, live or replayed, and writes
+// the outcome as a table, as CSV or as one line.
+package report
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/expandtool"
+	"github.com/ibid/ibid/tokens"
+)
+
+// topResults is how many of the largest and most repeated results are listed.
+const topResults = 10
+
+// Report is the document that --json writes.
+type Report struct {
+	// Profile is set in a replay, which has one throughout.
+	Profile  string `json:"profile,omitempty"`
+	Encoding string `json:"encoding"`
+	Prices   Prices `json:"prices"`
+	Contexts int64  `json:"contexts"`
+	Totals
+	// ExpansionRate is expansions for each marker. A high one means that folding hurts.
+	ExpansionRate float64 `json:"expansion_rate"`
+	// Recorded covers only the contexts that have the provider's usage.
+	Recorded *Figures `json:"figures_with_recorded_usage,omitempty"`
+	// Estimate is what would have been saved had nothing run under observe.
+	Estimate *Totals `json:"estimate,omitempty"`
+	// Comparison sets the methods of a replay side by side.
+	Comparison []Method `json:"comparison,omitempty"`
+	// Today is the day's budget. A replay has none.
+	Today *Limit `json:"today,omitempty"`
+
+	BySession []*Session        `json:"by_session"`
+	ByFormat  map[string]Totals `json:"by_format,omitempty"`
+	// ByTool and ByDay count no sessions.
+	ByTool  map[string]Tally `json:"by_tool"`
+	ByDay   map[string]Tally `json:"by_day,omitempty"`
+	ByStage map[string]Count `json:"by_stage"`
+	// Passed counts the results that have no reference, by the reason.
+	Passed map[string]Count `json:"passed_through"`
+	// Unreplaceable counts, by format or host, the results that it lets no plugin replace.
+	Unreplaceable map[string]Count `json:"cannot_replace"`
+	Largest       []Result         `json:"largest"`
+	Repeated      []Result         `json:"most_repeated"`
+	// Tokenizers compares each model family's own counts with ours.
+	Tokenizers map[string]Drift `json:"tokenizer_drift,omitempty"`
+	// Skipped lists what is not counted.
+	Skipped []Problem `json:"skipped"`
+	// Notes say how to read the figures.
+	Notes []string `json:"notes"`
+
+	observed bool
+	estimate Totals
+	recorded Figures
+	drifts   map[string][]float64
+}
+
+// Method is one way to treat the same sessions.
+type Method struct {
+	Name string `json:"name"`
+	Totals
+	ByFormat map[string]Totals `json:"by_format"`
+}
+
+// Add counts a session of a format.
+func (m *Method) Add(format string, totals Totals) {
+	if m.ByFormat == nil {
+		m.ByFormat = map[string]Totals{}
+	}
+	m.add(totals)
+	addTo(m.ByFormat, format, totals)
+}
+
+// Session is one conversation.
+type Session struct {
+	ID   string `json:"session"`
+	Host string `json:"host,omitempty"`
+	// File and Format are set in a replay, and Last and Spent otherwise.
+	File   string    `json:"file,omitempty"`
+	Format string    `json:"format,omitempty"`
+	Last   time.Time `json:"last_active,omitzero"`
+	Spent  *Limit    `json:"spent,omitempty"`
+	Totals
+	// RecordedUsage means that the provider's usage was there for some of its calls.
+	RecordedUsage bool      `json:"recorded_usage"`
+	Estimate      *Totals   `json:"estimate,omitempty"`
+	Contexts      []Context `json:"contexts"`
+}
+
+// Context is one reader of a session.
+type Context struct {
+	Name string `json:"context"`
+	Totals
+	Fill *Limit `json:"fill,omitempty"`
+}
+
+// Limit is where a budget stands.
+type Limit struct {
+	Used int64 `json:"used_tokens"`
+	// Limit and Left are zero, and State is "none", if there is no limit. Else State
+	// is "ok", "warning" or "passed".
+	Limit int64  `json:"limit_tokens"`
+	Left  int64  `json:"left_tokens"`
+	State string `json:"state"`
+}
+
+// Count is some results and their tokens before and after.
+type Count struct {
+	Results   int64 `json:"results"`
+	TokensIn  int64 `json:"tokens_in"`
+	TokensOut int64 `json:"tokens_out"`
+}
+
+func (c *Count) add(other Count) {
+	c.Results, c.TokensIn, c.TokensOut = c.Results+other.Results, c.TokensIn+other.TokensIn, c.TokensOut+other.TokensOut
+}
+
+// Result is the output of one call, or of the same call made several times.
+type Result struct {
+	Session string `json:"session"`
+	Context string `json:"context"`
+	Label   string `json:"call"`
+	Count
+}
+
+// Problem is something wrong in one file or session.
+type Problem struct {
+	File    string `json:"file,omitempty"`
+	Session string `json:"session,omitempty"`
+	Cause   string `json:"cause"`
+}
+
+// Settings are what a report depends on.
+type Settings struct {
+	Encoding string
+	Prices   Prices
+	Budget   config.Budget
+	// ToolTokens is the size of the expand tool's definition.
+	ToolTokens int64
+}
+
+// SettingsOf takes them from a config.
+func SettingsOf(c *config.Config) (Settings, error) {
+	counter, err := tokens.Load(string(c.Encoding))
+	if err != nil {
+		return Settings{}, err
+	}
+	return Settings{
+		Encoding: counter.Name(), Budget: c.Budget, ToolTokens: int64(counter.Count(expandtool.Definition)),
+		Prices: Prices{float64(c.Prices.Input), float64(c.Prices.CacheRead), float64(c.Prices.CacheWrite), float64(c.Prices.Output)},
+	}, nil
+}
+
+// New returns a report of nothing.
+func New(settings Settings) *Report {
+	return &Report{
+		Encoding: settings.Encoding, Prices: settings.Prices,
+		BySession: []*Session{}, Largest: []Result{}, Repeated: []Result{}, Skipped: []Problem{},
+		ByFormat: map[string]Totals{}, ByTool: map[string]Tally{}, ByDay: map[string]Tally{}, ByStage: map[string]Count{},
+		Passed: map[string]Count{}, Unreplaceable: map[string]Count{}, drifts: map[string][]float64{},
+	}
+}
+
+// Merge adds the sessions of another report.
+func (r *Report) Merge(part *Report) {
+	r.Contexts += part.Contexts
+	r.add(part.Totals)
+	r.estimate.add(part.estimate)
+	r.recorded.add(part.recorded)
+	r.observed = r.observed || part.observed
+	r.BySession, r.Skipped = append(r.BySession, part.BySession...), append(r.Skipped, part.Skipped...)
+	addAll(r.ByFormat, part.ByFormat)
+	addAll(r.ByTool, part.ByTool)
+	addAll(r.ByDay, part.ByDay)
+	addAll(r.ByStage, part.ByStage)
+	addAll(r.Passed, part.Passed)
+	addAll(r.Unreplaceable, part.Unreplaceable)
+	r.Largest, r.Repeated = top(append(r.Largest, part.Largest...), size), top(append(r.Repeated, part.Repeated...), sizeOfRepeats)
+	for family, ratios := range part.drifts {
+		r.drifts[family] = append(r.drifts[family], ratios...)
+	}
+}
+
+// Finish completes a report once every session is in.
+func (r *Report) Finish() {
+	if r.Markers > 0 {
+		r.ExpansionRate = float64(r.Expansions) / float64(r.Markers)
+	}
+	if r.observed {
+		r.Estimate = &r.estimate
+	}
+	if r.recorded.Calls > 0 {
+		r.Recorded = &r.recorded
+	}
+	slices.SortFunc(r.BySession, func(a, b *Session) int {
+		return cmp.Or(b.Last.Compare(a.Last), cmp.Compare(b.NetSaved, a.NetSaved), cmp.Compare(a.File, b.File), cmp.Compare(a.ID, b.ID))
+	})
+	slices.SortStableFunc(r.Skipped, func(a, b Problem) int { return cmp.Compare(a.File, b.File) })
+	r.Tokenizers, r.Notes = summariseDrifts(r.drifts), nil
+	r.Notes = r.notes()
+}
+
+func size(r Result) int64          { return r.TokensIn }
+func sizeOfRepeats(r Result) int64 { return r.TokensIn - r.TokensIn/r.Results }
+
+func top(results []Result, measure func(Result) int64) []Result {
+	slices.SortFunc(results, func(a, b Result) int {
+		return cmp.Or(cmp.Compare(measure(b), measure(a)), cmp.Compare(a.Session, b.Session), cmp.Compare(a.Label, b.Label))
+	})
+	return results[:min(len(results), topResults)]
+}
+
+type adder[T any] interface {
+	*T
+	add(T)
+}
+
+func addTo[T any, P adder[T]](groups map[string]T, name string, value T) {
+	P(&value).add(groups[name])
+	groups[name] = value
+}
+
+func addAll[T any, P adder[T]](groups, more map[string]T) {
+	for name, value := range more {
+		addTo[T, P](groups, name, value)
+	}
+}

@@ -1,0 +1,252 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/ibid/ibid/internal/terminal"
+)
+
+// maxRows is how many rows of a long list a person is shown.
+const maxRows = 12
+
+// Section is one table for a person, on a terminal or a page.
+type Section struct {
+	// Columns begins with what the rows are.
+	Columns []string
+	Rows    []Row
+	Title   string
+}
+
+// Row is a name and its cells. Before and After, where set, are amounts to draw.
+type Row struct {
+	Name          string
+	Cells         []string
+	Before, After int64
+}
+
+var (
+	tallyColumns  = []string{"results", "tokens in", "tokens out", "net saved"}
+	figureColumns = []string{"tool output", "all input", "cost"}
+)
+
+// Sections returns every table that has a row.
+func (r *Report) Sections() []Section {
+	return slices.DeleteFunc([]Section{
+		r.comparison(), r.comparisonByFormat(), r.formats(), r.sessions(), r.contexts(), r.budgets(), r.tools(), r.stages(), r.days(), r.account(),
+		r.passed(), results("Largest results", r.Largest), results("Most repeated calls", r.Repeated), r.tokenizers(),
+	}, func(s Section) bool { return len(s.Rows) == 0 })
+}
+
+func newSection(title, of string, columns ...string) Section {
+	return Section{Title: title, Columns: append([]string{of}, columns...)}
+}
+
+func (s *Section) add(name string, cells ...string) {
+	s.Rows = append(s.Rows, Row{Name: name, Cells: cells})
+}
+
+func (s *Section) addTally(name string, t Tally) {
+	s.Rows = append(s.Rows, Row{name, []string{
+		terminal.Number(t.Results), terminal.Number(t.TokensIn), terminal.Number(t.TokensOut), terminal.Percent(t.NetSaved, t.TokensIn),
+	}, t.TokensIn, t.TokensOut})
+}
+
+// shares marks the figures that are upper bounds.
+func shares(f Figures) []string {
+	bound := ""
+	if f.RecordedCalls < f.Calls && f.Input.Saved > 0 {
+		bound = "≤ "
+	}
+	return []string{share(f.ToolOutput), bound + share(f.Input), bound + share(f.Cost)}
+}
+
+func (s *Section) addTotals(name string, t Totals) {
+	s.add(name, append([]string{terminal.Number(t.Results), terminal.Number(t.TokensIn), terminal.Number(t.TokensOut)}, shares(t.Figures)...)...)
+}
+
+func totalsSection(title, of string) Section {
+	return newSection(title, of, slices.Concat(tallyColumns[:3], figureColumns)...)
+}
+
+// largestFirst returns the names of groups.
+func largestFirst[T any](groups map[string]T, size func(T) int64) []string {
+	return slices.SortedFunc(maps.Keys(groups), func(a, b string) int {
+		return cmp.Or(cmp.Compare(size(groups[b]), size(groups[a])), cmp.Compare(a, b))
+	})
+}
+
+func (r *Report) formatNames() []string {
+	return largestFirst(r.ByFormat, func(t Totals) int64 { return t.TokensIn })
+}
+
+func (r *Report) comparison() Section {
+	s := newSection("Share saved, side by side", "method", append([]string{"tokens out"}, figureColumns...)...)
+	for _, m := range r.Comparison {
+		s.Rows = append(s.Rows, Row{m.Name, append([]string{terminal.Number(m.TokensOut)}, shares(m.Figures)...), m.TokensIn, m.TokensOut})
+	}
+	return s
+}
+
+func (r *Report) comparisonByFormat() Section {
+	s := newSection("Share of tool output saved, by format and method", "format")
+	if len(r.ByFormat) < 2 || len(r.Comparison) == 0 {
+		return s
+	}
+	methods := r.Comparison[1:] // the first saves nothing
+	for _, m := range methods {
+		s.Columns = append(s.Columns, m.Name)
+	}
+	for _, format := range r.formatNames() {
+		var cells []string
+		for _, m := range methods {
+			cells = append(cells, share(m.ByFormat[format].Figures.ToolOutput))
+		}
+		s.add(format, cells...)
+	}
+	return s
+}
+
+func (r *Report) formats() Section {
+	s := totalsSection("Share saved by format", "format")
+	for _, name := range r.formatNames() {
+		s.addTotals(name, r.ByFormat[name])
+	}
+	return s
+}
+
+func (r *Report) sessions() Section {
+	s := totalsSection("Share saved by session", "session")
+	if len(r.BySession) < 2 {
+		return s
+	}
+	var rest Totals
+	for i, session := range r.BySession {
+		switch {
+		case i >= maxRows:
+			rest.add(session.Totals)
+		case session.Estimate != nil:
+			s.addTotals("(estimate) "+session.ID, *session.Estimate)
+		default:
+			s.addTotals(session.ID, session.Totals)
+		}
+	}
+	if rest.Sessions > 0 {
+		s.addTotals(fmt.Sprintf("(%s more)", terminal.Number(rest.Sessions)), rest)
+	}
+	return s
+}
+
+func (r *Report) contexts() Section {
+	s := totalsSection("Share saved by context", "context")
+	if len(r.BySession) == 1 && r.Contexts > 1 {
+		for _, c := range r.BySession[0].Contexts {
+			s.addTotals(c.Name, c.Totals)
+		}
+	}
+	return s
+}
+
+// budgets lists all that stand in one session, and otherwise those that need attention.
+func (r *Report) budgets() Section {
+	s := newSection("Budgets, in tokens", "budget", "used", "limit", "left", "state")
+	add := func(name string, l *Limit, always bool) {
+		switch {
+		case l == nil || !always && !l.pressing():
+		case l.Limit == 0:
+			s.add(name, terminal.Number(l.Used), "none", "", "")
+		default:
+			s.add(name, terminal.Number(l.Used), terminal.Number(l.Limit), terminal.Number(l.Left), l.State)
+		}
+	}
+	add("spent today", r.Today, true)
+	for i, session := range r.BySession[:min(len(r.BySession), maxRows)] {
+		of := ""
+		if len(r.BySession) > 1 {
+			of = " in " + session.ID
+		}
+		add("spent"+cmp.Or(of, " in the session"), session.Spent, i == 0)
+		for _, c := range session.Contexts {
+			add("fill of "+c.Name+of, c.Fill, i == 0)
+		}
+	}
+	return s
+}
+
+func (l *Limit) pressing() bool { return l.State == "warning" || l.State == "passed" }
+
+func (r *Report) tools() Section {
+	s := newSection("By tool", "tool", tallyColumns...)
+	s.addTallies(r.ByTool, largestFirst(r.ByTool, func(t Tally) int64 { return t.TokensIn }))
+	return s
+}
+
+func (r *Report) days() Section {
+	s, days := newSection("By day", "day", tallyColumns...), slices.Sorted(maps.Keys(r.ByDay))
+	slices.Reverse(days)
+	s.addTallies(r.ByDay, days)
+	return s
+}
+
+// addTallies lists the first groups, and the rest as one.
+func (s *Section) addTallies(groups map[string]Tally, names []string) {
+	var rest Tally
+	for i, name := range names {
+		if i < maxRows {
+			s.addTally(name, groups[name])
+		} else {
+			rest.add(groups[name])
+		}
+	}
+	if len(names) > maxRows {
+		s.addTally(fmt.Sprintf("(%d more)", len(names)-maxRows), rest)
+	}
+}
+
+func (r *Report) stages() Section {
+	s := newSection("By stage, in the results that it changed", "stage", "results", "tokens in", "tokens out", "saved")
+	for _, name := range largestFirst(r.ByStage, func(c Count) int64 { return c.TokensIn - c.TokensOut }) {
+		c := r.ByStage[name]
+		s.addTally(name, Tally{Results: c.Results, TokensIn: c.TokensIn, TokensOut: c.TokensOut, NetSaved: c.TokensIn - c.TokensOut})
+	}
+	return s
+}
+
+func (r *Report) account() Section {
+	s := newSection("From gross to net", "tool output", "count", "tokens")
+	s.add("saved, after markers", terminal.Number(r.Markers), terminal.Number(r.TokensIn-r.TokensOut))
+	s.add("expansions", terminal.Number(r.Expansions), terminal.Number(-r.ExpansionTokens))
+	s.add("calls asked again", terminal.Number(r.AskedAgain), terminal.Number(-r.AskedAgainTokens))
+	s.add("restored text", "", terminal.Number(-r.RestoredTokens))
+	s.add("expand tool's definition", terminal.Number(r.Contexts), terminal.Number(-r.ToolTokens))
+	s.add("net", "", terminal.Number(r.NetSaved))
+	return s
+}
+
+func (r *Report) passed() Section {
+	s := newSection("Why results were not folded", "reason", "results", "tokens")
+	for _, name := range largestFirst(r.Passed, func(c Count) int64 { return c.TokensIn }) {
+		s.add(name, terminal.Number(r.Passed[name].Results), terminal.Number(r.Passed[name].TokensIn))
+	}
+	return s
+}
+
+func results(title string, list []Result) Section {
+	const rows = 5
+	s := newSection(title, "call", tallyColumns[:3]...)
+	for _, r := range list[:min(len(list), rows)] {
+		s.add(r.Label, terminal.Number(r.Results), terminal.Number(r.TokensIn), terminal.Number(r.TokensOut))
+	}
+	return s
+}
+
+func (r *Report) tokenizers() Section {
+	s := newSection("The provider's tokens for each one in "+r.Encoding, "model", "steps", "median", "middle half")
+	for _, name := range largestFirst(r.Tokenizers, func(d Drift) int64 { return int64(d.Steps) }) {
+		d := r.Tokenizers[name]
+		s.add(name, terminal.Number(d.Steps), fmt.Sprintf("%.2f", d.Median), fmt.Sprintf("%.2f to %.2f", d.Low, d.High))
+	}
+	return s
+}

@@ -1,0 +1,162 @@
+package report
+
+import (
+	"github.com/ibid/ibid/internal/report/timeline"
+)
+
+// Tally counts some tool results, and the costs that are set against their saving.
+type Tally struct {
+	Sessions   int64 `json:"sessions"`
+	Results    int64 `json:"results"`
+	References int64 `json:"references"`
+	// Markers counts the references and the places where text was left out.
+	Markers int64 `json:"markers"`
+	// TokensIn is what the model would have got without ibid, and TokensOut what
+	// it got, markers included.
+	TokensIn  int64 `json:"tokens_in"`
+	TokensOut int64 `json:"tokens_out"`
+	// Unconfirmed counts the changed replies that are not known to have arrived.
+	// Each counts at its full size.
+	Unconfirmed      int64 `json:"unconfirmed_replies"`
+	Expansions       int64 `json:"expansions"`
+	ExpansionTokens  int64 `json:"expansion_tokens"`
+	AskedAgain       int64 `json:"asked_again"`
+	AskedAgainTokens int64 `json:"asked_again_tokens"`
+	RestoredTokens   int64 `json:"restored_tokens"`
+	// ToolTokens is the expand tool's definition, once for each context.
+	ToolTokens int64 `json:"expand_tool_tokens"`
+	// NetSaved is TokensIn less every other count of tokens here.
+	NetSaved int64 `json:"net_tokens_saved"`
+}
+
+func (t *Tally) add(other Tally) {
+	t.Sessions += other.Sessions
+	t.Results += other.Results
+	t.References += other.References
+	t.Markers += other.Markers
+	t.TokensIn += other.TokensIn
+	t.TokensOut += other.TokensOut
+	t.Unconfirmed += other.Unconfirmed
+	t.Expansions += other.Expansions
+	t.ExpansionTokens += other.ExpansionTokens
+	t.AskedAgain += other.AskedAgain
+	t.AskedAgainTokens += other.AskedAgainTokens
+	t.RestoredTokens += other.RestoredTokens
+	t.ToolTokens += other.ToolTokens
+	t.NetSaved += other.NetSaved
+}
+
+func tallyOfResult(entry *timeline.Entry) Tally {
+	t := Tally{Results: 1, TokensIn: entry.In, TokensOut: entry.Out, NetSaved: entry.In - entry.Out}
+	if entry.Credited {
+		t.References, t.Markers = int64(len(entry.Reply.GetFolds())), int64(len(entry.MarkerIds))
+	}
+	if entry.Unconfirmed() {
+		t.Unconfirmed = 1
+	}
+	return t
+}
+
+func tallyOfCharge(charge timeline.Charge) Tally {
+	t := Tally{NetSaved: -charge.Tokens}
+	switch charge.Kind {
+	case timeline.Expansion:
+		t.Expansions, t.ExpansionTokens = 1, charge.Tokens
+	case timeline.ExpansionWrapping:
+		t.ExpansionTokens = charge.Tokens
+	case timeline.AskedAgain:
+		t.AskedAgain, t.AskedAgainTokens = 1, charge.Tokens
+	case timeline.Restored:
+		t.RestoredTokens = charge.Tokens
+	case timeline.ToolDefinition:
+		t.ToolTokens = charge.Tokens
+	}
+	return t
+}
+
+// Figure is one amount without ibid and with it.
+type Figure struct {
+	Without float64 `json:"without"`
+	With    float64 `json:"with"`
+	// Saved is a fraction of Without. It is negative where ibid costs more than it saves.
+	Saved float64 `json:"share_saved"`
+}
+
+func (f *Figure) add(without, with float64) {
+	if f.Without, f.With = f.Without+without, f.With+with; f.Without > 0 {
+		f.Saved = (f.Without - f.With) / f.Without
+	}
+}
+
+// Figures are the three measures of a saving.
+type Figures struct {
+	// ToolOutput counts each result once, and Input on every model call that held it.
+	ToolOutput Figure `json:"tool_output"`
+	Input      Figure `json:"input"`
+	Cost       Figure `json:"cost"`
+	Calls      int64  `json:"model_calls"`
+	// RecordedCalls have the provider's usage. The others leave out the system
+	// prompt and the host's tool definitions.
+	RecordedCalls int64 `json:"recorded_model_calls"`
+}
+
+func (f *Figures) add(other Figures) {
+	f.ToolOutput.add(other.ToolOutput.Without, other.ToolOutput.With)
+	f.Input.add(other.Input.Without, other.Input.With)
+	f.Cost.add(other.Cost.Without, other.Cost.With)
+	f.Calls += other.Calls
+	f.RecordedCalls += other.RecordedCalls
+}
+
+// Totals are a tally and its figures.
+type Totals struct {
+	Tally
+	Figures Figures `json:"figures"`
+}
+
+func (t *Totals) add(other Totals) {
+	t.Tally.add(other.Tally)
+	t.Figures.add(other.Figures)
+}
+
+// Prices are for a million tokens.
+type Prices struct {
+	Input      float64 `json:"input"`
+	CacheRead  float64 `json:"cache_read"`
+	CacheWrite float64 `json:"cache_write"`
+	Output     float64 `json:"output"`
+}
+
+func (p Prices) cost(prompt timeline.Prompt, output int64) float64 {
+	return (p.Input*float64(prompt.Input) + p.CacheRead*float64(prompt.CacheRead) +
+		p.CacheWrite*float64(prompt.CacheWrite) + p.Output*float64(output)) / 1e6
+}
+
+func totalsOfContext(c *timeline.Context, prices Prices) (t Totals) {
+	for _, entry := range c.Entries {
+		if timeline.IsResult(entry.Item) {
+			t.Tally.add(tallyOfResult(entry))
+		}
+	}
+	for _, charge := range c.Charges {
+		t.Tally.add(tallyOfCharge(charge))
+	}
+	t.Figures.ToolOutput.add(float64(t.TokensIn), float64(t.TokensIn-t.NetSaved))
+	for _, call := range c.Calls {
+		t.Figures.Input.add(float64(call.Without.Total()), float64(call.With.Total()))
+		t.Figures.Cost.add(prices.cost(call.Without, call.Output), prices.cost(call.With, call.Output))
+	}
+	if t.Figures.Calls = int64(len(c.Calls)); c.Recorded {
+		t.Figures.RecordedCalls = t.Figures.Calls
+	}
+	return t
+}
+
+// TotalsOf adds up one session.
+func TotalsOf(session *timeline.Session, prices Prices) Totals {
+	t := Totals{Tally: Tally{Sessions: 1}}
+	for _, c := range session.Contexts {
+		t.add(totalsOfContext(c, prices))
+	}
+	return t
+}

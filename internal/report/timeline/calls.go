@@ -1,0 +1,77 @@
+package timeline
+
+import (
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/ledger"
+)
+
+// walker infers model calls from the order of a context's texts. Evidence can
+// come out of order, so it looks only when that order is about to be lost.
+type walker struct {
+	// sent is what the latest call held. The provider's cache has as much of it
+	// as the next call begins with.
+	sent []*ledger.Item
+	lost bool
+}
+
+type size struct{ without, with int64 }
+
+func (b *builder) grow(s size, item *ledger.Item) size {
+	entry := b.entries[item.Item]
+	actual, without := int64(item.Tokens), int64(item.Tokens)+entry.saved
+	if b.method != Delivered && entry.Credited && entry.saved == entry.planned {
+		// The saving is one that was not made, so it comes off the plain size.
+		without = actual + int64(entry.Reply.GetTokensIn()) - int64(entry.Tokens)
+	}
+	return size{s.without + without, s.with + without - entry.saved + entry.unseen}
+}
+
+func (b *builder) walkBeforeLoss(held []*ledger.Item) {
+	b.walk(held, false)
+	b.lost = true
+}
+
+// walk adds a call wherever the model began to write, or must have written for
+// a result to come. If the context ends here, the model read its last text too.
+func (b *builder) walk(held []*ledger.Item, ends bool) {
+	sizes, shared := make([]size, 1, len(held)+1), 0
+	sizes[0].with = b.toolTokens
+	for shared < min(len(held), len(b.sent)) && held[shared].Item == b.sent[shared].Item {
+		shared++
+	}
+	call := func(count int) {
+		var known size
+		if len(b.Calls) > 0 {
+			known = sizes[min(shared, count)]
+		}
+		b.Calls = append(b.Calls, Call{
+			Without: cached(sizes[count].without, known.without), With: cached(sizes[count].with, known.with), AfterLoss: b.lost && len(b.Calls) > 0,
+		})
+		b.sent, shared, b.lost = held[:count], count, false
+	}
+	writing, awaited := false, 0
+	for i, item := range held {
+		entry, written := b.entries[item.Item], byModel(item)
+		if !entry.walked && (written && !writing || item.IsResult() && awaited == 0) {
+			call(i)
+		}
+		if !entry.walked && written && len(b.Calls) > 0 {
+			b.Calls[len(b.Calls)-1].Output += int64(item.Tokens)
+		}
+		switch {
+		case item.Kind == int32(ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT):
+			awaited++
+		case item.IsResult():
+			awaited = max(awaited-1, 0)
+		}
+		entry.walked, writing = true, written
+		sizes = append(sizes, b.grow(sizes[i], item))
+	}
+	if ends && len(held) > 0 && !writing {
+		call(len(held))
+	}
+}
+
+func byModel(item *ledger.Item) bool {
+	return item.Kind == int32(ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT) || item.Kind == int32(ibidv1.ItemKind_ITEM_KIND_ASSISTANT_MESSAGE)
+}

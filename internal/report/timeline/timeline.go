@@ -1,0 +1,208 @@
+// Package timeline works out from a session's stored records what each context
+// received, what that saved, and how large the context was at each model call.
+// Live reports and the benchmark both take their figures from it.
+package timeline
+
+import (
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/ibid/ibid/internal/event"
+	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/store"
+)
+
+// Source is a session's records, from which a timeline is built.
+type Source struct {
+	ID    string
+	Spent int64
+	Logs  []Log
+}
+
+// Log is one context's records.
+type Log struct {
+	Context string
+	Records []*stored.Record
+	// Usage is what the provider counted. Only a recording has it.
+	Usage []Usage
+}
+
+// Usage is one recorded model call. Counting the context's replies from zero, it
+// was sent those from First up to, but not including, End.
+type Usage struct {
+	event.Tokens
+	First, End int
+	// OnlyResults means that nothing but the previous call's output and tool
+	// results came between the two calls.
+	OnlyResults bool
+}
+
+// Prompt is the whole input of the call.
+func (u Usage) Prompt() int64 { return u.Input + u.CacheRead + u.CacheWrite }
+
+// Parse decodes a session as the store keeps it.
+func Parse(id string, archive store.Archive) (*Source, error) {
+	source := &Source{ID: id, Spent: archive.Spent}
+	for _, kept := range archive.Logs {
+		log := Log{Context: kept.Context}
+		for _, data := range kept.Records {
+			record := &stored.Record{}
+			if err := proto.Unmarshal(data, record); err != nil {
+				return nil, fmt.Errorf("read a record: %w: %w", store.ErrCorrupt, err)
+			}
+			log.Records = append(log.Records, record)
+		}
+		source.Logs = append(source.Logs, log)
+	}
+	return source, nil
+}
+
+// Method says whose savings a timeline shows.
+type Method int
+
+// The methods.
+const (
+	// Delivered is what happened.
+	Delivered Method = iota
+	// Foldable adds what the observe profile counted and left alone.
+	Foldable
+	// Nothing and WholeResults are yardsticks, with none of ibid's costs.
+	// WholeResults drops only a result that the context holds byte for byte.
+	Nothing
+	WholeResults
+)
+
+func (m Method) isYardstick() bool { return m == Nothing || m == WholeResults }
+
+// Session is the timeline of one conversation.
+type Session struct {
+	ID, Host string
+	// Last is the time of its latest record.
+	Last     time.Time
+	Spent    int64
+	Contexts []*Context
+}
+
+// Context is the timeline of one reader.
+type Context struct {
+	Name string
+	// Fill is the tokens held at the end, and Window the host's limit, or zero.
+	Fill, Window int64
+	// Entries are the texts that entered it, each once.
+	Entries []*Entry
+	Charges []Charge
+	Calls   []Call
+	// Recorded means that Calls come from the provider's usage.
+	Recorded bool
+	Drifts   []Drift
+}
+
+// Entry is one text: a result, a tool input or a message.
+type Entry struct {
+	*stored.Item
+	// Latest is the form in which the context last held it.
+	Latest *stored.Item
+	At     time.Time
+	// In is what the model would have got without ibid, and Out what it got.
+	In, Out int64
+	// Credited means that ibid's reply is known to have arrived.
+	Credited bool
+
+	// planned is the saving if the reply arrives.
+	planned int64
+	// saved is how much smaller it makes the context as things stand. Text that
+	// only came because of a marker makes it negative.
+	saved int64
+	// unseen is text that was expanded after it and never came back as a result.
+	unseen int64
+	walked bool
+}
+
+// Unconfirmed reports whether a saving went uncounted for want of evidence.
+func (e *Entry) Unconfirmed() bool { return !e.Credited && e.planned != 0 }
+
+// ChargeKind names a cost that ibid causes.
+type ChargeKind int
+
+// The costs that are set against a saving.
+const (
+	// Expansion is a marker's text, fetched by the model.
+	Expansion ChargeKind = iota
+	// ExpansionWrapping is what the result of an expansion had beyond that text.
+	ExpansionWrapping
+	// AskedAgain is a result that was asked for again just after it was folded.
+	AskedAgain
+	// Restored is a marker's text, put back because its source had gone.
+	Restored
+	// ToolDefinition is the expand tool's.
+	ToolDefinition
+)
+
+// Charge is one such cost. Tool is the tool whose result led to it, if any.
+type Charge struct {
+	Kind   ChargeKind
+	At     time.Time
+	Tool   string
+	Tokens int64
+}
+
+// Call is one request to the model.
+type Call struct {
+	Without, With Prompt
+	Output        int64
+	// AfterLoss means that the context was compacted or trimmed since the call before.
+	AfterLoss bool
+}
+
+// Prompt is a call's input tokens, by how they are priced.
+type Prompt struct{ Input, CacheRead, CacheWrite int64 }
+
+// Total is the size of the context.
+func (p Prompt) Total() int64 { return p.Input + p.CacheRead + p.CacheWrite }
+
+// cached prices a prompt whose first tokens the provider still has.
+func cached(total, known int64) Prompt {
+	known = max(min(known, total), 0)
+	return Prompt{CacheRead: known, CacheWrite: total - known}
+}
+
+// Drift is how many tokens a model's provider counted for each one of ours.
+type Drift struct {
+	Model string
+	Ratio float64
+}
+
+// Build returns the timeline. toolTokens is the size of the expand tool's definition.
+func (s *Source) Build(method Method, toolTokens int64) *Session {
+	session := &Session{ID: s.ID, Spent: s.Spent}
+	for _, log := range s.Logs {
+		b := newBuilder(log.Context, method, toolTokens)
+		for _, record := range log.Records {
+			b.applyRecord(record)
+			if b.now.After(session.Last) {
+				session.Last = b.now
+			}
+			if record.GetHost() != "" {
+				session.Host = record.GetHost()
+			}
+		}
+		session.Contexts = append(session.Contexts, b.finish(log.Usage))
+	}
+	return session
+}
+
+// Observed reports whether the observe profile left a saving unmade.
+func (s *Source) Observed() bool {
+	for _, log := range s.Logs {
+		for _, record := range log.Records {
+			for _, change := range record.GetChanges() {
+				if change.GetAdd().GetReply().GetTokensFoldable() > 0 {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
