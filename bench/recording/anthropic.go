@@ -20,14 +20,20 @@ type anthropicMessage struct {
 type anthropicContent []anthropicBlock
 
 type anthropicBlock struct {
-	Type    string           `json:"type"`
-	Text    string           `json:"text"`
-	ID      string           `json:"id"`
-	Name    string           `json:"name"`
-	Input   jsontext.Value   `json:"input"`
-	CallID  string           `json:"tool_use_id"`
-	IsError bool             `json:"is_error"`
-	Content anthropicContent `json:"content"`
+	Type  string         `json:"type"`
+	Text  string         `json:"text"`
+	ID    string         `json:"id"`
+	Name  string         `json:"name"`
+	Input jsontext.Value `json:"input"`
+	// Arguments is what pi calls the input.
+	Arguments jsontext.Value   `json:"arguments"`
+	CallID    string           `json:"tool_use_id"`
+	IsError   bool             `json:"is_error"`
+	Content   anthropicContent `json:"content"`
+}
+
+func (b anthropicBlock) isText() bool {
+	return b.Type == "text" || b.Type == "input_text" || b.Type == "output_text" || b.Type == "" && b.Text != ""
 }
 
 // UnmarshalJSONFrom takes a list of blocks, a plain string, or the single
@@ -49,10 +55,12 @@ func (c anthropicContent) events(speaker event.Kind) []event.Event {
 	var events []event.Event
 	for _, b := range c {
 		switch {
-		case b.Type == "text" && b.Text != "":
+		case b.isText() && b.Text != "":
 			events = append(events, event.Event{Kind: speaker, Text: b.Text})
 		case b.Type == "tool_use":
-			events = append(events, event.Event{Kind: event.Call, CallID: b.ID, Tool: b.Name, Args: b.Input})
+			events = append(events, event.Event{Kind: event.Call, CallID: b.ID, Tool: b.Name, Args: compact(b.Input)})
+		case b.Type == "toolCall":
+			events = append(events, function{b.Name, b.Arguments}.call(b.ID))
 		case b.Type == "tool_result":
 			events = append(events, event.Event{Kind: event.Result, CallID: b.CallID, Text: b.Content.text(), IsError: b.IsError})
 		}
@@ -64,7 +72,7 @@ func (c anthropicContent) events(speaker event.Kind) []event.Event {
 func (c anthropicContent) text() string {
 	parts := make([]string, len(c))
 	for i, b := range c {
-		if parts[i] = b.Text; b.Type != "text" {
+		if parts[i] = b.Text; !b.isText() {
 			parts[i] = "[" + b.Type + "]"
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"iter"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ibid/ibid/internal/event"
@@ -26,8 +27,9 @@ func readClaudeCode(r io.Reader, path string) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
 		log := claudeLog{byUUID: map[string]*claudeRow{}, resumes: map[string]string{}, logged: map[string]bool{}}
 		err := log.load(r)
+		log.dropInherited(path)
 		replay := newClaudeReplay(&log)
-		for _, row := range callsFirst(log.distinctRows(path)) {
+		for _, row := range bySession(callsFirst(log.distinctRows(path))) {
 			if row.err != nil && !yield(event.Event{}, row.err) {
 				return
 			}
@@ -42,6 +44,23 @@ func readClaudeCode(r io.Reader, path string) iter.Seq2[event.Event, error] {
 			yield(event.Event{}, err)
 		}
 	}
+}
+
+// bySession brings each session's rows together, and otherwise keeps their order.
+func bySession(rows []*claudeRow) []*claudeRow {
+	rank, session := map[string]int{}, ""
+	ranks := make(map[*claudeRow]int, len(rows))
+	for _, row := range rows {
+		if row.err == nil {
+			session = row.session
+		}
+		if _, known := rank[session]; !known {
+			rank[session] = len(rank)
+		}
+		ranks[row] = rank[session]
+	}
+	slices.SortStableFunc(rows, func(a, b *claudeRow) int { return ranks[a] - ranks[b] })
+	return rows
 }
 
 // claudeLog is a transcript's rows, each placed in its session and context.
@@ -75,7 +94,7 @@ func (l *claudeLog) load(r io.Reader) error {
 		}
 		l.place(own)
 		if relayed != nil {
-			relayed.session = own.session
+			relayed.session, relayed.origin, relayed.relayedBy = own.session, own.origin, own.uuid
 			l.rows = append(l.rows, relayed)
 		}
 	}
@@ -123,6 +142,47 @@ func (l *claudeLog) distinctRows(path string) []*claudeRow {
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// dropInherited empties the rows that a fork copied from a transcript beside it.
+func (l *claudeLog) dropInherited(path string) {
+	elsewhere := map[string]map[string]bool{}
+	for _, row := range l.rows {
+		if row.context != event.MainContext || len(row.events) == 0 {
+			continue
+		}
+		if elsewhere[row.origin] == nil {
+			elsewhere[row.origin] = rowsBeside(path, row.origin)
+		}
+		if elsewhere[row.origin][row.uuid] {
+			row.events = nil
+		}
+	}
+	for _, row := range l.rows {
+		// A sub-agent's relayed rows go with the row that relays them.
+		if row.relayed && elsewhere[row.origin][row.relayedBy] {
+			row.events = nil
+		}
+	}
+}
+
+// rowsBeside returns the uuids in the transcript of session, if that is another file in path's folder.
+func rowsBeside(path, session string) map[string]bool {
+	uuids := map[string]bool{}
+	file := filepath.Join(filepath.Dir(path), filepath.Base(session)+".jsonl")
+	if !isRegular(file) {
+		file += ".gz"
+	}
+	if !isRegular(file) || resolve(file) == resolve(path) {
+		return uuids
+	}
+	note := parsing(func(row claudeJSON) []event.Event {
+		uuids[row.UUID] = row.UUID != ""
+		return nil
+	})
+	// That file's faults are reported when it is read for itself.
+	streamFile(file, note)(func(event.Event, error) bool { return true })
+	return uuids
 }
 
 // hasAgentFile looks where Claude Code has kept sub-agents' transcripts.

@@ -13,10 +13,14 @@ import (
 type claudeRow struct {
 	claudeThreadID
 	uuid, parent string
+	// origin is the session that the row was first logged in.
+	origin string
 	// messageID is shared by the rows of one assistant message.
 	messageID string
 	// relayed marks a sub-agent's row that was found inside its parent's.
 	relayed bool
+	// relayedBy is the uuid of that parent's row.
+	relayedBy string
 	// aside marks text that the host added, which is no turn of the conversation.
 	aside bool
 	// events lack their Session and Context.
@@ -32,18 +36,21 @@ type claudeThreadID struct{ session, context string }
 // claudeJSON leaves out toolUseResult, a second copy that no model saw.
 // Message and Data differ in shape among the many types of row.
 type claudeJSON struct {
-	Type       string         `json:"type"`
-	Subtype    string         `json:"subtype"`
-	UUID       string         `json:"uuid"`
-	Parent     string         `json:"parentUuid"`
-	Session    string         `json:"sessionId"`
-	Agent      string         `json:"agentId"`
-	ParentCall string         `json:"parentToolUseID"`
-	Sidechain  bool           `json:"isSidechain"`
-	Meta       bool           `json:"isMeta"`
-	APIError   bool           `json:"isApiErrorMessage"`
-	Message    jsontext.Value `json:"message"`
-	Data       jsontext.Value `json:"data"`
+	Type       string `json:"type"`
+	Subtype    string `json:"subtype"`
+	UUID       string `json:"uuid"`
+	Parent     string `json:"parentUuid"`
+	Session    string `json:"sessionId"`
+	Agent      string `json:"agentId"`
+	ParentCall string `json:"parentToolUseID"`
+	Sidechain  bool   `json:"isSidechain"`
+	Meta       bool   `json:"isMeta"`
+	APIError   bool   `json:"isApiErrorMessage"`
+	Fork       struct {
+		Session string `json:"sessionId"`
+	} `json:"forkedFrom"`
+	Message jsontext.Value `json:"message"`
+	Data    jsontext.Value `json:"data"`
 }
 
 // parseClaudeRow returns the row in data, and the sub-agent's that it relays, if any.
@@ -71,6 +78,7 @@ func parseClaudeRow(data []byte) (own, relayed *claudeRow, err error) {
 
 func (j *claudeJSON) row() (*claudeRow, error) {
 	row := &claudeRow{claudeThreadID: claudeThreadID{j.Session, event.MainContext}, uuid: j.UUID, parent: j.Parent}
+	row.origin = cmp.Or(j.Fork.Session, j.Session)
 	if j.Sidechain {
 		row.context = j.Agent
 	}

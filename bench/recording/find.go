@@ -7,10 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Find lists the files among paths and the regular files under its folders,
 // sorted. A file that several names lead to is listed once, by the first.
+// A file that is read as part of another, such as a database's log, is left out.
 // Inside a folder, links to files are followed and links to folders are not.
 func Find(paths []string) ([]string, error) {
 	var files []string
@@ -28,7 +30,17 @@ func Find(paths []string) ([]string, error) {
 		}
 	}
 	slices.Sort(files)
-	return distinct(files), nil
+	parts := readAsPart(files)
+	return distinct(slices.DeleteFunc(slices.Clone(files), func(file string) bool { return parts[file] || isCompanion(file, files) })), nil
+}
+
+// isCompanion knows a file that is read as part of a database among the sorted files.
+func isCompanion(file string, files []string) bool {
+	return slices.ContainsFunc(sqliteCompanions, func(ending string) bool {
+		database, cut := strings.CutSuffix(file, ending)
+		_, listed := slices.BinarySearch(files, database)
+		return cut && listed
+	})
 }
 
 // distinct keeps the first of the names that lead to one file.

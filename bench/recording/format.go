@@ -2,6 +2,7 @@ package recording
 
 import (
 	"bytes"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -22,7 +23,35 @@ var ErrUnknownFormat = errors.New("not a recording in a known format")
 // formats is tried in order on each of a file's first records.
 var formats = []format{
 	{name: "claude-code", within: 2000, claims: isClaudeRow, read: readClaudeCode},
-	{name: "events", within: 10, claims: isEvent, read: readEvents},
+	{name: "claude-code-stream", within: 2000, claims: isClaudeStream, read: readClaudeStream, mixed: true},
+	{name: "codex", within: 50, claims: isCodexLine, read: readCodex},
+	{name: "openclaw", within: 10, claims: isOpenClawHeader, read: readPi},
+	{name: "pi", within: 10, claims: isPiEntry, read: readPi},
+	{name: "openclaw-export", within: 50, claims: isOpenClawTrace, read: readOpenClawTrace, mixed: true},
+	{name: "openclaw-export", within: 10, claims: isOpenClawBranch, read: readOpenClawBranch, refuse: besideOpenClawTrace},
+	{name: "hermes-export", within: 10, claims: isHermesExport, read: readHermesExport, mixed: true},
+	{name: "hermes-dump", within: 10, claims: isHermesDump, read: readHermesDumps, mixed: true, series: true},
+	{name: "nemo-gym", within: 10, claims: isGymRollout, read: readGymRollouts},
+	{name: "strands", within: 10, claims: isStrandsSnapshot, read: readStrands, series: true},
+	{name: "swe-agent", within: 10, claims: isSWEAgent, read: readSWEAgent},
+	{name: "mini-swe-agent", within: 10, claims: isMiniSWEAgent, read: readSWEAgent},
+	{name: "openhands", within: 10, claims: isOpenHands, read: readOpenHands},
+	{name: "atif", within: 10, claims: isATIF, read: readATIF},
+	{name: "messages", within: 10, claims: isMessageList, read: readMessageLists, mixed: true},
+	{name: "events", within: 10, claims: isEvent, read: readEvents, mixed: true},
+}
+
+// storeFormats is tried in order on an SQLite database.
+var storeFormats = []storeFormat{
+	{name: "openclaw-sqlite", columns: []string{"session_windows.session_id", "transcript_events.event_json"}, read: readOpenClawStore},
+	{name: "hermes-sqlite", columns: []string{"sessions.parent_session_id", "messages.tool_call_id"}, read: readHermesStore},
+}
+
+type storeFormat struct {
+	name string
+	// columns, each with its table, are found together in no other store.
+	columns []string
+	read    func(*sql.DB) iter.Seq2[event.Event, error]
 }
 
 type format struct {
@@ -32,6 +61,12 @@ type format struct {
 	// within is how many records it may take for such a one to come.
 	within int
 	read   reader
+	// mixed says that the sessions of one file can take turns.
+	mixed bool
+	// series says that a file is read together with the earlier ones of its session.
+	series bool
+	// refuse, if set, says why the file at a path is not to be read.
+	refuse func(path string) error
 }
 
 // A reader is given a file as it is stored, and its path.

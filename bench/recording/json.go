@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -39,9 +40,22 @@ func (o object) has(name string) bool { return o[name] != nil }
 func (o object) isString(name string) bool { return o[name].Kind() == '"' }
 
 // text returns the member name if it is a string.
-func (o object) text(name string) (s string) {
-	_ = unmarshal(o[name], &s)
+func (o object) text(name string) string { return textOf(o[name]) }
+
+func textOf(value jsontext.Value) (s string) {
+	if value.Kind() == '"' {
+		_ = unmarshal(value, &s)
+	}
 	return s
+}
+
+// first returns the first element of the member name, if that is an array of objects.
+func (o object) first(name string) (first object) {
+	d := jsontext.NewDecoder(bytes.NewBuffer(o[name]), lenient)
+	if open, err := d.ReadToken(); err == nil && open.Kind() == '[' {
+		_ = json.UnmarshalDecode(d, &first)
+	}
+	return first
 }
 
 // child returns the member name if it is an object.

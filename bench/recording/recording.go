@@ -5,6 +5,7 @@ package recording
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -22,7 +23,8 @@ type File struct {
 
 	file    *os.File
 	content io.ReaderAt
-	read    reader
+	store   *database
+	read    func() iter.Seq2[event.Event, error]
 }
 
 // Open tells the format of the file at path from its content. If that is no
@@ -42,33 +44,62 @@ func Open(path string) (*File, error) {
 		}
 		f.content = bytes.NewReader(data)
 	}
-	format, err := detect(f.fromStart())
-	if err != nil {
-		file.Close()
+	choose := f.chooseText
+	if isSQLite(f.fromStart()) {
+		choose = f.chooseStore
+	}
+	if err := choose(path); err != nil {
+		f.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	f.Format, f.read = format.name, format.read
 	return f, nil
+}
+
+func (f *File) chooseText(path string) error {
+	format, err := detect(f.fromStart())
+	if err == nil && format.refuse != nil {
+		err = format.refuse(path)
+	}
+	read := func() iter.Seq2[event.Event, error] { return format.read(f.fromStart(), path) }
+	if f.Format, f.read = format.name, read; format.mixed {
+		f.read = func() iter.Seq2[event.Event, error] { return together(read) }
+	}
+	return err
+}
+
+func (f *File) chooseStore(path string) (err error) {
+	if f.store, err = openDatabase(path, f.fromStart); err != nil {
+		return err
+	}
+	format, err := f.store.format()
+	f.Format, f.read = format.name, func() iter.Seq2[event.Event, error] { return format.read(f.store.DB) }
+	return err
 }
 
 // Events yields the recording from its start. Every event has a Session: the
 // file's name if the recording has none. A result has the Tool and Args of its
 // call, if that was recorded.
 //
-// Reading goes on after an *event.LineError, and ends with any other error.
+// A session's events come together, so one is over when the next begins.
+//
+// An error says what was skipped. Reading goes on wherever it can.
 //
 // Two files can name the same session, as when one is an earlier copy of the
 // other. Replay them apart, or the copy will pass for repetition.
 func (f *File) Events() iter.Seq2[event.Event, error] {
-	type callKey struct{ session, context, id string }
+	type callKey struct{ context, id string }
 	return func(yield func(event.Event, error) bool) {
 		calls := map[callKey]event.Event{}
-		name := filepath.Base(f.file.Name())
-		for e, err := range f.read(f.fromStart(), f.file.Name()) {
+		name, session := filepath.Base(f.file.Name()), ""
+		for e, err := range f.read() {
 			if err == nil {
-				e.Session = cmp.Or(e.Session, name)
+				e.Session, e.Context = cmp.Or(e.Session, name), cmp.Or(e.Context, event.MainContext)
+				if e.Session != session {
+					session = e.Session
+					clear(calls)
+				}
 			}
-			switch key := (callKey{e.Session, e.Context, e.CallID}); e.Kind {
+			switch key := (callKey{e.Context, e.CallID}); e.Kind {
 			case event.Call:
 				calls[key] = e
 			case event.Result:
@@ -86,7 +117,12 @@ func (f *File) Events() iter.Seq2[event.Event, error] {
 }
 
 // Close releases the file.
-func (f *File) Close() error { return f.file.Close() }
+func (f *File) Close() error {
+	if f.store != nil {
+		return errors.Join(f.store.Close(), f.file.Close())
+	}
+	return f.file.Close()
+}
 
 func (f *File) fromStart() io.Reader { return io.NewSectionReader(f.content, 0, math.MaxInt64) }
 

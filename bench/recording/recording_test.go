@@ -38,9 +38,20 @@ func open(t *testing.T, path string) *recording.File {
 // expect compares a recording with one line of description per event or error.
 func expect(t *testing.T, f *recording.File, want ...string) {
 	t.Helper()
-	var got []string
+	if got := lines(f); !slices.Equal(got, want) {
+		t.Errorf("got:\n%s\nwant:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+func lines(f *recording.File) (got []string) {
 	for e, err := range f.Events() {
 		line := fmt.Sprintf("%s/%s %s %s %s %s", e.Session, e.Context, e.Kind, e.Tool, e.Args, e.Text)
+		if u := e.Usage; e.Kind == event.Usage {
+			line += fmt.Sprintf(" %d+%d+%d>%d %s", u.Input, u.CacheRead, u.CacheWrite, u.Output, u.Model)
+		}
+		if e.CannotReplace {
+			line += " (fixed)"
+		}
 		if e.IsError {
 			line += " (failed)"
 		}
@@ -49,9 +60,7 @@ func expect(t *testing.T, f *recording.File, want ...string) {
 		}
 		got = append(got, strings.Join(strings.Fields(line), " "))
 	}
-	if !slices.Equal(got, want) {
-		t.Errorf("got:\n%s\nwant:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
-	}
+	return got
 }
 
 func zipped(text string) string {
@@ -118,7 +127,6 @@ func TestUnknownFormats(t *testing.T) {
 		`[1,2]`:                               "other JSON",
 		`{"text":"a review","stars":5}`:       `other JSON, with the fields "stars", "text"`,
 		"{\n  \"steps\": [\n    {\"text\":\"a\"}\n  ]\n}":                         "other JSON",
-		`{"type":"user","uuid":"u","session_id":"s",` + message + `}`:             "other JSON",
 		`{"type":"message","id":"a","parentId":null,` + message + `}`:             "other JSON",
 		`{"type":"user","uuid":"u","parentUuid":null,"message":{"parts":["hi"]}}`: "other JSON",
 	} {
@@ -142,4 +150,25 @@ func TestExampleSession(t *testing.T) {
 	if results < 10 {
 		t.Errorf("only %d results", results)
 	}
+}
+
+// wellFormed returns a recording's events, having checked what every reader promises.
+func wellFormed(t *testing.T, f *recording.File, skipped func(error)) (events []event.Event) {
+	t.Helper()
+	begun, session := map[string]bool{}, ""
+	for e, err := range f.Events() {
+		if err != nil {
+			skipped(err)
+			continue
+		}
+		if e.Session != session && begun[e.Session] {
+			t.Errorf("session %q comes back after %q", e.Session, session)
+		}
+		session, begun[e.Session] = e.Session, true
+		if u := e.Usage; e.Kind == "" || e.Session == "" || e.Context == "" || min(u.Input, u.CacheRead, u.CacheWrite, u.Output) < 0 {
+			t.Errorf("malformed event %+v", e)
+		}
+		events = append(events, e)
+	}
+	return events
 }

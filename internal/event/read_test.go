@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -186,5 +188,24 @@ func BenchmarkRead(b *testing.B) {
 				b.Fatal(err)
 			}
 		}
+	}
+}
+
+func TestUsage(t *testing.T) {
+	const file = `{"kind":"usage","input_tokens":1,"cache_read_tokens":2.0,"cache_write_tokens":3,"output_tokens":4,"model":"m"}
+{"text":"a","cannot_replace":true,"input_tokens":"ignored"}
+{"kind":"usage","input_tokens":-1}
+{"kind":"usage","output_tokens":"4"}`
+	var got []string
+	for e, err := range event.Read(strings.NewReader(file)) {
+		got = append(got, fmt.Sprint(e.Usage, e.CannotReplace, err))
+	}
+	want := []string{
+		"{1 2 3 4 m} false <nil>", "{0 0 0 0 } true <nil>",
+		`{0 0 0 0 } false line 3: "input_tokens" must be a count of tokens, not -1`,
+		`{0 0 0 0 } false line 4: "output_tokens" must be a count of tokens, not "4"`,
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

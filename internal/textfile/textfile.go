@@ -10,10 +10,11 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 )
 
-// NewReader returns the text of r as UTF-8. It undoes gzip, drops a leading
+// NewReader returns the text of r as UTF-8. It undoes gzip and zstd, drops a leading
 // byte order mark and decodes UTF-16 of either order, all told by content.
 // Anything else passes unchanged, even if it is not valid UTF-8.
 //
@@ -24,12 +25,21 @@ func NewReader(r io.Reader) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
-		unzipped, err := gzip.NewReader(r)
-		if err != nil {
-			return nil, damaged(err)
-		}
-		if head, r, err = peek(gzipReader{unzipped}); err != nil {
+	var packed unpacker
+	switch {
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+		packed.method = "gzip"
+		packed.Reader, err = gzip.NewReader(r)
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
+		// With one worker the decoder starts no goroutine, and needs no closing.
+		packed.method = "zstd"
+		packed.Reader, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+	}
+	if err != nil {
+		return nil, packed.damaged(err)
+	}
+	if packed.method != "" {
+		if head, r, err = peek(packed); err != nil {
 			return nil, err
 		}
 	}
@@ -85,20 +95,23 @@ func utf16Order(head []byte) (order unicode.Endianness, ok bool) {
 
 func isText(c byte) bool { return c >= ' ' || c == '\t' || c == '\n' || c == '\r' }
 
-// gzipReader names gzip in its errors, as "unexpected EOF" alone explains little.
-type gzipReader struct{ io.Reader }
+// unpacker names its method in its errors, as "unexpected EOF" alone explains little.
+type unpacker struct {
+	io.Reader
+	method string
+}
 
-func (g gzipReader) Read(p []byte) (int, error) {
-	n, err := g.Reader.Read(p)
+func (u unpacker) Read(p []byte) (int, error) {
+	n, err := u.Reader.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = damaged(err)
+		err = u.damaged(err)
 	}
 	return n, err
 }
 
-func damaged(err error) error {
+func (u unpacker) damaged(err error) error {
 	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
-	return fmt.Errorf("cannot unpack gzip data: %w", err)
+	return fmt.Errorf("cannot unpack %s data: %w", u.method, err)
 }

@@ -16,6 +16,8 @@ type Record struct {
 	Line int
 	// Data is not empty, need not be valid JSON, and is overwritten by the next record.
 	Data []byte
+	// First marks the first element of an array.
+	First bool
 }
 
 // Split yields each record of r as soon as its last line is in. Objects may
@@ -54,6 +56,9 @@ type splitter struct {
 	line  int
 	// arrayLine is where an array of records was opened, or 0.
 	arrayLine int
+	// arrays is how many are open, and opened says that the innermost is still empty.
+	arrays int
+	opened bool
 
 	// A pretty-printed object is under way while depth is above 0.
 	open          Record
@@ -82,25 +87,40 @@ func (s *splitter) feed(line []byte) bool {
 	for len(rest) > 0 {
 		end, after := 1, skipSpace(rest[1:])
 		switch c := rest[0]; {
-		case c == '[' && s.arrayLine == 0 && (len(after) == 0 || after[0] == '{'):
-			s.arrayLine = s.line
+		case c == '[' && opensRecords(after):
+			if s.arrays++; s.arrays == 1 {
+				s.arrayLine = s.line
+			}
+			s.opened = true
 		case c == ',' && s.arrayLine > 0:
 		case c == ']' && s.arrayLine > 0:
-			s.arrayLine = 0
+			if s.arrays--; s.arrays == 0 {
+				s.arrayLine = 0
+			}
+			s.opened = false
 		case c == '{' && len(after) == 0:
-			s.open = Record{s.line, append(s.open.Data[:0], rest...)}
-			s.depth, s.indent = 1, indent
+			s.open = Record{s.line, append(s.open.Data[:0], rest...), s.opened}
+			s.depth, s.indent, s.opened = 1, indent, false
 		default:
 			if end = len(rest); c == '{' {
 				end, _ = closing(rest, 0)
 			}
-			if !s.yield(Record{s.line, bytes.TrimRight(rest[:end], "\r\n")}, nil) {
+			if !s.yield(Record{s.line, bytes.TrimRight(rest[:end], "\r\n"), s.opened}, nil) {
 				return false
 			}
+			s.opened = false
 		}
 		rest = skipSpace(rest[end:])
 	}
 	return true
+}
+
+// opensRecords says whether what follows a bracket can be objects, or arrays of them.
+func opensRecords(after []byte) bool {
+	if len(after) > 0 && after[0] == '[' {
+		after = skipSpace(after[1:])
+	}
+	return len(after) == 0 || after[0] == '{'
 }
 
 // finish yields what was left open, so that a cut-off file does not pass for whole.
@@ -109,7 +129,7 @@ func (s *splitter) finish() {
 	case s.depth > 0:
 		s.yield(s.open, nil)
 	case s.arrayLine > 0:
-		s.yield(Record{s.arrayLine, []byte("[")}, nil)
+		s.yield(Record{Line: s.arrayLine, Data: []byte("[")}, nil)
 	}
 }
 
