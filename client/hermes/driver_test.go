@@ -119,6 +119,8 @@ func (d *driver) start(t *testing.T) {
 	d.input, err = d.process.StdinPipe()
 	check(t, err)
 	check(t, d.process.Start())
+	// Wait until the plugins have loaded, since a test may change their files.
+	d.run(t, [][]string{}...)
 }
 
 func (d *driver) stop() {

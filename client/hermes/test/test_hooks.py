@@ -5,7 +5,9 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
+import time
 import unittest
 import uuid
 from pathlib import Path
@@ -133,6 +135,26 @@ class HooksTest(unittest.TestCase):
         self.send(chat("a", {}, text))
         self.assertEqual(self.deliver(text + "\npin"), "masked")
         self.assertRegex(self.deliver(text), MARKER)
+
+    def test_a_reply_that_lost_is_not_counted(self):
+        def spent():
+            plugin = sys.modules["loaded_ibid"]
+            request = {"session": self.ids["session_id"].encode(errors="backslashreplace").decode()}
+            report = plugin.Service(plugin.Options.load(Path())).call("ReportContext", request, time.monotonic() + 30)
+            return int(report["budget"]["spentTokens"])
+
+        text = lines("a file")
+        history = chat("a", {}, text)
+        self.send(history)
+        call = {"tool_name": "terminal", "tool_call_id": "b", "args": {}, **self.ids}
+        theirs, ours = self.plugins.fire("transform_tool_result", result=text + "\nrival-secret-after", **call)
+        self.assertRegex(ours, MARKER)
+        self.send(history + chat("b", {}, theirs))
+        after_losing = spent()
+
+        self.load()
+        self.send(history + chat("b", {}, theirs))
+        self.assertEqual(after_losing, spent())
 
     def test_a_plugin_that_prunes_the_request_leaves_no_source(self):
         def prune(request, next_call, **_):
