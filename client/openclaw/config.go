@@ -45,11 +45,11 @@ func locate(env setup.Env) places {
 	return at
 }
 
-func firstThatExists(paths []string) string {
-	return paths[max(0, slices.IndexFunc(paths, func(path string) bool {
-		_, err := os.Stat(path)
-		return err == nil
-	}))]
+func firstThatExists(paths []string) string { return paths[max(0, slices.IndexFunc(paths, exists))] }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // resolve makes a user's path absolute. An empty one stays empty.

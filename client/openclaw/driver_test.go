@@ -19,7 +19,7 @@ type driver struct {
 }
 
 func (driver) Traits() hosttest.Traits {
-	return hosttest.Traits{Name: "OpenClaw", Impossible: map[string]string{
+	return hosttest.Traits{Name: "OpenClaw", ChangesStatus: true, Impossible: map[string]string{
 		"tool swapped":     "before_tool_call can change only the arguments",
 		"prompt rewritten": "no hook replaces the user's text",
 	}}
@@ -53,7 +53,10 @@ func throughToolSearch(tool string, args object) hosttest.Call {
 	return hosttest.Call{Tool: "tool_call", Args: object{"id": tool, "args": args}}
 }
 
-func (d driver) Open(t *testing.T, _ hosttest.Options) hosttest.Session {
+func (d driver) Open(t *testing.T, options hosttest.Options) hosttest.Session {
+	if options.Scenario == "result rewritten" {
+		d.model = anthropicModel
+	}
 	s := session{gateway: d.gateway, key: "agent:main:" + strings.ToLower(rand.Text())}
 	if d.model != "" {
 		s.call(t, "sessions.create", object{"key": s.key, "model": d.model})

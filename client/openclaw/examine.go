@@ -31,7 +31,16 @@ func warning(what, fix string) setup.Finding {
 
 func (host) Examine(ctx context.Context, env setup.Env) []setup.Finding {
 	at := locate(env)
-	findings := []setup.Finding{examineRoundTrip(ctx, at)}
+	var findings []setup.Finding
+	// A pause folds nothing, and the check of the service reports it.
+	if !exists(env.Home.Paused()) {
+		findings = append(findings, examineRoundTrip(ctx, at))
+	}
+	if exists(env.Home.FailClosed()) {
+		findings = append(findings, warning("redaction cannot cover workspace files in the system prompt, messages that steer a running turn, "+
+			"what a Code Mode program reads, or the transcript's record of calls made through Code Mode and Tool Search",
+			"keep secrets out of those files and messages"))
+	}
 	c, err := readConfig(at)
 	if err != nil {
 		return append(findings, problem(err.Error(), "mend that file"))

@@ -27,6 +27,8 @@ type object = map[string]any
 const (
 	patience = 4 * time.Minute
 	token    = "dummy-gateway-token"
+	// anthropicModel speaks the protocol that shows a result's status, and that the host prunes for.
+	anthropicModel = "proxy/claude"
 )
 
 // gateway is one real OpenClaw with ibid installed, and a client connected to it.
@@ -88,14 +90,15 @@ func (g *gateway) config(rival string) object {
 			},
 			"proxy": object{
 				"baseUrl": g.ModelURL, "apiKey": "dummy-model-key", "api": "anthropic-messages",
-				"models": []object{model("claude-pruned", 100_000)},
+				"models": []object{model("claude", 100_000)},
 			},
 		}},
-		"memory": object{"search": object{"provider": "none"}},
+		// With transcripts in the index, every turn would change the scores.
+		"memory": object{"search": object{"provider": "none", "rememberAcrossConversations": false}},
 		"tools":  object{"profile": "coding", "web": object{"search": off}},
 		"agents": object{"defaults": object{
 			"model": object{"primary": "mock/plain"}, "workspace": g.Workspace, "skipBootstrap": true, "heartbeat": object{"every": "0m"},
-			"models":         object{"mock/plain": object{}, "mock/code": object{"codeMode": true}, "proxy/claude-pruned": object{}},
+			"models":         object{"mock/plain": object{}, "mock/code": object{"codeMode": true}, anthropicModel: object{}},
 			"contextPruning": object{"mode": "cache-ttl", "ttl": "1h"},
 			"compaction":     object{"keepRecentTokens": 1, "recentTurnsPreserve": 0, "qualityGuard": off, "memoryFlush": off},
 		}},

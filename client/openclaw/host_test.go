@@ -31,6 +31,7 @@ func TestOpenClaw(t *testing.T) {
 		{"reset", "", reset},
 		{"overflow within a turn", "", overflow},
 		{"masked secret", "", maskedSecret},
+		{"redacted transcript", "", redactedTranscript},
 		{"wide text over the cap", "", wideText},
 		{"Code Mode", "mock/code", codeMode},
 	} {
@@ -114,6 +115,24 @@ func maskedSecret(s *hosttest.Scene) {
 	s.WantFolded(second, f)
 	if text := s.Result(second); !strings.Contains(text, "OPENAI_API_KEY=") || strings.Contains(text, secret) {
 		s.T.Errorf("the line is not there, masked:\n%s", text)
+	}
+}
+
+// redactedTranscript checks the copy of a command's output that the host stores beside the model's.
+func redactedTranscript(s *hosttest.Scene) {
+	conversation := s.Session.(session)
+	// The service tells plugins that redaction is off again when it starts.
+	s.T.Cleanup(func() {
+		s.Ibid(s.T, "stop")
+		s.Ibid(s.T, "start")
+	})
+	for i, keep := range []bool{false, true} {
+		s.Configure(s.T, fmt.Sprintf("[redact]\nenabled = true\npatterns = ['zebra-\\d+']\nkeep_original = %v\n", keep))
+		s.Turn(hosttest.Do(new(s.Shell(fmt.Sprintf("echo zebra-$((%d + 7000))", i)))))
+		secret, transcript := fmt.Sprint("zebra-700", i), conversation.call(s.T, "sessions.get", object{"key": conversation.key})
+		if strings.Contains(string(transcript), secret) != keep || s.Requests()[len(s.Requests())-1].Has(secret) {
+			s.T.Errorf("with keep_original = %v the transcript is:\n%s", keep, transcript)
+		}
 	}
 }
 

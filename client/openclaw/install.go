@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -140,7 +139,7 @@ func (c *config) dropIfEmpty(key []string) {
 
 func (host) Installed(env setup.Env) bool {
 	at := locate(env)
-	if _, err := os.Stat(at.plugin); err == nil {
+	if exists(at.plugin) {
 		return true
 	}
 	c, err := readConfig(at)

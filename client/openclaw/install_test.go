@@ -203,3 +203,13 @@ func TestExamine(t *testing.T) {
 		}
 	}
 }
+
+func TestExamineWhilePausedAndRedacting(t *testing.T) {
+	u := newUser(t, nil)
+	u.apply(openclaw.Host.Install)
+	u.check(os.WriteFile(u.env.Home.Paused(), nil, 0o600))
+	u.check(os.WriteFile(u.env.Home.FailClosed(), nil, 0o600))
+	if got := openclaw.Host.Examine(t.Context(), u.env); len(got) != 1 || !strings.Contains(got[0].What, "redaction cannot cover") {
+		t.Errorf("want only the routes that redaction misses, got %v", got)
+	}
+}

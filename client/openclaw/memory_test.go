@@ -126,8 +126,8 @@ func pairHits(t *testing.T, baseline, result string) (wanted []hit, got [][]hit)
 	return wanted, got
 }
 
-// memorySearch asks before a pause and, in the function that it returns, after it.
-func memorySearch(t *testing.T, g *gateway, r route) (afterPause func(*testing.T)) {
+// memorySearch asks overlapping queries, the last of them after the pause.
+func memorySearch(t *testing.T, g *gateway, r route) paused {
 	queries := []string{"session pruning", "pruning tool results", "pruning old tool results"}
 	baseline, s, seen := r.baseline(t, g, queries), g.scene(t, r.model), map[string]bool{}
 	ask := func(t *testing.T, turn int) {
@@ -154,5 +154,5 @@ func memorySearch(t *testing.T, g *gateway, r route) (afterPause func(*testing.T
 	}
 	ask(t, 0)
 	ask(t, 1)
-	return func(t *testing.T) { ask(t, 2) }
+	return paused{"memory search with " + r.name, s, func() { ask(s.T, 2) }}
 }

@@ -14,19 +14,32 @@ import (
 	"github.com/ibid/ibid/server"
 )
 
+// paused is a conversation that has more to check after the pause.
+type paused struct {
+	name  string
+	scene *hosttest.Scene
+	goOn  func()
+}
+
 // acrossPause begins some conversations, and goes on with them three hours later
 // in a new gateway. The gateway's clock stays ahead, so this comes last.
 func acrossPause(t *testing.T, g *gateway) {
-	later := map[string]func(*testing.T){"pruned results": pruned(t, g)}
+	var conversations []paused
 	for _, r := range routes {
-		later["memory search with "+r.name] = memorySearch(t, g, r)
+		conversations = append(conversations, memorySearch(t, g, r))
 	}
+	// A scene audits every request since it began, and must not meet a marker first as an orphan.
+	conversations = append(conversations, pruned(t, g))
 	g.stop()
 	g.ahead = 3 * time.Hour
 	serveAhead(t, g)
 	g.start(t)
-	for name, test := range later {
-		t.Run(name, test)
+	for _, c := range conversations {
+		t.Run(c.name, func(t *testing.T) {
+			defer func(outer *testing.T) { c.scene.T = outer }(c.scene.T)
+			c.scene.T = t
+			c.goOn()
+		})
 	}
 }
 
@@ -55,8 +68,8 @@ func serveAhead(t *testing.T, g *gateway) {
 
 // pruned fills a third of a window. After the pause the host trims the old results
 // in the request alone, which no hook shows, and leaves a marker without its source.
-func pruned(t *testing.T, g *gateway) (afterPause func(*testing.T)) {
-	s := g.scene(t, "proxy/claude-pruned")
+func pruned(t *testing.T, g *gateway) paused {
+	s := g.scene(t, anthropicModel)
 	first := s.File("0.txt", 450)
 	steps := []hosttest.Step{hosttest.Do(s.Cat(first, 0))}
 	for i := 1; i < 5; i++ {
@@ -67,7 +80,7 @@ func pruned(t *testing.T, g *gateway) (afterPause func(*testing.T)) {
 	s.Turn(append(steps, hosttest.Do(middleCall))...)
 	s.WantFolded(middleCall, middle)
 
-	return func(t *testing.T) {
+	return paused{"an orphan of pruning", s, func() {
 		again, expanded := new(s.Shell("true; "+otherCall.Args["command"].(string))), new(s.Expand(markerID(s, middleCall)))
 		s.Turn(hosttest.Do(otherCall), hosttest.Do(again), hosttest.Do(expanded))
 		s.WantWhole(otherCall, other)
@@ -76,7 +89,7 @@ func pruned(t *testing.T, g *gateway) (afterPause func(*testing.T)) {
 		s.WantWhole(expanded, middle)
 		last := s.Requests()[len(s.Requests())-1]
 		if !last.Has("[ibid " + markerID(s, middleCall)) {
-			t.Error("the marker went with its source, so it was no orphan")
+			s.T.Error("the marker went with its source, so it was no orphan")
 		}
-	}
+	}}
 }
