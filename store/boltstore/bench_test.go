@@ -74,6 +74,12 @@ func BenchmarkCommit(b *testing.B) {
 		oneKey = append(oneKey, time.Since(start))
 	}
 	b.ReportMetric(0, "ns/op")
+	pages := func(db *bolt.DB) float64 {
+		stats := db.Stats()
+		return float64(stats.TxStats.GetPageAlloc()) / pageSize / float64(b.N)
+	}
+	b.ReportMetric(pages(w.store.file.Load().db), "typical-pages")
+	b.ReportMetric(pages(db), "one-key-pages")
 	b.ReportMetric(median(typical), "typical-ns")
 	b.ReportMetric(median(oneKey), "one-key-ns")
 	b.ReportMetric(median(typical)/median(oneKey), "x-one-key")
