@@ -1,6 +1,7 @@
 package boltstore
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -63,6 +64,20 @@ func TestChunkCollectedAfterPrepare(t *testing.T) {
 	}
 	must(t, s.share(t.Context(), &job{check: p.check, apply: p.apply}))
 	wantChunks(t, s, packedChunk)
+}
+
+func TestReferenceUsedDuringACollectionSurvives(t *testing.T) {
+	s, _ := sample(t, tempPath(t))
+	c := newCollection(s, tenant, store.Retention{UsedAfter: time.Now(), Judge: func(store.Key, store.Log) store.Verdict { return store.Verdict{} }})
+	must(t, c.begin(t.Context()))
+	must(t, s.Touch(t.Context(), tenant, []string{"one"}, time.Unix(1, 0)))
+	commit(t, s, store.Commit{Key: keyOf("late"), References: []store.Reference{{ID: "late"}}})
+	must(t, errors.Join(c.expireReferences(t.Context()), c.judgeSessions(t.Context()), c.sweepIndex(t.Context()), c.sweepBodies(t.Context())))
+	refs, err := s.References(t.Context(), tenant, []string{"one", "late"})
+	if err != nil || len(refs) != 2 || c.removed.References != 2 || c.removed.Chunks != 1 {
+		t.Fatalf("collected %+v and left %v: %v", c.removed, refs, err)
+	}
+	wantChunks(t, s, rawChunk)
 }
 
 func TestLongPrefixIsDroppedInSteps(t *testing.T) {

@@ -58,13 +58,21 @@ func (t tables) verify() error {
 }
 
 func (t tables) verifyChunks(tenant string) error {
-	return t.index.each(indexPrefix(tenant, addressKind), func(key, _ []byte) error {
-		address := store.Address(lastNumber(key))
+	n, err := t.counters(tenant)
+	if err != nil {
+		return err
+	}
+	addresses := appendAddresses(nil, []byte(n.recent))
+	err = t.index.each(indexPrefix(tenant, addressKind), func(key, _ []byte) error {
+		addresses = append(addresses, store.Address(lastNumber(key)))
+		return nil
+	})
+	for _, address := range addresses {
 		if _, _, err := t.chunk(tenant, address); err != nil {
 			return chunkError(address, err)
 		}
-		return nil
-	})
+	}
+	return err
 }
 
 func (t tables) verifyReferences(tenant string) error {
@@ -77,7 +85,7 @@ func (t tables) verifyReferences(tenant string) error {
 			return corrupt("a reference has lost its session")
 		}
 		for _, address := range ref.Chunks {
-			if !t.index.has(addressKey(tenant, address)) {
+			if !t.hasChunk(tenant, address) {
 				return corrupt("a reference lacks chunk %016x", address)
 			}
 		}

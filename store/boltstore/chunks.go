@@ -29,7 +29,7 @@ func (s *Store) Chunks(ctx context.Context, session store.Session, addresses []s
 // chunk returns a verified copy of a chunk. It returns the body's sequence even
 // if the body is damaged, and zero if the index does not give one.
 func (t tables) chunk(tenant string, address store.Address) (data []byte, sequence uint64, err error) {
-	sequence, found, err := number(t.index.get(addressKey(tenant, address)))
+	sequence, found, err := t.sequence(tenant, address)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -81,7 +81,7 @@ func (t tables) locate(tenant string, b *body) error {
 // relocate brings b up to date in a write transaction. Since it was located,
 // another commit may have taken its address, or a collection removed its copy.
 func (t tables) relocate(tenant string, b *body) error {
-	sequence, _, _ := number(t.index.peek(addressKey(tenant, b.Address)))
+	sequence, _, _ := t.sequence(tenant, b.Address)
 	if sequence == b.sequence && (b.held || sequence == 0) {
 		return nil
 	}
@@ -94,13 +94,8 @@ func (t tables) relocate(tenant string, b *body) error {
 // putChunk stores a new chunk or replaces a damaged one. A body that this leaves
 // behind still counts as stored, until it is collected.
 func (t tables) putChunk(tenant string, b body, n *counters) error {
-	key := addressKey(tenant, b.Address)
-	if !t.index.has(key) {
-		n.Chunks++
-	}
 	n.StoredBytes += int64(len(b.encoded))
-	n.sequence++
-	if err := t.index.put(key, encode(uint64(n.sequence))); err != nil {
+	if err := t.addAddress(tenant, b, n); err != nil {
 		return err
 	}
 	return t.bodies.put(bodyKey(tenant, uint64(n.sequence)), []byte{b.encoding}, b.encoded)

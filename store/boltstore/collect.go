@@ -32,13 +32,17 @@ type collection struct {
 	removed store.Collected
 }
 
-// Collect implements store.Store. The file's free pages hold what was removed
-// until they are used again, or until Compact.
-func (s *Store) Collect(ctx context.Context, tenant string, policy store.Retention) (store.Collected, error) {
-	c := &collection{
+func newCollection(s *Store, tenant string, policy store.Retention) *collection {
+	return &collection{
 		Store: s, tenant: tenant, policy: policy,
 		needed: map[store.Address]bool{}, spared: map[sessionKeys]bool{}, keptBodies: map[uint64]bool{},
 	}
+}
+
+// Collect implements store.Store. The file's free pages hold what was removed
+// until they are used again, or until Compact.
+func (s *Store) Collect(ctx context.Context, tenant string, policy store.Retention) (store.Collected, error) {
+	c := newCollection(s, tenant, policy)
 	err := s.maintaining.hold(ctx, func() error {
 		defer s.locked(func() { s.watch = nil })
 		for _, phase := range []func(context.Context) error{c.begin, c.expireReferences, c.expireDays, c.judgeSessions, c.sweepIndex, c.sweepBodies} {
@@ -53,12 +57,13 @@ func (s *Store) Collect(ctx context.Context, tenant string, policy store.Retenti
 
 func (c *collection) begin(ctx context.Context) error {
 	return c.update(ctx, func(t tables) error {
-		n, err := t.counters(c.tenant)
-		if err != nil {
-			return err
-		}
-		c.watch, c.lastBody = newWatch(c.tenant), uint64(n.sequence)
-		return errUnchanged
+		return t.count(c.tenant, func(n *counters) error {
+			c.watch, c.lastBody = newWatch(c.tenant), uint64(n.sequence)
+			if n.recent == "" {
+				return errUnchanged
+			}
+			return t.indexRecent(c.tenant, n)
+		})
 	})
 }
 

@@ -12,6 +12,8 @@ type counters struct {
 	store.Stats
 	// sequence is that of the newest body. None is used twice.
 	sequence int64
+	// recent holds the addresses of the newest bodies, which the index lacks.
+	recent string
 	// The day last written keeps its total here, which saves each commit a page.
 	day      string
 	daySpent int64
@@ -25,8 +27,12 @@ func decodeCounters(value []byte) (n counters, longTenant []byte, err error) {
 	if value, err = decode(value, n.numbers()...); err != nil {
 		return n, nil, err
 	}
+	recent, value, err := cutField(value)
+	if err != nil {
+		return n, nil, err
+	}
 	day, longTenant, err := cutField(value)
-	n.day = string(day)
+	n.recent, n.day = string(recent), string(day)
 	return n, longTenant, err
 }
 
@@ -50,7 +56,7 @@ func (t tables) putCounters(tenant string, n counters) error {
 	for _, number := range n.numbers() {
 		numbers = append(numbers, uint64(*number))
 	}
-	return t.meta.put(countersKey(tenant), encode(numbers...), appendField(nil, []byte(n.day)), longName(tenant))
+	return t.meta.put(countersKey(tenant), encode(numbers...), appendField(appendField(nil, []byte(n.recent)), []byte(n.day)), longName(tenant))
 }
 
 // count runs fn with the tenant's counters, and stores them if it changed them.

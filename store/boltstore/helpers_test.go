@@ -139,6 +139,7 @@ func sample(t *testing.T, path string) (*Store, []store.Version) {
 		must(t, err)
 		versions = append(versions, version)
 	}
+	collect(t, s, store.Retention{}) // puts the chunks in the index
 	return s, versions
 }
 

@@ -152,7 +152,7 @@ func (r *removal) dropRecords(k sessionKeys, log logPrefix, context string, h he
 		inherited, keys = appendCommitted(inherited, key, r.logs.bucket.Get(key)), append(keys, key)
 	}
 	slices.Sort(inherited)
-	inherited = slices.DeleteFunc(slices.Compact(inherited), func(a store.Address) bool { return !r.index.has(addressKey(k.tenant, a)) })
+	inherited = slices.DeleteFunc(slices.Compact(inherited), func(a store.Address) bool { return !r.hasChunk(k.tenant, a) })
 	if err := r.index.put(k.inherited(), encodeAddresses(inherited)); err != nil {
 		return err
 	}

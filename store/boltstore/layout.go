@@ -13,7 +13,8 @@ import (
 //
 //	bucket  key                                    value
 //	meta    "format"                               format version
-//	        't' TENANT                             counters, {latest day}, [tenant]
+//	        't' TENANT                             counters, {addresses not yet in the index},
+//	                                               {latest day}, [tenant]
 //	logs    TENANT SESSION 'c' CONTEXT generation  stamp, {addresses committed}, record
 //	        TENANT SESSION 'c' CONTEXT 2^64-1      head, [context]
 //	        TENANT SESSION 's'                     the session's spent total, [session]
@@ -34,7 +35,8 @@ import (
 // The arrangement keeps a commit to few pages. With few tenants meta is inline
 // in the root page, which every commit writes anyway. A head and its session's
 // total sort right after the newest record, so they tend to share its page.
-// Bodies are appended, and only the small index entries land at random.
+// Bodies are appended, and only the small index entries land at random, many
+// at a time.
 const formatVersion uint64 = 1
 
 const (

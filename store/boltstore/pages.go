@@ -156,8 +156,8 @@ func (p *pages) walk(id uint64, depth int, t *tree) error {
 		t.leafDepth = depth
 		return p.walkLeaf(page, t.root)
 	}
-	count := int(native16(page[10:]))
-	if count == 0 || depth == maxDepth || pageHeaderSize+count*elementSize > len(page) {
+	count, ok := elements(page, 0)
+	if !ok || count == 0 || depth == maxDepth {
 		return broken("branch page %d is malformed", id)
 	}
 	for i := range count {
@@ -172,13 +172,23 @@ func (p *pages) walk(id uint64, depth int, t *tree) error {
 	return nil
 }
 
+// elements confirms a page's count by the position of its first key, which
+// follows the last element. Too low a count would hide entries without a trace.
+func elements(page []byte, positionAt int) (count int, ok bool) {
+	count, page = int(native16(page[10:])), page[pageHeaderSize:]
+	if len(page) < max(count, 1)*elementSize {
+		return count, count == 0
+	}
+	return count, int(native32(page[positionAt:])) == count*elementSize
+}
+
 func (p *pages) walkLeaf(page []byte, root bool) error {
 	if len(page) < pageHeaderSize || native16(page[8:]) != leafPage {
 		return broken("a page is of the wrong kind")
 	}
-	count := int(native16(page[10:]))
-	if pageHeaderSize+count*elementSize > len(page) {
-		return broken("a page has more entries than fit")
+	count, ok := elements(page, 4)
+	if !ok {
+		return broken("a page miscounts its entries")
 	}
 	for i := range count {
 		element := page[pageHeaderSize+i*elementSize:] // flags, position, key size, value size (4 each)
