@@ -74,7 +74,7 @@ func (r *run) play(ctx context.Context, profile config.Profile, events []event.E
 	p.filters = profile != config.Exact && profile != config.Observe ||
 		slices.ContainsFunc(r.inert.Rules, func(rule config.Rule) bool { return rule.Profile != "" })
 	c, err := client.New(client.Options{
-		Conn: server.NewForReplay(p.store, r.inert).Conn(), Profile: string(profile), Timeout: noDeadline, ManualConfirm: true,
+		Conn: server.New(p.store, server.Options{Config: r.inert}).Conn(), Profile: string(profile), Timeout: noDeadline, ManualConfirm: true,
 	})
 	if err != nil {
 		return nil, err

@@ -53,6 +53,8 @@ type Options struct {
 	Binary string
 	// NoAutoStart leaves starting the service to someone else.
 	NoAutoStart bool
+	// Remote, if it has an address, is used in place of the local service.
+	Remote Remote
 	// Conn replaces the local service's socket. The caller closes it. Unless Home
 	// is set too, the client then keeps nothing on disk.
 	Conn grpc.ClientConnInterface
@@ -85,8 +87,9 @@ type PruneRule struct {
 // Client is safe for concurrent use.
 type Client struct {
 	service       ibidv1.IbidServiceClient
-	local         *localService // nil with Options.Conn
-	home          home.Dir      // empty if nothing is kept on disk
+	address       string
+	disconnect    func() error
+	home          home.Dir // empty if nothing is kept on disk
 	timeout       time.Duration
 	settings      *ibidv1.Settings
 	manualConfirm bool
@@ -99,6 +102,7 @@ type Client struct {
 func New(options Options) (*Client, error) {
 	c := &Client{
 		timeout:       cmp.Or(options.Timeout, DefaultTimeout),
+		address:       options.Remote.address(),
 		manualConfirm: options.ManualConfirm,
 		contexts:      map[[2]string]*Context{},
 		settings: &ibidv1.Settings{
@@ -121,15 +125,31 @@ func New(options Options) (*Client, error) {
 			return nil, err
 		}
 	}
-	if conn == nil {
-		c.local = &localService{home: c.home}
-		if !options.NoAutoStart {
-			c.local.binary = cmp.Or(options.Binary, os.Getenv("IBID_BIN"), "ibid")
+	if c.disconnect = func() error { return nil }; conn == nil {
+		own, err := connect(options, c.home)
+		if err != nil {
+			return nil, err
 		}
-		conn = c.local
+		conn, c.disconnect = own, own.Close
 	}
 	c.service = ibidv1.NewIbidServiceClient(conn)
 	return c, nil
+}
+
+type connection interface {
+	grpc.ClientConnInterface
+	Close() error
+}
+
+func connect(options Options, dir home.Dir) (connection, error) {
+	if remote, err := options.Remote.dial(); err != nil || remote != nil {
+		return remote, err
+	}
+	local := &localService{home: dir}
+	if !options.NoAutoStart {
+		local.binary = cmp.Or(options.Binary, os.Getenv("IBID_BIN"), "ibid")
+	}
+	return local, nil
 }
 
 // Close reports what each open context has not yet reported, and disconnects.
@@ -145,9 +165,7 @@ func (c *Client) Close() error {
 			break
 		}
 	}
-	if c.local != nil {
-		c.local.close()
-	}
+	_ = c.disconnect() // it fails only if it is closed already
 	return err
 }
 
@@ -187,6 +205,23 @@ func (c *Client) CountTokens(ctx context.Context, text string) (int, error) {
 // Status describes the service and its store.
 func (c *Client) Status(ctx context.Context) (*ibidv1.GetStatusResponse, error) {
 	return call(ctx, c, c.service.GetStatus, &ibidv1.GetStatusRequest{})
+}
+
+// Forget removes sessions and their text for good, and returns how many there were.
+// Their markers no longer expand.
+func (c *Client) Forget(ctx context.Context, sessions ...string) (int, error) {
+	request := &ibidv1.ForgetRequest{}
+	for _, session := range sessions {
+		request.Sessions = append(request.Sessions, identifier(session))
+	}
+	response, err := call(ctx, c, c.service.Forget, request)
+	return int(response.GetSessions()), err
+}
+
+// ForgetAll is Forget for every session.
+func (c *Client) ForgetAll(ctx context.Context) (int, error) {
+	response, err := call(ctx, c, c.service.Forget, &ibidv1.ForgetRequest{All: true})
+	return int(response.GetSessions()), err
 }
 
 // Stop asks the service to end once its calls have finished.

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"net"
 	"sync"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/home"
 	"github.com/ibid/ibid/internal/launch"
 )
@@ -33,6 +35,9 @@ func (l *localService) Invoke(ctx context.Context, method string, request, reply
 		return unavailable(err)
 	}
 	err = l.try(ctx, socket, method, request, reply, options)
+	if status.Code(err) == codes.Unimplemented && l.binary != "" {
+		err = l.retire(ctx, socket)
+	}
 	if status.Code(err) != codes.Unavailable {
 		return err
 	}
@@ -44,6 +49,18 @@ func (l *localService) Invoke(ctx context.Context, method string, request, reply
 	}
 	// Every request may be repeated: evidence is idempotent, and a transform is a retry.
 	return l.try(ctx, socket, method, request, reply, options)
+}
+
+// retire stops a service from before an upgrade, which lacks a method, and returns
+// the error of a call that finds it gone.
+func (l *localService) retire(ctx context.Context, socket string) error {
+	for {
+		err := l.try(ctx, socket, ibidv1.IbidService_Stop_FullMethodName, &ibidv1.StopRequest{}, &ibidv1.StopResponse{}, nil)
+		if err != nil {
+			return err
+		}
+		time.Sleep(time.Millisecond)
+	}
 }
 
 func (l *localService) try(ctx context.Context, socket, method string, request, reply any, options []grpc.CallOption) error {
@@ -85,13 +102,14 @@ func (l *localService) discard(conn *grpc.ClientConn) {
 	conn.Close()
 }
 
-func (l *localService) close() {
+func (l *localService) Close() error {
 	l.mu.Lock()
 	conn := l.conn
 	l.mu.Unlock()
 	if conn != nil {
 		l.discard(conn)
 	}
+	return nil
 }
 
 func (*localService) NewStream(context.Context, *grpc.StreamDesc, string, ...grpc.CallOption) (grpc.ClientStream, error) {

@@ -2,7 +2,9 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
+	"log/slog"
 	"net/http"
 	"time"
 
@@ -11,14 +13,54 @@ import (
 	"google.golang.org/grpc/status"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/config"
 )
 
-const readHeaderTime = 10 * time.Second
+const (
+	readHeaderTime     = 10 * time.Second
+	idleConnectionTime = 5 * time.Minute
+	maxHealthBytes     = 4 << 10
+)
 
-// newHTTPServer serves each method as a POST of its request in protobuf's JSON
-// form, by the Connect protocol. intercept is the same as for gRPC.
-func newHTTPServer(s *service, intercept grpc.UnaryServerInterceptor) *http.Server {
-	r := router{http.NewServeMux(), intercept}
+// newLocalServer is for the private socket, where whoever can connect is the user.
+func (f *front) newLocalServer() *http.Server {
+	mux := f.api()
+	mux.HandleFunc("GET /readyz", f.serveReady)
+	mux.Handle("GET /metrics", f.metrics.handler)
+	return &http.Server{Handler: mux, ReadHeaderTimeout: readHeaderTime}
+}
+
+// newTCPServer serves gRPC and JSON on one port. Only health needs no token.
+func (f *front) newTCPServer(secure *tls.Config) *http.Server {
+	// This one only lends its health and reflection. It is never stopped, since
+	// grpc-go cannot drain calls that came through ServeHTTP.
+	rpc := f.newGRPCServer()
+	mux := http.NewServeMux()
+	mux.Handle("/", f.requireTenant(f.api()))
+	mux.Handle("/grpc.reflection.v1.ServerReflection/", f.requireTenant(rpc))
+	mux.Handle("/grpc.health.v1.Health/Check", http.MaxBytesHandler(rpc, maxHealthBytes))
+	mux.HandleFunc("GET /readyz", f.serveReady)
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		if token := bearer(r); token == "" || !f.service.config().Serve.MetricsToken.Is(config.DigestOf(token)) {
+			http.Error(w, "metrics need the token that serve.metrics_token_sha256 names", http.StatusUnauthorized)
+			return
+		}
+		f.metrics.handler.ServeHTTP(w, r)
+	})
+	protocols := &http.Protocols{}
+	protocols.SetHTTP1(true)
+	protocols.SetHTTP2(true)
+	protocols.SetUnencryptedHTTP2(secure == nil)
+	return &http.Server{
+		Handler: mux, TLSConfig: secure, Protocols: protocols, ReadHeaderTimeout: readHeaderTime, IdleTimeout: idleConnectionTime,
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+}
+
+// api serves each method as a POST of its request in protobuf's JSON form, by the
+// Connect protocol, and as gRPC.
+func (f *front) api() *http.ServeMux {
+	r, s := router{http.NewServeMux(), f.intercept}, f.service
 	route(r, ibidv1.IbidService_TransformToolResult_FullMethodName, s.TransformToolResult)
 	route(r, ibidv1.IbidService_ReportContext_FullMethodName, s.ReportContext)
 	route(r, ibidv1.IbidService_Expand_FullMethodName, s.Expand)
@@ -26,9 +68,10 @@ func newHTTPServer(s *service, intercept grpc.UnaryServerInterceptor) *http.Serv
 	route(r, ibidv1.IbidService_TransformPrompt_FullMethodName, s.TransformPrompt)
 	route(r, ibidv1.IbidService_CountTokens_FullMethodName, s.CountTokens)
 	route(r, ibidv1.IbidService_GetReport_FullMethodName, s.GetReport)
+	route(r, ibidv1.IbidService_Forget_FullMethodName, s.Forget)
 	route(r, ibidv1.IbidService_GetStatus_FullMethodName, s.GetStatus)
 	route(r, ibidv1.IbidService_Stop_FullMethodName, s.Stop)
-	return &http.Server{Handler: r.mux, ReadHeaderTimeout: readHeaderTime}
+	return r.mux
 }
 
 type router struct {

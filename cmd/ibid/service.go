@@ -1,33 +1,53 @@
 package main
 
 import (
-	"errors"
 	"fmt"
+	"log/slog"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/daemon"
 	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/terminal"
 )
 
 func newServe() *cobra.Command {
 	var idle time.Duration
+	overrides := map[string]*string{"serve.listen": new(string), "serve.tls_cert": new(string), "serve.tls_key": new(string)}
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the service in the foreground",
-		Long: `Runs the service on a private socket in ibid's folder. Clients start it on demand,
-so this is only needed under a supervisor or as a sidecar.`,
+		Long: `Runs the service on private sockets in ibid's folder. Clients start it on demand,
+so this is only needed under a supervisor, as a sidecar or for a fleet.
+
+With --listen it also serves the tenants in the config over TCP, each by its
+token (see ibid token). Beyond loopback that needs TLS.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
+			// The config is read again whenever it changes, and variables outlast that.
+			for key, value := range overrides {
+				if *value != "" {
+					if err := os.Setenv(config.Variable(key), *value); err != nil {
+						return err
+					}
+				}
+			}
+			if !terminal.Is(os.Stderr) {
+				slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
+			}
 			ctx, stop := untilSignal(command.Context())
 			defer stop()
 			return daemon.Run(ctx, dir, idle)
 		}),
 	}
 	command.Flags().DurationVar(&idle, "idle", 0, "exit after this long without a call, such as 30m (default never)")
+	command.Flags().StringVar(overrides["serve.listen"], "listen", "", "also serve gRPC and JSON on this HOST:PORT")
+	command.Flags().StringVar(overrides["serve.tls_cert"], "tls-cert", "", "the certificate for --listen, in PEM form")
+	command.Flags().StringVar(overrides["serve.tls_key"], "tls-key", "", "its key")
 	return command
 }
 
@@ -38,20 +58,12 @@ func newStop() *cobra.Command {
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
-			c, err := connect(client.Options{NoAutoStart: true})
+			wasRunning, err := daemon.Stop(command.Context(), dir)
 			if err != nil {
 				return err
 			}
-			err = c.Stop(command.Context())
-			c.Close()
 			outcome := "The service is not running."
-			if !errors.Is(err, client.ErrUnavailable) {
-				if err != nil {
-					return err
-				}
-				if err := daemon.WaitStopped(command.Context(), dir); err != nil {
-					return err
-				}
+			if wasRunning {
 				outcome = "The service has stopped."
 			}
 			_, err = fmt.Fprintln(command.OutOrStdout(), outcome)

@@ -24,6 +24,9 @@ type Config struct {
 	Budget   Budget     `toml:"budget"`
 	Prices   Prices     `toml:"prices"`
 	Command  Command    `toml:"command"`
+	Store    Store      `toml:"store"`
+	Serve    Serve      `toml:"serve"`
+	Tenants  []Tenant   `toml:"tenant"`
 	Rules    []Rule     `toml:"rule"`
 
 	// Paused is set while "ibid pause" is in force.
@@ -97,6 +100,8 @@ func Default() *Config {
 		Profile: DefaultProfile, Encoding: tokens.Default, HorizonTokens: 200_000,
 		Budget:  Budget{ContextWarnPercent: 80, SessionWarnPercent: 80, DayWarnPercent: 80, Action: NoAction},
 		Lean:    Shortening{MaxLines: 200, SnapshotLines: 120},
+		Store:   Store{MaxMegabytes: 2048},
+		Serve:   Serve{CallsPerSecond: 10_000, CachedContexts: 64, Drain: Duration{5 * time.Second}},
 		Input:   Input{Markers: BlockMarkers},
 		Prices:  Prices{Input: 3, CacheRead: 0.3, CacheWrite: 3.75, Output: 15},
 		Command: Command{Events: []Event{ResultEvent, CallEvent, PromptEvent}, Timeout: Duration{time.Second}},

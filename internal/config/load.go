@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	maxFileBytes = 64 << 10
+	maxFileBytes = 256 << 10
 	maxProblems  = 50
 )
 
@@ -53,7 +53,7 @@ func readText(path string) (string, error) {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	if len(data) > maxFileBytes {
-		return "", fmt.Errorf("%s: it is over 64 KiB, so it is no config", path)
+		return "", fmt.Errorf("%s: it is over 256 KiB, so it is no config", path)
 	}
 	return string(data), nil
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/home"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/boltstore"
@@ -26,7 +27,11 @@ func OpenStore(dir home.Dir) (store.Store, error) {
 	if path == "" {
 		return memstore.New(), nil
 	}
-	return boltstore.Open(path)
+	kept, err := boltstore.OpenWith(path, boltstore.Options{MaxBytes: int64(config.Load(dir.Config()).Store.MaxMegabytes) << 20})
+	if err != nil {
+		return nil, err
+	}
+	return kept, nil
 }
 
 // boltPath is empty for a store in memory.

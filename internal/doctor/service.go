@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"runtime"
+	"slices"
 	"time"
 
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/home"
 	"github.com/ibid/ibid/internal/setup"
 	"github.com/ibid/ibid/internal/status"
 	"github.com/ibid/ibid/internal/version"
@@ -21,9 +25,27 @@ const (
 
 func examineService(ctx context.Context, env setup.Env) []setup.Finding {
 	findings := examineConfig(config.Load(env.Home.Config()))
+	// Starting the service may set a store aside, so look afterwards.
+	return slices.Concat(findings, examineRunning(ctx, env), examineFolder(env.Home))
+}
+
+func examineFolder(dir home.Dir) (findings []setup.Finding) {
+	for _, path := range dir.SetAside() {
+		findings = append(findings, setup.Finding{
+			Level: setup.Warning, What: "a damaged store was set aside as " + path + ", and markers from before it no longer expand",
+			Fix: "check the disk, then delete that file; it holds tool output",
+		})
+	}
+	if info, err := os.Stat(string(dir)); err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
+		findings = append(findings, setup.Finding{Level: setup.Warning, What: "other users can list " + string(dir), Fix: "chmod 700 on it"})
+	}
+	return findings
+}
+
+func examineRunning(ctx context.Context, env setup.Env) (findings []setup.Finding) {
 	c, err := client.New(client.Options{Home: string(env.Home), Binary: env.Binary, Timeout: timeout, Profile: string(config.Exact)})
 	if err != nil {
-		return append(findings, setup.Finding{Level: setup.Problem, What: err.Error(), Fix: "set IBID_HOME to a folder of yours"})
+		return append(findings, setup.Finding{Level: setup.Problem, What: err.Error(), Fix: "check IBID_HOME, and IBID_ADDRESS if it is set"})
 	}
 	defer c.Close()
 	seeLog := "see " + env.Home.Log() + ", or run ibid serve to watch it start"
@@ -82,6 +104,9 @@ func roundTrip(ctx context.Context, c *client.Client) error {
 		if reply = reader.TransformToolResult(ctx, client.ToolResult{Tool: "probe", Text: probe.Text}); reply.Err != nil {
 			return reply.Err
 		}
+	}
+	if reply.PassReason == "store_full" {
+		return errors.New("the store is full, so nothing is folded: free some disk, raise store.max_megabytes, or run ibid forget")
 	}
 	if len(reply.References) == 0 {
 		return errors.New("a repeat was not folded: " + reply.PassReason)

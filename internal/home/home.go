@@ -7,10 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 // Variable names the environment variable that moves all state.
 const Variable = "IBID_HOME"
+
+// DamagedSuffix, and the time, follow the name of a store that was set aside.
+const DamagedSuffix = ".damaged-"
 
 // maxSocketPath is below the limit of every supported system: macOS allows 104.
 const maxSocketPath = 100
@@ -63,6 +67,18 @@ func (d Dir) Path(name ...string) string {
 
 // Store is the path of the bbolt file.
 func (d Dir) Store() string { return d.Path("ibid.db") }
+
+// SetAside lists the damaged stores that the service has replaced.
+func (d Dir) SetAside() []string {
+	entries, _ := os.ReadDir(string(d)) // no folder, no files
+	var paths []string
+	for _, entry := range entries {
+		if strings.Contains(entry.Name(), DamagedSuffix) {
+			paths = append(paths, d.Path(entry.Name()))
+		}
+	}
+	return paths
+}
 
 // Log is where a service that was started on demand writes.
 func (d Dir) Log() string { return d.Path("service.log") }

@@ -19,6 +19,8 @@ type Item struct {
 	*stored.Item
 	// Pruned means that the provider may have cleared it, whatever the host lists.
 	Pruned bool
+	// added is when it was recorded.
+	added time.Time
 	// rank is its place among the held items that a marker would call the same.
 	rank int
 }
@@ -42,10 +44,16 @@ type Ledger struct {
 	nextNumber uint64
 	losses     uint64
 	lastActive time.Time
+	// changes counts those since the context was last empty or restored.
+	changes int
 }
 
-// ApplyRecord applies every change of a stored record.
+// ApplyRecord applies a stored record.
 func (l *Ledger) ApplyRecord(record *stored.Record) {
+	if snapshot := record.GetSnapshot(); snapshot != nil {
+		l.Restore(snapshot)
+		return
+	}
 	for _, change := range record.GetChanges() {
 		l.Apply(change, time.UnixMilli(record.GetUnixMillis()))
 	}
@@ -54,9 +62,10 @@ func (l *Ledger) ApplyRecord(record *stored.Record) {
 // Apply makes one change. A change that it does not know, written by a later
 // release, empties the context: it may have been a loss.
 func (l *Ledger) Apply(change *stored.Change, at time.Time) {
+	l.changes++
 	switch c := change.GetKind().(type) {
 	case *stored.Change_Add:
-		l.add(&Item{Item: c.Add})
+		l.add(&Item{Item: c.Add, added: at})
 		l.lastActive = at
 	case *stored.Change_Confirm:
 		if item := l.takePending(c.Confirm); item != nil {
@@ -171,6 +180,9 @@ func (l *Ledger) Pending() []*Item { return l.pending }
 
 // Item returns the held item with this number, or nil.
 func (l *Ledger) Item(number uint64) *Item { return l.byNumber[number] }
+
+// Added is when the item was recorded.
+func (i *Item) Added() time.Time { return i.added }
 
 // WithReceipt returns the held item with this receipt, or nil.
 func (l *Ledger) WithReceipt(receipt string) *Item { return l.byReceipt[receipt] }

@@ -13,9 +13,6 @@ import (
 	"github.com/ibid/ibid/store"
 )
 
-// cachedContexts bounds memory. Any other context is rebuilt from its records.
-const cachedContexts = 64
-
 // Errors that callers act on.
 var (
 	ErrInvalid   = errors.New("invalid request")
@@ -33,6 +30,6 @@ type Pipeline struct {
 // New returns a pipeline that records in s and asks for the time and the config at
 // each call.
 func New(s store.Store, now func() time.Time, current func() *config.Config) *Pipeline {
-	readers, _ := lru.New[store.Key, *reader](cachedContexts) // fails only for a size below 1
+	readers, _ := lru.New[store.Key, *reader](int(max(current().Serve.CachedContexts, 1))) // fails only for a size below 1
 	return &Pipeline{store: s, now: now, config: current, readers: readers}
 }

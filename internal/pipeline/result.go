@@ -36,13 +36,13 @@ type result struct {
 }
 
 func (s scope) newResult(ctx context.Context, request *ibidv1.TransformToolResultRequest) (*result, error) {
+	if err := checkLimits(request); err != nil {
+		return nil, err
+	}
 	r := &result{TransformToolResultRequest: request, counter: s.counter, failed: request.GetIsError()}
 	var blocks []string
-	hash, size := sha256.New(), 0
+	hash := sha256.New()
 	for _, block := range request.GetContent() {
-		if size += len(block.GetText()); size > ibidv1.MaxResultBytes {
-			return nil, fmt.Errorf("%w: the result is over %d MiB", ErrInvalid, ibidv1.MaxResultBytes>>20)
-		}
 		if isText(block) {
 			blocks = append(blocks, string(block.GetText()))
 			hash.Write(binary.AppendUvarint(nil, uint64(len(block.GetText()))))

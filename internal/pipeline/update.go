@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -72,7 +73,11 @@ func (p *Pipeline) update(ctx context.Context, s scope, work func(*update) error
 		if errors.Is(err, store.ErrCollision) {
 			noText = ibidv1.PassReason_PASS_REASON_HASH_COLLISION
 		}
-		retry := errors.Is(err, store.ErrStale) || errors.Is(err, store.ErrIDTaken) || errors.Is(err, store.ErrCollision)
+		full := errors.Is(err, store.ErrFull) && noText == folded
+		if full {
+			noText = ibidv1.PassReason_PASS_REASON_STORE_FULL
+		}
+		retry := full || errors.Is(err, store.ErrStale) || errors.Is(err, store.ErrIDTaken) || errors.Is(err, store.ErrCollision)
 		if !retry || attempt == maxAttempts {
 			return err
 		}
@@ -101,6 +106,19 @@ func (u *update) run(ctx context.Context, work func(*update) error) error {
 }
 
 func (u *update) load(ctx context.Context) error {
+	err := u.catchUp(ctx)
+	if errors.Is(err, store.ErrCorrupt) {
+		// An empty context is always safe to assume.
+		slog.Warn("a context's log was damaged, and starts again", "error", err)
+		*u.cache = cache{}
+		if err = u.store.Reset(ctx, u.key); err == nil {
+			err = u.catchUp(ctx)
+		}
+	}
+	return err
+}
+
+func (u *update) catchUp(ctx context.Context) error {
 	tail, err := u.store.Load(ctx, u.key, u.version)
 	if err != nil {
 		return fmt.Errorf("load the context: %w", err)
@@ -123,8 +141,12 @@ func (u *update) save(ctx context.Context) error {
 	if len(u.changes) == 0 {
 		return nil
 	}
+	var snapshot *stored.Snapshot
+	if u.ledger.SnapshotIsDue() {
+		snapshot, u.commit.Restart = u.ledger.TakeSnapshot(), true
+	}
 	record, err := proto.Marshal(&stored.Record{
-		UnixMillis: u.now.UnixMilli(), Changes: u.changes,
+		UnixMillis: u.now.UnixMilli(), Changes: u.changes, Snapshot: snapshot, HorizonTokens: uint32(u.horizon),
 		Host: shortID(u.settings.GetHost()), WindowTokens: u.settings.GetWindowTokens(),
 	})
 	if err != nil {

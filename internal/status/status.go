@@ -45,7 +45,7 @@ func Read(ctx context.Context, c *client.Client, dir home.Dir) (Status, error) {
 
 func readService(ctx context.Context, c *client.Client, dir home.Dir) (Status, error) {
 	live, err := c.Status(ctx)
-	if errors.Is(err, client.ErrUnavailable) {
+	if errors.Is(err, client.ErrUnavailable) && c.Address() == client.Local {
 		stats, restErr := daemon.StatsAtRest(ctx, dir)
 		if !errors.Is(restErr, daemon.ErrRunning) {
 			return Status{

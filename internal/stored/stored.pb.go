@@ -29,6 +29,9 @@ type Record struct {
 	// As the request's settings gave them.
 	Host          string `protobuf:"bytes,3,opt,name=host,proto3" json:"host,omitempty"`
 	WindowTokens  uint32 `protobuf:"varint,4,opt,name=window_tokens,json=windowTokens,proto3" json:"window_tokens,omitempty"`
+	HorizonTokens uint32 `protobuf:"varint,5,opt,name=horizon_tokens,json=horizonTokens,proto3" json:"horizon_tokens,omitempty"`
+	// The context after this record's changes, so that no earlier record is needed.
+	Snapshot      *Snapshot `protobuf:"bytes,6,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -91,6 +94,131 @@ func (x *Record) GetWindowTokens() uint32 {
 	return 0
 }
 
+func (x *Record) GetHorizonTokens() uint32 {
+	if x != nil {
+		return x.HorizonTokens
+	}
+	return 0
+}
+
+func (x *Record) GetSnapshot() *Snapshot {
+	if x != nil {
+		return x.Snapshot
+	}
+	return nil
+}
+
+type Snapshot struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Held    []*Item                `protobuf:"bytes,1,rep,name=held,proto3" json:"held,omitempty"`
+	Pending []*Item                `protobuf:"bytes,2,rep,name=pending,proto3" json:"pending,omitempty"`
+	// The numbers of the held items that a provider may have cleared.
+	Pruned               []uint64 `protobuf:"varint,3,rep,packed,name=pruned,proto3" json:"pruned,omitempty"`
+	NextNumber           uint64   `protobuf:"varint,4,opt,name=next_number,json=nextNumber,proto3" json:"next_number,omitempty"`
+	LastActiveUnixMillis int64    `protobuf:"varint,5,opt,name=last_active_unix_millis,json=lastActiveUnixMillis,proto3" json:"last_active_unix_millis,omitempty"`
+	// The last few replies, and the count of all, that at each strike, and that at
+	// which a pause in folding ends.
+	Recent        []*Item  `protobuf:"bytes,6,rep,name=recent,proto3" json:"recent,omitempty"`
+	Results       uint64   `protobuf:"varint,7,opt,name=results,proto3" json:"results,omitempty"`
+	Strikes       []uint64 `protobuf:"varint,8,rep,packed,name=strikes,proto3" json:"strikes,omitempty"`
+	PausedUntil   uint64   `protobuf:"varint,9,opt,name=paused_until,json=pausedUntil,proto3" json:"paused_until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Snapshot) Reset() {
+	*x = Snapshot{}
+	mi := &file_stored_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Snapshot) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Snapshot) ProtoMessage() {}
+
+func (x *Snapshot) ProtoReflect() protoreflect.Message {
+	mi := &file_stored_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
+func (*Snapshot) Descriptor() ([]byte, []int) {
+	return file_stored_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Snapshot) GetHeld() []*Item {
+	if x != nil {
+		return x.Held
+	}
+	return nil
+}
+
+func (x *Snapshot) GetPending() []*Item {
+	if x != nil {
+		return x.Pending
+	}
+	return nil
+}
+
+func (x *Snapshot) GetPruned() []uint64 {
+	if x != nil {
+		return x.Pruned
+	}
+	return nil
+}
+
+func (x *Snapshot) GetNextNumber() uint64 {
+	if x != nil {
+		return x.NextNumber
+	}
+	return 0
+}
+
+func (x *Snapshot) GetLastActiveUnixMillis() int64 {
+	if x != nil {
+		return x.LastActiveUnixMillis
+	}
+	return 0
+}
+
+func (x *Snapshot) GetRecent() []*Item {
+	if x != nil {
+		return x.Recent
+	}
+	return nil
+}
+
+func (x *Snapshot) GetResults() uint64 {
+	if x != nil {
+		return x.Results
+	}
+	return 0
+}
+
+func (x *Snapshot) GetStrikes() []uint64 {
+	if x != nil {
+		return x.Strikes
+	}
+	return nil
+}
+
+func (x *Snapshot) GetPausedUntil() uint64 {
+	if x != nil {
+		return x.PausedUntil
+	}
+	return 0
+}
+
 type Change struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
@@ -109,7 +237,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_stored_proto_msgTypes[1]
+	mi := &file_stored_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -121,7 +249,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[1]
+	mi := &file_stored_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -134,7 +262,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{1}
+	return file_stored_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Change) GetKind() isChange_Kind {
@@ -269,7 +397,7 @@ type Listing struct {
 
 func (x *Listing) Reset() {
 	*x = Listing{}
-	mi := &file_stored_proto_msgTypes[2]
+	mi := &file_stored_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -281,7 +409,7 @@ func (x *Listing) String() string {
 func (*Listing) ProtoMessage() {}
 
 func (x *Listing) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[2]
+	mi := &file_stored_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -294,7 +422,7 @@ func (x *Listing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Listing.ProtoReflect.Descriptor instead.
 func (*Listing) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{2}
+	return file_stored_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Listing) GetRanges() []uint64 {
@@ -314,7 +442,7 @@ type Expansion struct {
 
 func (x *Expansion) Reset() {
 	*x = Expansion{}
-	mi := &file_stored_proto_msgTypes[3]
+	mi := &file_stored_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -326,7 +454,7 @@ func (x *Expansion) String() string {
 func (*Expansion) ProtoMessage() {}
 
 func (x *Expansion) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[3]
+	mi := &file_stored_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -339,7 +467,7 @@ func (x *Expansion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expansion.ProtoReflect.Descriptor instead.
 func (*Expansion) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{3}
+	return file_stored_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Expansion) GetId() string {
@@ -384,7 +512,7 @@ type Item struct {
 
 func (x *Item) Reset() {
 	*x = Item{}
-	mi := &file_stored_proto_msgTypes[4]
+	mi := &file_stored_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -396,7 +524,7 @@ func (x *Item) String() string {
 func (*Item) ProtoMessage() {}
 
 func (x *Item) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[4]
+	mi := &file_stored_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -409,7 +537,7 @@ func (x *Item) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Item.ProtoReflect.Descriptor instead.
 func (*Item) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{4}
+	return file_stored_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Item) GetNumber() uint64 {
@@ -538,7 +666,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_stored_proto_msgTypes[5]
+	mi := &file_stored_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -550,7 +678,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[5]
+	mi := &file_stored_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -563,7 +691,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{5}
+	return file_stored_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Reply) GetRunId() string {
@@ -682,7 +810,7 @@ type Stage struct {
 
 func (x *Stage) Reset() {
 	*x = Stage{}
-	mi := &file_stored_proto_msgTypes[6]
+	mi := &file_stored_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -694,7 +822,7 @@ func (x *Stage) String() string {
 func (*Stage) ProtoMessage() {}
 
 func (x *Stage) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[6]
+	mi := &file_stored_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -707,7 +835,7 @@ func (x *Stage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stage.ProtoReflect.Descriptor instead.
 func (*Stage) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{6}
+	return file_stored_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Stage) GetName() string {
@@ -737,7 +865,7 @@ type Fold struct {
 
 func (x *Fold) Reset() {
 	*x = Fold{}
-	mi := &file_stored_proto_msgTypes[7]
+	mi := &file_stored_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -749,7 +877,7 @@ func (x *Fold) String() string {
 func (*Fold) ProtoMessage() {}
 
 func (x *Fold) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[7]
+	mi := &file_stored_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -762,7 +890,7 @@ func (x *Fold) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fold.ProtoReflect.Descriptor instead.
 func (*Fold) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{7}
+	return file_stored_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Fold) GetId() string {
@@ -804,7 +932,7 @@ type Cut struct {
 
 func (x *Cut) Reset() {
 	*x = Cut{}
-	mi := &file_stored_proto_msgTypes[8]
+	mi := &file_stored_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -816,7 +944,7 @@ func (x *Cut) String() string {
 func (*Cut) ProtoMessage() {}
 
 func (x *Cut) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[8]
+	mi := &file_stored_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -829,7 +957,7 @@ func (x *Cut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cut.ProtoReflect.Descriptor instead.
 func (*Cut) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{8}
+	return file_stored_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Cut) GetHead() uint32 {
@@ -870,7 +998,7 @@ type Reference struct {
 
 func (x *Reference) Reset() {
 	*x = Reference{}
-	mi := &file_stored_proto_msgTypes[9]
+	mi := &file_stored_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -882,7 +1010,7 @@ func (x *Reference) String() string {
 func (*Reference) ProtoMessage() {}
 
 func (x *Reference) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[9]
+	mi := &file_stored_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -895,7 +1023,7 @@ func (x *Reference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reference.ProtoReflect.Descriptor instead.
 func (*Reference) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{9}
+	return file_stored_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Reference) GetOffset() uint32 {
@@ -972,13 +1100,26 @@ var File_stored_proto protoreflect.FileDescriptor
 
 const file_stored_proto_rawDesc = "" +
 	"\n" +
-	"\fstored.proto\x12\vibid.stored\"\x91\x01\n" +
+	"\fstored.proto\x12\vibid.stored\"\xeb\x01\n" +
 	"\x06Record\x12\x1f\n" +
 	"\vunix_millis\x18\x01 \x01(\x03R\n" +
 	"unixMillis\x12-\n" +
 	"\achanges\x18\x02 \x03(\v2\x13.ibid.stored.ChangeR\achanges\x12\x12\n" +
 	"\x04host\x18\x03 \x01(\tR\x04host\x12#\n" +
-	"\rwindow_tokens\x18\x04 \x01(\rR\fwindowTokens\"\x92\x02\n" +
+	"\rwindow_tokens\x18\x04 \x01(\rR\fwindowTokens\x12%\n" +
+	"\x0ehorizon_tokens\x18\x05 \x01(\rR\rhorizonTokens\x121\n" +
+	"\bsnapshot\x18\x06 \x01(\v2\x15.ibid.stored.SnapshotR\bsnapshot\"\xd0\x02\n" +
+	"\bSnapshot\x12%\n" +
+	"\x04held\x18\x01 \x03(\v2\x11.ibid.stored.ItemR\x04held\x12+\n" +
+	"\apending\x18\x02 \x03(\v2\x11.ibid.stored.ItemR\apending\x12\x16\n" +
+	"\x06pruned\x18\x03 \x03(\x04R\x06pruned\x12\x1f\n" +
+	"\vnext_number\x18\x04 \x01(\x04R\n" +
+	"nextNumber\x125\n" +
+	"\x17last_active_unix_millis\x18\x05 \x01(\x03R\x14lastActiveUnixMillis\x12)\n" +
+	"\x06recent\x18\x06 \x03(\v2\x11.ibid.stored.ItemR\x06recent\x12\x18\n" +
+	"\aresults\x18\a \x01(\x04R\aresults\x12\x18\n" +
+	"\astrikes\x18\b \x03(\x04R\astrikes\x12!\n" +
+	"\fpaused_until\x18\t \x01(\x04R\vpausedUntil\"\x92\x02\n" +
 	"\x06Change\x12\x14\n" +
 	"\x04lose\x18\x01 \x01(\bH\x00R\x04lose\x12%\n" +
 	"\x03add\x18\x02 \x01(\v2\x11.ibid.stored.ItemH\x00R\x03add\x12\x1a\n" +
@@ -1071,34 +1212,39 @@ func file_stored_proto_rawDescGZIP() []byte {
 	return file_stored_proto_rawDescData
 }
 
-var file_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_stored_proto_goTypes = []any{
 	(*Record)(nil),    // 0: ibid.stored.Record
-	(*Change)(nil),    // 1: ibid.stored.Change
-	(*Listing)(nil),   // 2: ibid.stored.Listing
-	(*Expansion)(nil), // 3: ibid.stored.Expansion
-	(*Item)(nil),      // 4: ibid.stored.Item
-	(*Reply)(nil),     // 5: ibid.stored.Reply
-	(*Stage)(nil),     // 6: ibid.stored.Stage
-	(*Fold)(nil),      // 7: ibid.stored.Fold
-	(*Cut)(nil),       // 8: ibid.stored.Cut
-	(*Reference)(nil), // 9: ibid.stored.Reference
+	(*Snapshot)(nil),  // 1: ibid.stored.Snapshot
+	(*Change)(nil),    // 2: ibid.stored.Change
+	(*Listing)(nil),   // 3: ibid.stored.Listing
+	(*Expansion)(nil), // 4: ibid.stored.Expansion
+	(*Item)(nil),      // 5: ibid.stored.Item
+	(*Reply)(nil),     // 6: ibid.stored.Reply
+	(*Stage)(nil),     // 7: ibid.stored.Stage
+	(*Fold)(nil),      // 8: ibid.stored.Fold
+	(*Cut)(nil),       // 9: ibid.stored.Cut
+	(*Reference)(nil), // 10: ibid.stored.Reference
 }
 var file_stored_proto_depIdxs = []int32{
-	1, // 0: ibid.stored.Record.changes:type_name -> ibid.stored.Change
-	4, // 1: ibid.stored.Change.add:type_name -> ibid.stored.Item
-	2, // 2: ibid.stored.Change.hold:type_name -> ibid.stored.Listing
-	3, // 3: ibid.stored.Change.expansion:type_name -> ibid.stored.Expansion
-	5, // 4: ibid.stored.Item.reply:type_name -> ibid.stored.Reply
-	7, // 5: ibid.stored.Reply.folds:type_name -> ibid.stored.Fold
-	8, // 6: ibid.stored.Reply.cut:type_name -> ibid.stored.Cut
-	6, // 7: ibid.stored.Reply.stages:type_name -> ibid.stored.Stage
-	7, // 8: ibid.stored.Reply.note:type_name -> ibid.stored.Fold
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	2,  // 0: ibid.stored.Record.changes:type_name -> ibid.stored.Change
+	1,  // 1: ibid.stored.Record.snapshot:type_name -> ibid.stored.Snapshot
+	5,  // 2: ibid.stored.Snapshot.held:type_name -> ibid.stored.Item
+	5,  // 3: ibid.stored.Snapshot.pending:type_name -> ibid.stored.Item
+	5,  // 4: ibid.stored.Snapshot.recent:type_name -> ibid.stored.Item
+	5,  // 5: ibid.stored.Change.add:type_name -> ibid.stored.Item
+	3,  // 6: ibid.stored.Change.hold:type_name -> ibid.stored.Listing
+	4,  // 7: ibid.stored.Change.expansion:type_name -> ibid.stored.Expansion
+	6,  // 8: ibid.stored.Item.reply:type_name -> ibid.stored.Reply
+	8,  // 9: ibid.stored.Reply.folds:type_name -> ibid.stored.Fold
+	9,  // 10: ibid.stored.Reply.cut:type_name -> ibid.stored.Cut
+	7,  // 11: ibid.stored.Reply.stages:type_name -> ibid.stored.Stage
+	8,  // 12: ibid.stored.Reply.note:type_name -> ibid.stored.Fold
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_stored_proto_init() }
@@ -1106,7 +1252,7 @@ func file_stored_proto_init() {
 	if File_stored_proto != nil {
 		return
 	}
-	file_stored_proto_msgTypes[1].OneofWrappers = []any{
+	file_stored_proto_msgTypes[2].OneofWrappers = []any{
 		(*Change_Lose)(nil),
 		(*Change_Add)(nil),
 		(*Change_Confirm)(nil),
@@ -1115,14 +1261,14 @@ func file_stored_proto_init() {
 		(*Change_PruneKeeping)(nil),
 		(*Change_Expansion)(nil),
 	}
-	file_stored_proto_msgTypes[5].OneofWrappers = []any{}
+	file_stored_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stored_proto_rawDesc), len(file_stored_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -8,6 +8,8 @@ const (
 	MaxResultBytes = 32 << 20
 	// MaxMessageBytes bounds a request or a response, evidence included.
 	MaxMessageBytes = 96 << 20
-	// MaxNameBytes bounds the name of a session or a context.
+	// MaxNameBytes bounds the name of a session or a context, and a call's id.
 	MaxNameBytes = 1024
+	// MaxJSONDepth bounds the nesting of a result or arguments that begin as JSON does.
+	MaxJSONDepth = 1000
 )

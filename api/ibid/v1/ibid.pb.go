@@ -96,6 +96,7 @@ const (
 	PassReason_PASS_REASON_HASH_COLLISION PassReason = 11
 	PassReason_PASS_REASON_CANNOT_REPLACE PassReason = 12
 	PassReason_PASS_REASON_EXEMPT         PassReason = 13
+	PassReason_PASS_REASON_STORE_FULL     PassReason = 14
 )
 
 // Enum value maps for PassReason.
@@ -115,6 +116,7 @@ var (
 		11: "PASS_REASON_HASH_COLLISION",
 		12: "PASS_REASON_CANNOT_REPLACE",
 		13: "PASS_REASON_EXEMPT",
+		14: "PASS_REASON_STORE_FULL",
 	}
 	PassReason_value = map[string]int32{
 		"PASS_REASON_UNSPECIFIED":    0,
@@ -131,6 +133,7 @@ var (
 		"PASS_REASON_HASH_COLLISION": 11,
 		"PASS_REASON_CANNOT_REPLACE": 12,
 		"PASS_REASON_EXEMPT":         13,
+		"PASS_REASON_STORE_FULL":     14,
 	}
 )
 
@@ -2217,6 +2220,103 @@ func (x *GetReportResponse) GetPage() []byte {
 	return nil
 }
 
+type ForgetRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Set one or the other.
+	Sessions      []string `protobuf:"bytes,1,rep,name=sessions,proto3" json:"sessions,omitempty"`
+	All           bool     `protobuf:"varint,2,opt,name=all,proto3" json:"all,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForgetRequest) Reset() {
+	*x = ForgetRequest{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForgetRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForgetRequest) ProtoMessage() {}
+
+func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForgetRequest.ProtoReflect.Descriptor instead.
+func (*ForgetRequest) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *ForgetRequest) GetSessions() []string {
+	if x != nil {
+		return x.Sessions
+	}
+	return nil
+}
+
+func (x *ForgetRequest) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
+type ForgetResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Sessions      uint32                 `protobuf:"varint,1,opt,name=sessions,proto3" json:"sessions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForgetResponse) Reset() {
+	*x = ForgetResponse{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForgetResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForgetResponse) ProtoMessage() {}
+
+func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForgetResponse.ProtoReflect.Descriptor instead.
+func (*ForgetResponse) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *ForgetResponse) GetSessions() uint32 {
+	if x != nil {
+		return x.Sessions
+	}
+	return 0
+}
+
 type GetStatusRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -2225,7 +2325,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2237,7 +2337,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2250,7 +2350,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{26}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{28}
 }
 
 type GetStatusResponse struct {
@@ -2271,7 +2371,7 @@ type GetStatusResponse struct {
 
 func (x *GetStatusResponse) Reset() {
 	*x = GetStatusResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2283,7 +2383,7 @@ func (x *GetStatusResponse) String() string {
 func (*GetStatusResponse) ProtoMessage() {}
 
 func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2296,7 +2396,7 @@ func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusResponse.ProtoReflect.Descriptor instead.
 func (*GetStatusResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{27}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *GetStatusResponse) GetPid() uint32 {
@@ -2363,7 +2463,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2375,7 +2475,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2388,7 +2488,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{28}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{30}
 }
 
 type StopResponse struct {
@@ -2399,7 +2499,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2411,7 +2511,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2424,7 +2524,7 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{29}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{31}
 }
 
 var File_ibid_v1_ibid_proto protoreflect.FileDescriptor
@@ -2602,7 +2702,12 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\r_output_price\";\n" +
 	"\x11GetReportResponse\x12\x12\n" +
 	"\x04json\x18\x01 \x01(\fR\x04json\x12\x12\n" +
-	"\x04page\x18\x02 \x01(\fR\x04page\"\x12\n" +
+	"\x04page\x18\x02 \x01(\fR\x04page\"=\n" +
+	"\rForgetRequest\x12\x1a\n" +
+	"\bsessions\x18\x01 \x03(\tR\bsessions\x12\x10\n" +
+	"\x03all\x18\x02 \x01(\bR\x03all\",\n" +
+	"\x0eForgetResponse\x12\x1a\n" +
+	"\bsessions\x18\x01 \x01(\rR\bsessions\"\x12\n" +
 	"\x10GetStatusRequest\"\x8e\x02\n" +
 	"\x11GetStatusResponse\x12\x10\n" +
 	"\x03pid\x18\x01 \x01(\rR\x03pid\x12\x18\n" +
@@ -2622,7 +2727,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x10ITEM_KIND_RESULT\x10\x01\x12\x18\n" +
 	"\x14ITEM_KIND_TOOL_INPUT\x10\x02\x12\x1a\n" +
 	"\x16ITEM_KIND_USER_MESSAGE\x10\x03\x12\x1f\n" +
-	"\x1bITEM_KIND_ASSISTANT_MESSAGE\x10\x04*\x91\x03\n" +
+	"\x1bITEM_KIND_ASSISTANT_MESSAGE\x10\x04*\xad\x03\n" +
 	"\n" +
 	"PassReason\x12\x1b\n" +
 	"\x17PASS_REASON_UNSPECIFIED\x10\x00\x12\x19\n" +
@@ -2639,13 +2744,14 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x12\x1e\n" +
 	"\x1aPASS_REASON_HASH_COLLISION\x10\v\x12\x1e\n" +
 	"\x1aPASS_REASON_CANNOT_REPLACE\x10\f\x12\x16\n" +
-	"\x12PASS_REASON_EXEMPT\x10\r*n\n" +
+	"\x12PASS_REASON_EXEMPT\x10\r\x12\x1a\n" +
+	"\x16PASS_REASON_STORE_FULL\x10\x0e*n\n" +
 	"\n" +
 	"LimitState\x12\x1b\n" +
 	"\x17LIMIT_STATE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eLIMIT_STATE_OK\x10\x01\x12\x17\n" +
 	"\x13LIMIT_STATE_WARNING\x10\x02\x12\x16\n" +
-	"\x12LIMIT_STATE_PASSED\x10\x032\xa7\x05\n" +
+	"\x12LIMIT_STATE_PASSED\x10\x032\xe2\x05\n" +
 	"\vIbidService\x12`\n" +
 	"\x13TransformToolResult\x12#.ibid.v1.TransformToolResultRequest\x1a$.ibid.v1.TransformToolResultResponse\x12N\n" +
 	"\rReportContext\x12\x1d.ibid.v1.ReportContextRequest\x1a\x1e.ibid.v1.ReportContextResponse\x129\n" +
@@ -2653,7 +2759,8 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\rCheckToolCall\x12\x1d.ibid.v1.CheckToolCallRequest\x1a\x1e.ibid.v1.CheckToolCallResponse\x12T\n" +
 	"\x0fTransformPrompt\x12\x1f.ibid.v1.TransformPromptRequest\x1a .ibid.v1.TransformPromptResponse\x12H\n" +
 	"\vCountTokens\x12\x1b.ibid.v1.CountTokensRequest\x1a\x1c.ibid.v1.CountTokensResponse\x12B\n" +
-	"\tGetReport\x12\x19.ibid.v1.GetReportRequest\x1a\x1a.ibid.v1.GetReportResponse\x12B\n" +
+	"\tGetReport\x12\x19.ibid.v1.GetReportRequest\x1a\x1a.ibid.v1.GetReportResponse\x129\n" +
+	"\x06Forget\x12\x16.ibid.v1.ForgetRequest\x1a\x17.ibid.v1.ForgetResponse\x12B\n" +
 	"\tGetStatus\x12\x19.ibid.v1.GetStatusRequest\x1a\x1a.ibid.v1.GetStatusResponse\x123\n" +
 	"\x04Stop\x12\x14.ibid.v1.StopRequest\x1a\x15.ibid.v1.StopResponseB2Z0github.com/ibid/ibid/api/ibid/v1;ibidv1b\x06proto3"
 
@@ -2670,7 +2777,7 @@ func file_ibid_v1_ibid_proto_rawDescGZIP() []byte {
 }
 
 var file_ibid_v1_ibid_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_ibid_v1_ibid_proto_goTypes = []any{
 	(ItemKind)(0),                       // 0: ibid.v1.ItemKind
 	(PassReason)(0),                     // 1: ibid.v1.PassReason
@@ -2701,11 +2808,13 @@ var file_ibid_v1_ibid_proto_goTypes = []any{
 	(*CountTokensResponse)(nil),         // 26: ibid.v1.CountTokensResponse
 	(*GetReportRequest)(nil),            // 27: ibid.v1.GetReportRequest
 	(*GetReportResponse)(nil),           // 28: ibid.v1.GetReportResponse
-	(*GetStatusRequest)(nil),            // 29: ibid.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),           // 30: ibid.v1.GetStatusResponse
-	(*StopRequest)(nil),                 // 31: ibid.v1.StopRequest
-	(*StopResponse)(nil),                // 32: ibid.v1.StopResponse
-	(*durationpb.Duration)(nil),         // 33: google.protobuf.Duration
+	(*ForgetRequest)(nil),               // 29: ibid.v1.ForgetRequest
+	(*ForgetResponse)(nil),              // 30: ibid.v1.ForgetResponse
+	(*GetStatusRequest)(nil),            // 31: ibid.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),           // 32: ibid.v1.GetStatusResponse
+	(*StopRequest)(nil),                 // 33: ibid.v1.StopRequest
+	(*StopResponse)(nil),                // 34: ibid.v1.StopResponse
+	(*durationpb.Duration)(nil),         // 35: google.protobuf.Duration
 }
 var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	6,  // 0: ibid.v1.TransformToolResultRequest.settings:type_name -> ibid.v1.Settings
@@ -2713,7 +2822,7 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	4,  // 2: ibid.v1.TransformToolResultRequest.content:type_name -> ibid.v1.Block
 	5,  // 3: ibid.v1.TransformToolResultRequest.size_cap:type_name -> ibid.v1.SizeCap
 	7,  // 4: ibid.v1.Settings.prune:type_name -> ibid.v1.PruneRule
-	33, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
+	35, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
 	10, // 6: ibid.v1.Evidence.arrived:type_name -> ibid.v1.Item
 	9,  // 7: ibid.v1.Evidence.live:type_name -> ibid.v1.LiveList
 	10, // 8: ibid.v1.LiveList.items:type_name -> ibid.v1.Item
@@ -2731,7 +2840,7 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	14, // 20: ibid.v1.ReportContextResponse.budget:type_name -> ibid.v1.Budget
 	6,  // 21: ibid.v1.CheckToolCallRequest.settings:type_name -> ibid.v1.Settings
 	6,  // 22: ibid.v1.TransformPromptRequest.settings:type_name -> ibid.v1.Settings
-	33, // 23: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
+	35, // 23: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
 	3,  // 24: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
 	16, // 25: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
 	19, // 26: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
@@ -2739,19 +2848,21 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	23, // 28: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
 	25, // 29: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
 	27, // 30: ibid.v1.IbidService.GetReport:input_type -> ibid.v1.GetReportRequest
-	29, // 31: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
-	31, // 32: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
-	11, // 33: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
-	17, // 34: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
-	20, // 35: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
-	22, // 36: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
-	24, // 37: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
-	26, // 38: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
-	28, // 39: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
-	30, // 40: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
-	32, // 41: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
-	33, // [33:42] is the sub-list for method output_type
-	24, // [24:33] is the sub-list for method input_type
+	29, // 31: ibid.v1.IbidService.Forget:input_type -> ibid.v1.ForgetRequest
+	31, // 32: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
+	33, // 33: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
+	11, // 34: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
+	17, // 35: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
+	20, // 36: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
+	22, // 37: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
+	24, // 38: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
+	26, // 39: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
+	28, // 40: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
+	30, // 41: ibid.v1.IbidService.Forget:output_type -> ibid.v1.ForgetResponse
+	32, // 42: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
+	34, // 43: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
+	34, // [34:44] is the sub-list for method output_type
+	24, // [24:34] is the sub-list for method input_type
 	24, // [24:24] is the sub-list for extension type_name
 	24, // [24:24] is the sub-list for extension extendee
 	0,  // [0:24] is the sub-list for field type_name
@@ -2776,7 +2887,7 @@ func file_ibid_v1_ibid_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ibid_v1_ibid_proto_rawDesc), len(file_ibid_v1_ibid_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   30,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

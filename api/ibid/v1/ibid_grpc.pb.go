@@ -26,6 +26,7 @@ const (
 	IbidService_TransformPrompt_FullMethodName     = "/ibid.v1.IbidService/TransformPrompt"
 	IbidService_CountTokens_FullMethodName         = "/ibid.v1.IbidService/CountTokens"
 	IbidService_GetReport_FullMethodName           = "/ibid.v1.IbidService/GetReport"
+	IbidService_Forget_FullMethodName              = "/ibid.v1.IbidService/Forget"
 	IbidService_GetStatus_FullMethodName           = "/ibid.v1.IbidService/GetStatus"
 	IbidService_Stop_FullMethodName                = "/ibid.v1.IbidService/Stop"
 )
@@ -54,9 +55,11 @@ type IbidServiceClient interface {
 	CountTokens(ctx context.Context, in *CountTokensRequest, opts ...grpc.CallOption) (*CountTokensResponse, error)
 	// Adds up savings and budgets, for one session or for all.
 	GetReport(ctx context.Context, in *GetReportRequest, opts ...grpc.CallOption) (*GetReportResponse, error)
+	// Removes sessions and their text for good. Their markers no longer expand.
+	Forget(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*ForgetResponse, error)
 	// Describes the service and its store.
 	GetStatus(ctx context.Context, in *GetStatusRequest, opts ...grpc.CallOption) (*GetStatusResponse, error)
-	// Ends the service once its calls have finished.
+	// Ends the service once its calls have finished. Not served over TCP.
 	Stop(ctx context.Context, in *StopRequest, opts ...grpc.CallOption) (*StopResponse, error)
 }
 
@@ -138,6 +141,16 @@ func (c *ibidServiceClient) GetReport(ctx context.Context, in *GetReportRequest,
 	return out, nil
 }
 
+func (c *ibidServiceClient) Forget(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*ForgetResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ForgetResponse)
+	err := c.cc.Invoke(ctx, IbidService_Forget_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *ibidServiceClient) GetStatus(ctx context.Context, in *GetStatusRequest, opts ...grpc.CallOption) (*GetStatusResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetStatusResponse)
@@ -182,9 +195,11 @@ type IbidServiceServer interface {
 	CountTokens(context.Context, *CountTokensRequest) (*CountTokensResponse, error)
 	// Adds up savings and budgets, for one session or for all.
 	GetReport(context.Context, *GetReportRequest) (*GetReportResponse, error)
+	// Removes sessions and their text for good. Their markers no longer expand.
+	Forget(context.Context, *ForgetRequest) (*ForgetResponse, error)
 	// Describes the service and its store.
 	GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error)
-	// Ends the service once its calls have finished.
+	// Ends the service once its calls have finished. Not served over TCP.
 	Stop(context.Context, *StopRequest) (*StopResponse, error)
 	mustEmbedUnimplementedIbidServiceServer()
 }
@@ -216,6 +231,9 @@ func (UnimplementedIbidServiceServer) CountTokens(context.Context, *CountTokensR
 }
 func (UnimplementedIbidServiceServer) GetReport(context.Context, *GetReportRequest) (*GetReportResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetReport not implemented")
+}
+func (UnimplementedIbidServiceServer) Forget(context.Context, *ForgetRequest) (*ForgetResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Forget not implemented")
 }
 func (UnimplementedIbidServiceServer) GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetStatus not implemented")
@@ -370,6 +388,24 @@ func _IbidService_GetReport_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _IbidService_Forget_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ForgetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(IbidServiceServer).Forget(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: IbidService_Forget_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(IbidServiceServer).Forget(ctx, req.(*ForgetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _IbidService_GetStatus_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetStatusRequest)
 	if err := dec(in); err != nil {
@@ -440,6 +476,10 @@ var IbidService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetReport",
 			Handler:    _IbidService_GetReport_Handler,
+		},
+		{
+			MethodName: "Forget",
+			Handler:    _IbidService_Forget_Handler,
 		},
 		{
 			MethodName: "GetStatus",

@@ -53,9 +53,25 @@ func (b *builder) applyRecord(record *stored.Record) {
 	b.Window = cmp.Or(int64(record.GetWindowTokens()), b.Window)
 	if len(b.Charges) == 0 {
 		b.charge(ToolDefinition, "", b.toolTokens)
+		if record.GetSnapshot() != nil {
+			b.beginAt(record.GetSnapshot())
+			return
+		}
 	}
 	for _, change := range record.GetChanges() {
 		b.apply(change)
+	}
+}
+
+// beginAt stands in for records that have expired. What they saved is not claimed.
+func (b *builder) beginAt(snapshot *stored.Snapshot) {
+	items := slices.Concat(snapshot.GetHeld(), snapshot.GetPending())
+	slices.SortFunc(items, func(x, y *stored.Item) int { return cmp.Compare(x.Number, y.Number) })
+	for _, item := range snapshot.GetHeld() {
+		item.Reply = nil
+	}
+	for _, item := range items {
+		b.apply(&stored.Change{Kind: &stored.Change_Add{Add: item}})
 	}
 }
 

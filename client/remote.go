@@ -1,0 +1,100 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+)
+
+// Local, as an address, names the user's own service whatever $IBID_ADDRESS says.
+const Local = "local"
+
+// Remote says where a shared service is. Each field defaults to its variable.
+type Remote struct {
+	// Address is https://HOST:PORT, or http:// on loopback: $IBID_ADDRESS.
+	Address string
+	// Token names the tenant: $IBID_TOKEN.
+	Token string
+	// CAFile holds the certificates to trust in place of the system's: $IBID_CA.
+	CAFile string
+}
+
+// Every request may be repeated, so one that meets a dying replica goes to the next.
+const spreadAndRetry = `{"loadBalancingConfig":[{"round_robin":{}}],"methodConfig":[{"name":[{}],"retryPolicy":{
+"maxAttempts":3,"initialBackoff":"0.02s","maxBackoff":"0.2s","backoffMultiplier":4,"retryableStatusCodes":["UNAVAILABLE"]}}]}`
+
+func (r Remote) address() string {
+	return cmp.Or(strings.TrimSpace(r.Address), strings.TrimSpace(os.Getenv("IBID_ADDRESS")), Local)
+}
+
+// Address is the shared service's, or Local.
+func (c *Client) Address() string { return c.address }
+
+// dial returns nil for the local service.
+func (r Remote) dial() (*grpc.ClientConn, error) {
+	address := r.address()
+	if address == Local {
+		return nil, nil
+	}
+	target, err := url.Parse(address)
+	if err != nil || target.Scheme != "https" && target.Scheme != "http" || target.Hostname() == "" || target.User != nil || strings.Trim(target.Path, "/") != "" {
+		return nil, errors.New("the service's address (IBID_ADDRESS) must have the form https://HOST:PORT")
+	}
+	transport, port := insecure.NewCredentials(), "80"
+	if target.Scheme == "https" {
+		roots, err := readRoots(cmp.Or(r.CAFile, os.Getenv("IBID_CA")))
+		if err != nil {
+			return nil, err
+		}
+		transport, port = credentials.NewTLS(&tls.Config{RootCAs: roots}), "443"
+	} else if ip, _ := netip.ParseAddr(target.Hostname()); !ip.IsLoopback() && target.Hostname() != "localhost" {
+		return nil, fmt.Errorf("%s would send tool output and the token in plain text: use https", address)
+	}
+	// The default would leave a service that is back alone for up to two minutes.
+	reconnect := backoff.DefaultConfig
+	reconnect.BaseDelay, reconnect.MaxDelay = 100*time.Millisecond, 2*time.Second
+	return grpc.NewClient("dns:///"+net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), port)),
+		grpc.WithTransportCredentials(transport),
+		grpc.WithPerRPCCredentials(bearer(strings.TrimSpace(cmp.Or(r.Token, os.Getenv("IBID_TOKEN"))))),
+		grpc.WithDisableServiceConfig(), grpc.WithDefaultServiceConfig(spreadAndRetry),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 5 * time.Second}))
+}
+
+// readRoots returns nil, which is the system's, for no file.
+func readRoots(path string) (*x509.CertPool, error) {
+	if path == "" {
+		return nil, nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the CA (IBID_CA): %w", err)
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM([]byte(strings.TrimPrefix(string(data), "\ufeff"))) {
+		return nil, fmt.Errorf("%s holds no certificate in PEM form", path)
+	}
+	return roots, nil
+}
+
+type bearer string
+
+func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
+	return map[string]string{"authorization": "Bearer " + string(b)}, nil
+}
+
+// RequireTransportSecurity is false since dial has made sure of TLS or loopback.
+func (bearer) RequireTransportSecurity() bool { return false }

@@ -1,0 +1,123 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/ibid/ibid/internal/budget"
+	"github.com/ibid/ibid/internal/ledger"
+	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/store"
+)
+
+const (
+	// keepFor is how long a marker outlives its last use, and a context its last record.
+	keepFor = 30*24*time.Hour + touchInterval
+	// pendingFor is how long an unconfirmed reply's text is kept as a source to be.
+	// Its markers' text is kept regardless.
+	pendingFor = 10 * time.Minute
+)
+
+// Collect removes a tenant's text that is neither a source nor needed by a marker,
+// and markers, records and totals that have expired.
+func (p *Pipeline) Collect(ctx context.Context, tenant string) (store.Collected, error) {
+	now, horizon := p.now(), p.config().HorizonTokens
+	collected, err := p.store.Collect(ctx, tenant, store.Retention{
+		UsedAfter: now.Add(-keepFor), DaysAfter: budget.DayOf(now.Add(-keepFor)),
+		Judge: func(_ store.Key, log store.Log) store.Verdict { return judge(log, now, horizon) },
+	})
+	if err != nil {
+		return collected, fmt.Errorf("collect: %w", err)
+	}
+	return collected, nil
+}
+
+func judge(log store.Log, now time.Time, horizon uint32) (verdict store.Verdict) {
+	var held ledger.Ledger
+	for i, data := range log.Records {
+		if i > verdict.DropRecords && i < log.Restart {
+			continue
+		}
+		record := &stored.Record{}
+		if proto.Unmarshal(data, record) != nil {
+			return store.Verdict{DropRecords: len(log.Records)}
+		}
+		if i == verdict.DropRecords && now.Sub(time.UnixMilli(record.GetUnixMillis())) > keepFor {
+			verdict.DropRecords++
+		}
+		if i >= log.Restart {
+			held.ApplyRecord(record)
+			horizon = cmp.Or(record.GetHorizonTokens(), horizon)
+		}
+	}
+	if verdict.DropRecords == len(log.Records) {
+		return verdict
+	}
+	// What remains must begin where a reader can begin.
+	if verdict.DropRecords < log.Restart {
+		verdict.DropRecords = lastRestartBy(log, verdict.DropRecords)
+	}
+	waiting := slices.DeleteFunc(slices.Clone(held.Pending()), func(item *ledger.Item) bool { return now.Sub(item.Added()) > pendingFor })
+	for _, item := range slices.Concat(held.Within(int64(horizon)), waiting) {
+		for i := 0; i < len(item.Chunks) && !item.Pruned; i++ {
+			verdict.Needed = append(verdict.Needed, store.Address(item.Chunks[i]))
+		}
+	}
+	return verdict
+}
+
+// lastRestartBy returns the last record up to this index that needs no earlier one.
+func lastRestartBy(log store.Log, at int) int {
+	for ; at > 0; at-- {
+		record := &stored.Record{}
+		if proto.Unmarshal(log.Records[at], record) == nil &&
+			(record.GetSnapshot() != nil || len(record.GetChanges()) > 0 && record.GetChanges()[0].GetLose()) {
+			break
+		}
+	}
+	return at
+}
+
+// Forget removes sessions, or all of a tenant's if none is named, with their text.
+// It returns how many there were.
+func (p *Pipeline) Forget(ctx context.Context, tenant string, sessions []string) (int, error) {
+	if len(sessions) == 0 {
+		var err error
+		if sessions, err = p.store.Sessions(ctx, tenant); err != nil {
+			return 0, fmt.Errorf("list sessions: %w", err)
+		}
+	} else if err := p.checkKnown(ctx, tenant, sessions); err != nil {
+		return 0, err
+	}
+	forgotten := map[store.Session]bool{}
+	for _, id := range sessions {
+		session := store.Session{Tenant: tenant, ID: id}
+		if err := p.store.Forget(ctx, session); err != nil {
+			return len(forgotten), fmt.Errorf("forget a session: %w", err)
+		}
+		forgotten[session] = true
+	}
+	for _, key := range p.readers.Keys() {
+		if forgotten[key.Session] {
+			p.readers.Remove(key)
+		}
+	}
+	_, err := p.Collect(ctx, tenant)
+	return len(forgotten), err
+}
+
+// checkKnown keeps a mistyped id from passing for a removal.
+func (p *Pipeline) checkKnown(ctx context.Context, tenant string, sessions []string) error {
+	for _, id := range sessions {
+		if _, err := p.store.Read(ctx, store.Session{Tenant: tenant, ID: id}); errors.Is(err, store.ErrMissing) {
+			return fmt.Errorf("%w: there is no session %q, so nothing was removed; ibid report lists them", ErrInvalid, id)
+		}
+	}
+	return nil
+}

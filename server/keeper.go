@@ -1,0 +1,102 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/ibid/ibid/internal/pipeline"
+	"github.com/ibid/ibid/store"
+)
+
+const (
+	// A service that was started on demand idles for longer than collectEvery, so it
+	// collects after its last call.
+	firstCollection = time.Minute
+	collectEvery    = 15 * time.Minute
+	// A large file is rewritten for the sake of removed text only this often.
+	largeStore   = 64 << 20
+	rewriteEvery = 12 * time.Hour
+)
+
+// compactor is a store whose file holds removed text until it is rewritten.
+type compactor interface {
+	Compact(context.Context) error
+	Wasteful() bool
+}
+
+// keeper removes what is no longer needed.
+type keeper struct {
+	store    store.Store
+	pipeline *pipeline.Pipeline
+
+	mu sync.Mutex
+	// residue means that text was removed since the file was last rewritten.
+	residue   bool
+	rewritten time.Time
+}
+
+func (k *keeper) run(ctx context.Context) {
+	for wait := firstCollection; ; wait = collectEvery {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		if err := k.collect(ctx); err != nil && ctx.Err() == nil {
+			slog.Warn("old text was not removed", "error", err)
+		}
+	}
+}
+
+// Collect removes now what Serve removes every 15 minutes: text that is neither a
+// source nor needed by a marker, and whatever has expired.
+func (s *Server) Collect(ctx context.Context) error { return s.service.keeper.collect(ctx) }
+
+func (k *keeper) collect(ctx context.Context) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	tenants, err := k.store.Tenants(ctx)
+	if err != nil {
+		return err
+	}
+	file, isFile := k.store.(compactor)
+	var kept int64
+	for _, tenant := range tenants {
+		collected, err := k.pipeline.Collect(ctx, tenant)
+		if k.residue = k.residue || collected.Chunks+collected.Records > 0; err != nil {
+			return err
+		}
+		if collected != (store.Collected{}) {
+			slog.Info("collected", "chunks", collected.Chunks, "markers", collected.References, "sessions", collected.Sessions, "damaged", collected.Damaged)
+		}
+		if stats, err := k.store.Stats(ctx, tenant); err == nil {
+			kept += stats.StoredBytes
+		}
+	}
+	if isFile && (file.Wasteful() || k.residue && (kept < largeStore || time.Since(k.rewritten) > rewriteEvery)) {
+		return k.rewrite(ctx, file)
+	}
+	return nil
+}
+
+func (k *keeper) forget(ctx context.Context, tenant string, sessions []string) (int, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	count, err := k.pipeline.Forget(ctx, tenant, sessions)
+	if file, isFile := k.store.(compactor); isFile && err == nil {
+		k.residue = true
+		err = k.rewrite(ctx, file)
+	}
+	return count, err
+}
+
+func (k *keeper) rewrite(ctx context.Context, file compactor) error {
+	if err := file.Compact(ctx); err != nil {
+		return fmt.Errorf("removed text is still in the file's free pages: %w", err)
+	}
+	k.residue, k.rewritten = false, time.Now()
+	return nil
+}
