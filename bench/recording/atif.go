@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ibid/ibid/internal/event"
+	"github.com/ibid/ibid/internal/event/jsonl"
 )
 
 func isATIF(o object) bool {
@@ -99,9 +100,7 @@ func (t atifTrajectory) step(s atifStep) (events []event.Event) {
 	}
 	for _, r := range s.Observation.Results {
 		result := unflaggedResult(cmp.Or(r.CallID, lastCall), "", r.Content.text())
-		if t.Agent.Name == "claude-code" {
-			result = asClaudeSaw(result, s.Extra)
-		}
+		result = t.asSeen(result, s.Extra)
 		result.CannotReplace = t.Agent.Name == "codex"
 		events = append(events, result)
 	}
@@ -110,12 +109,12 @@ func (t atifTrajectory) step(s atifStep) (events []event.Event) {
 
 var harborAppendix = regexp.MustCompile(`\n\n\[(?:stdout|stderr|metadata|error)\][\n ]`)
 
-// asClaudeSaw undoes the work of Harbor's converter, which appends second copies of a result.
-func asClaudeSaw(result event.Event, extra object) event.Event {
+// asSeen undoes the work of Harbor's converter for Claude Code, which appends second copies of a result.
+func (t atifTrajectory) asSeen(result event.Event, extra object) event.Event {
 	var raw anthropicBlock
 	if unmarshal(extra.child("tool_result_metadata")["raw_tool_result"], &raw) == nil && raw.CallID == result.CallID {
 		result.Text, result.IsError = raw.Content.text(), raw.IsError
-	} else if at := harborAppendix.FindStringIndex(result.Text); at != nil {
+	} else if at := harborAppendix.FindStringIndex(result.Text); at != nil && (extra.has("tool_result_metadata") || t.Agent.Name == "claude-code") {
 		result.Text = result.Text[:at[0]]
 	}
 	return result
@@ -123,7 +122,16 @@ func asClaudeSaw(result event.Event, extra object) event.Event {
 
 func readATIF(r io.Reader, path string) iter.Seq2[event.Event, error] {
 	names := sessionNames{}
-	return stream(r, parsing(func(t atifTrajectory) []event.Event {
-		return inSession(names.next(cmp.Or(t.Session, filepath.Base(path))), t.events(event.MainContext))
-	}), nil)
+	return stream(r, func(record jsonl.Record) (_ []event.Event, unknown error) {
+		var t atifTrajectory
+		if err := unmarshal(record.Data, &t); err != nil {
+			return nil, err
+		}
+		for _, step := range t.Steps {
+			if step.Source != "system" && step.Source != "user" && step.Source != "agent" {
+				unknown = fmt.Errorf("steps with the unknown source %.40q", step.Source)
+			}
+		}
+		return inSession(names.next(cmp.Or(t.Session, filepath.Base(path))), t.events(event.MainContext)), unknown
+	}, nil)
 }

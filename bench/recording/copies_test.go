@@ -143,10 +143,18 @@ func TestCopiesAndLosses(t *testing.T) {
 			"s:B",
 		},
 		"a saved OpenHands trajectory": {
-			[]string{`[{"id":1,"source":"agent","action":"run","args":{}},{"id":2,"cause":1,"source":"agent","observation":"run","content":"A"},`,
+			[]string{`[{"id":1.0,"source":"agent","action":"run","args":{}},{"id":2,"cause":1,"source":"agent","observation":"run","content":"A"},`,
 				`{"id":3,"source":"agent","action":"condensation","args":{}},{"id":4,"source":"agent","action":"delegate","args":{}},`,
 				`{"id":5,"source":"agent","action":"run","args":{}},{"id":6,"cause":5,"source":"agent","observation":"run","content":"B"}]`},
 			"s:A lost s/delegate-4:B",
+		},
+		"an unknown role":   {[]string{`{"messages":[{"role":"tool","content":"A"},{"role":"Tool","content":"B"}]}`}, `s:A line 1: messages with the unknown role "Tool"`},
+		"an unknown source": {[]string{`{"schema_version":"ATIF-v1.2","steps":[{"source":"Agent"}]}`}, `line 1: steps with the unknown source "Agent"`},
+		"counts as text":    {[]string{`{"role":"assistant","content":"ok","usage":{"input_tokens":"12","output_tokens":3.0}}`}, "12+0+0>3"},
+		"ATIF of a renamed agent": {
+			[]string{`{"schema_version":"ATIF-v1.2","agent":{"name":"own"},"steps":[{"source":"agent","observation":{"results":[{"source_call_id":"c","content":"A copy"}]},` +
+				`"extra":{"tool_result_metadata":{"raw_tool_result":{"tool_use_id":"c","content":"A"}}}}]}`},
+			"s:A",
 		},
 		"ATIF with copied context": {
 			[]string{`{"schema_version":"ATIF-v1.6","steps":[{"source":"agent","is_copied_context":true,"observation":{"results":[{"content":"A"}]}},` +

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"fmt"
 	"io"
 	"iter"
 	"path/filepath"
@@ -10,8 +11,10 @@ import (
 	"github.com/ibid/ibid/internal/event/jsonl"
 )
 
+var roles = []string{"system", "developer", "user", "assistant", "tool", "function"}
+
 func isMessage(o object) bool {
-	return slices.Contains([]string{"system", "developer", "user", "assistant", "tool"}, o.text("role")) && (o.has("content") || o.has("tool_calls"))
+	return slices.Contains(roles, o.text("role")) && (o.has("content") || o.has("tool_calls"))
 }
 
 func isMessageList(o object) bool {
@@ -30,16 +33,18 @@ type messageList struct {
 	Body     *messageList `json:"body"`
 }
 
-func (l *messageList) events() []event.Event {
+func (l *messageList) events() []event.Event { return eventsOf(l.messages()) }
+
+func (l *messageList) messages() []message {
 	if l == nil {
 		return nil
 	}
 	for _, list := range [][]message{l.Messages, l.Traj, l.Input} {
 		if len(list) > 0 {
-			return eventsOf(list)
+			return list
 		}
 	}
-	return append(l.Request.events(), l.Body.events()...)
+	return append(l.Request.messages(), l.Body.messages()...)
 }
 
 // messageLists reads conversations that have no id. A list that begins with an
@@ -69,12 +74,28 @@ func (l *messageLists) parse(record jsonl.Record) (events []event.Event, err err
 		events = l.flush()
 	}
 	if bare {
-		more, err := parsing(message.events)(record)
-		l.bare = append(l.bare, more...)
+		var m message
+		if err := unmarshal(record.Data, &m); err != nil {
+			return events, err
+		}
+		l.bare = append(l.bare, m.events()...)
+		return events, unknownRole(m)
+	}
+	var list messageList
+	if err := unmarshal(record.Data, &list); err != nil {
 		return events, err
 	}
-	list, err := parsing((*messageList).events)(record)
-	return append(events, l.add(list)...), err
+	return append(events, l.add(list.events())...), unknownRole(list.messages()...)
+}
+
+// unknownRole keeps messages from being left out without a word.
+func unknownRole(messages ...message) error {
+	for _, m := range messages {
+		if m.Role != "" && !slices.Contains(roles, m.Role) {
+			return fmt.Errorf("messages with the unknown role %.40q", m.Role)
+		}
+	}
+	return nil
 }
 
 func (l *messageLists) flush() []event.Event {

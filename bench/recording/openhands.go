@@ -24,8 +24,8 @@ type openHandsRecord struct {
 	Instance any               `json:"instance_id"`
 	History  []openHandsRecord `json:"history"`
 
-	ID          int            `json:"id"`
-	Cause       int            `json:"cause"`
+	ID          count          `json:"id"`
+	Cause       count          `json:"cause"`
 	Source      string         `json:"source"`
 	Action      string         `json:"action"`
 	Observation string         `json:"observation"`
@@ -45,7 +45,7 @@ type openHandsRun struct {
 	// delegate is the context of the agent that the work was handed to.
 	delegate string
 	// action is the id of the latest action that came without a tool call.
-	action int
+	action count
 }
 
 func (r *openHandsRun) add(h openHandsRecord) []event.Event {

@@ -189,8 +189,8 @@ func rows(db *sql.DB, query string, args ...any) iter.Seq2[row, error] {
 	}
 }
 
-func allRows(db *sql.DB, query string, args ...any) (all []row, _ error) {
-	for r, err := range rows(db, query, args...) {
+func allRows(db *sql.DB, query string) (all []row, _ error) {
+	for r, err := range rows(db, query) {
 		if err != nil {
 			return nil, err
 		}

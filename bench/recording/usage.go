@@ -1,6 +1,11 @@
 package recording
 
-import "github.com/ibid/ibid/internal/event"
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ibid/ibid/internal/event"
+)
 
 // usage is a provider's count for one call, in the spelling of Anthropic's API
 // or either of OpenAI's.
@@ -22,8 +27,12 @@ type cachedTokens struct {
 	Cached count `json:"cached_tokens"`
 }
 
-// count is a number of tokens, which some writers spell as 12.0.
+// count is a whole number, which some writers spell as 12.0 or "12".
 type count float64
+
+func (c *count) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	return json.UnmarshalDecode(d, (*float64)(c), json.StringifyNumbers(d.PeekKind() == '"'))
+}
 
 func (c count) whole() int64 { return int64(min(max(c, 0), 1<<32)) }
 
