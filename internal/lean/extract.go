@@ -21,6 +21,7 @@ const (
 	minClipBytes = 40
 	// reservedTokens pay for the note on thinning and for the introduction.
 	reservedTokens = 70
+	noCap          = math.MaxInt32 / 2
 )
 
 // size is an amount of output.
@@ -40,7 +41,7 @@ type selection struct {
 
 // extract clears the kept flag of rows until the rest fit the caps.
 func (p *page) extract(rows []row, thinned bool) {
-	s := selection{page: p, rows: rows, limit: size{cmp.Or(p.MaxLines, math.MaxInt32), cmp.Or(p.MaxTokens, math.MaxInt32)}}
+	s := selection{page: p, rows: rows, limit: size{cmp.Or(p.MaxLines, noCap), cmp.Or(p.MaxTokens, noCap)}}
 	if len(p.lines) <= s.limit.lines && (p.MaxTokens == 0 || len(p.text) <= p.MaxTokens || p.Count(p.text) <= p.MaxTokens) {
 		return
 	}
@@ -207,8 +208,10 @@ func (s *selection) offer(i int) bool {
 
 // growEdges lengthens the head and the tail in turn, up to a size.
 func (s *selection) growEdges(until size) {
+	defer func(limit size) { s.limit = limit }(s.limit)
+	s.limit = size{min(s.limit.lines, until.lines), min(s.limit.tokens, until.tokens)}
 	head, tail := 0, len(s.rows)-1
-	for headGrows, tailGrows := true, true; (headGrows || tailGrows) && head <= tail && s.used.fits(until); {
+	for headGrows, tailGrows := true, true; (headGrows || tailGrows) && head <= tail; {
 		if headGrows = headGrows && s.offer(head); headGrows {
 			head++
 		}

@@ -105,11 +105,13 @@ func (s *shortener) shorten(text string, escapes int) []edit {
 			continue
 		}
 		// Each kind of offset rises, which keeps the mapping linear.
-		edited, starts, ends := jsonstring.NewOffsets(raw), jsonstring.NewOffsets(raw), jsonstring.NewOffsets(raw)
+		edited, starts := jsonstring.NewOffsets(raw), jsonstring.NewOffsets(raw)
 		for _, e := range s.shorten(inner, escapes+1) {
 			e.start, e.end = literal.Start+edited.Raw(e.start), literal.Start+edited.Raw(e.end)
 			if e.note != "" {
-				e.gap.Start, e.gap.End = literal.Start+starts.Raw(e.gap.Start), literal.Start+ends.Raw(e.gap.End)
+				start := starts.Raw(e.gap.Start)
+				size := jsonstring.NewOffsets(raw[start:]).Raw(e.gap.End - e.gap.Start)
+				e.gap.Start, e.gap.End = literal.Start+start, literal.Start+start+size
 			}
 			e.gap.Escapes++
 			edits = append(edits, e)

@@ -45,6 +45,8 @@ func (n *node) prune() {
 	switch {
 	case isLayout && n.isBare():
 		n.pruneLayout()
+	case n.isPlainText() && n.role != "text" && strings.TrimSpace(n.name) == "":
+		n.drop()
 	case n.role == "generic" && n.isBare() && n.quoted == "" && !n.hasUID() && len(n.children) <= 1:
 		n.drop()
 	case n.name != "" && n.holdsOnlyText() && n.isSaidBelow(" \t\r\n\u00a0"):

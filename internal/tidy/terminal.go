@@ -9,7 +9,7 @@ import (
 const escape = '\x1b'
 
 // cleanTerminal drops from a log its escape codes, overwritten progress frames,
-// trailing spaces, and every blank line that follows another.
+// and every blank line that follows another.
 func cleanTerminal(prints toolcall.Prints, text string) string {
 	if prints == toolcall.Paths {
 		return stripEscapes(text)
@@ -20,27 +20,29 @@ func cleanTerminal(prints toolcall.Prints, text string) string {
 	lines, ending := splitLines(text)
 	kept := lines[:0]
 	for _, line := range lines {
-		line = strings.TrimRight(lastFrame(stripEscapes(line)), " \t")
-		if line != "" || len(kept) == 0 || kept[len(kept)-1] != "" {
+		line = lastFrame(stripEscapes(line))
+		if !isBlank(line) || len(kept) == 0 || !isBlank(kept[len(kept)-1]) {
 			kept = append(kept, line)
 		}
 	}
 	return strings.Join(kept, "\n") + ending
 }
 
+func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
+
 // lastFrame returns what was drawn last on a line that carriage returns rewrote.
 func lastFrame(line string) string {
 	for {
 		at := strings.LastIndexByte(line, '\r')
-		if at < 0 || strings.TrimSpace(line[at+1:]) != "" {
+		if at < 0 || !isBlank(line[at+1:]) {
 			return line[at+1:]
 		}
 		line = line[:at]
 	}
 }
 
-// stripEscapes removes control sequences and character set switches. It keeps
-// operating system commands, whose text may be the target of a link.
+// stripEscapes removes control sequences, such as colours. It keeps other
+// escapes, whose text may be the target of a link.
 func stripEscapes(text string) string {
 	if strings.IndexByte(text, escape) < 0 {
 		return text
@@ -56,7 +58,7 @@ func stripEscapes(text string) string {
 			out = append(out, text[i])
 			i++
 			continue
-		case text[i+1] == '[' && movesCursor(text[i+size-1]) && len(out) > 0 && out[len(out)-1] > ' ':
+		case movesCursor(text[i+size-1]) && len(out) > 0 && out[len(out)-1] > ' ':
 			// What is drawn elsewhere must not run into the word before it.
 			out = append(out, ' ')
 		}
@@ -69,9 +71,6 @@ func movesCursor(final byte) bool { return 'A' <= final && final <= 'H' }
 
 // sequenceAt returns the length of the whole sequence that s begins with, or zero.
 func sequenceAt(s string) int {
-	if strings.HasPrefix(s, "\x1b(B") {
-		return len("\x1b(B")
-	}
 	if !strings.HasPrefix(s, "\x1b[") {
 		return 0
 	}

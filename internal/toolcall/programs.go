@@ -30,7 +30,7 @@ var (
 
 // printedByProgram returns what one command prints, given what is piped into it.
 func printedByProgram(argv []string, piped Prints, depth int) Prints {
-	if len(argv) == 0 || depth > maxShellDepth {
+	if len(argv) == 0 || depth > maxShellDepth || isProjectScript(argv[0]) {
 		return Unknown
 	}
 	name, args := path.Base(argv[0]), argv[1:]
@@ -43,6 +43,9 @@ func printedByProgram(argv []string, piped Prints, depth int) Prints {
 	switch {
 	case slices.Contains(shells, name) && len(args) == 2 && hasOption(args[:1], "c"):
 		return piped | printedByShell(args[1], depth+1)
+	case (name == "echo" || name == "printf") && strings.Contains(strings.Join(args, ""), computed):
+		// Mostly a name in a loop, and in any case not a build's log.
+		return Paths
 	case slices.Contains(quietPrograms, name) && !slices.Contains(args, "/dev/stdout"):
 		return 0
 	case (name == "source" || name == ".") && len(args) > 0 && activation.MatchString(args[0]):
@@ -74,6 +77,13 @@ func printedByProgram(argv []string, piped Prints, depth int) Prints {
 		return Log | piped
 	}
 	return Unknown
+}
+
+// isProjectScript reports whether a program, such as "./test", may only share a known tool's name.
+func isProjectScript(program string) bool {
+	directory, name := path.Dir(program), path.Base(program)
+	installed := name == program || strings.HasSuffix(directory, "/bin") || strings.HasSuffix(directory, "/.bin")
+	return !installed && name != "gradlew" && name != "mvnw"
 }
 
 func launched(name string, args []string) (argv []string, ok bool) {

@@ -63,7 +63,7 @@ func printedByStatement(statement *syntax.Stmt, piped Prints, depth int) Prints 
 			own = printedByProgram(literals(command.Args), piped, depth)
 		}
 		// A substitution's text may be echoed, now or through a variable. A search only looks for it.
-		if prints |= own; (own == 0 || own&^(Hits|Paths|Numbered) != 0) && printedWithin(command, depth)&^Paths != 0 {
+		if prints |= own; own != Hits|Paths && own != Numbered && printedWithin(command, depth)&^Paths != 0 {
 			prints |= Unknown
 		}
 		return prints
@@ -98,6 +98,10 @@ func literal(parts []syntax.WordPart) string {
 			text.WriteString(part.Value)
 		case *syntax.DblQuoted:
 			text.WriteString(literal(part.Parts))
+		case *syntax.ParamExp:
+			if part.Param == nil || part.Param.Value != "?" {
+				text.WriteString(computed)
+			}
 		default:
 			text.WriteString(computed)
 		}
