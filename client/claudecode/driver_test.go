@@ -53,7 +53,7 @@ func (d *driver) config(name ...string) string {
 func (d *driver) classic() bool { return d.version == classicVersion }
 
 func (d *driver) Traits() hosttest.Traits {
-	traits := hosttest.Traits{Name: "Claude Code", Impossible: map[string]string{"tool swapped": "no hook may change a call's tool"}}
+	traits := hosttest.Traits{Name: "Claude Code", ChangesStatus: !d.classic(), Impossible: map[string]string{"tool swapped": "no hook may change a call's tool"}}
 	if d.classic() {
 		traits.Name += ", classic hooks"
 		traits.Impossible["failing command twice"] = "the host ignores a replacement for a failed call"
@@ -158,8 +158,8 @@ func (c *conversation) start(t *testing.T, args ...string) {
 	c.stop = func() {
 		input.Close()
 		defer time.AfterFunc(time.Minute, func() { _ = command.Process.Kill() }).Stop()
-		for line := range lines {
-			_ = line
+		for open := true; open; {
+			_, open = <-lines
 		}
 		_ = command.Wait() // a refused prompt ends in a failure
 	}
@@ -191,11 +191,28 @@ func (c *conversation) Say(t *testing.T, prompt string) {
 	c.send(t, object{"type": "user", "uuid": c.lastPrompt, "message": object{"role": "user", "content": prompt}}, "result")
 }
 
-func (c *conversation) Compact(t *testing.T) { c.Say(t, "/compact") }
+func (c *conversation) Compact(t *testing.T) {
+	if c.classic() {
+		// That version attaches the five files that were read last to its summary.
+		var reads []*hosttest.Call
+		for i := range 5 {
+			path := filepath.Join(c.Workspace, c.id, fmt.Sprint(i))
+			writeFile(t, path, "filler\n")
+			reads = append(reads, new(c.Read(path)))
+		}
+		c.Say(t, c.Model.Script(hosttest.Do(reads...)).Prompt)
+	}
+	c.Say(t, "/compact")
+}
 
 func (c *conversation) Rewind(t *testing.T) {
 	request := object{"subtype": "rewind_conversation", "target_message_uuid": c.lastPrompt}
-	answer := c.send(t, object{"type": "control_request", "request_id": "rewind", "request": request}, "control_response")
+	answer := "turn_running"
+	// The host reports a turn's result a moment before it is idle.
+	for try := 0; try < 300 && strings.Contains(answer, "turn_running"); try++ {
+		time.Sleep(100 * time.Millisecond)
+		answer = c.send(t, object{"type": "control_request", "request_id": uuid.NewString(), "request": request}, "control_response")
+	}
 	if !strings.Contains(answer, `"rewound":true`) {
 		t.Fatalf("the host did not rewind: %s", answer)
 	}

@@ -1,11 +1,13 @@
 package claudecode
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -177,24 +179,30 @@ func (h *hook) checkPrompt(ctx context.Context) object {
 }
 
 func (h *hook) transform(ctx context.Context) object {
-	record, ok := recordOf(h.toolCall)
+	call, contested := h.toolCall, h.hasRival()
+	h.remember(ctx, func(s *session) {
+		h.checkForLoss(ctx, s)
+		if contested = contested || s.Contested[h.Tool]; !contested {
+			call.Response = s.thread(h.Agent).unstubbed(call)
+		}
+	})
+	record, ok := recordOf(call)
 	if !ok {
 		return nil
 	}
 	result := record.ToolResult
 	// The arguments here are those that ran. The model's own come with the batch.
 	result.Tool, result.CallID, result.RunID, result.Arguments, result.ArgumentsNotSource = h.Tool, h.ID, h.PromptID, h.Input, true
-	h.remember(ctx, func(s *session) {
-		h.checkForLoss(ctx, s)
-		result.CannotReplace = result.CannotReplace || s.Contested[h.Tool]
-	})
-	result.CannotReplace = result.CannotReplace || h.hasRival()
+	result.CannotReplace = contested
 	reply := h.reader.TransformToolResult(ctx, result)
-	if reply.Text == strings.Join(result.Blocks, "\n") && reply.FirstLine == result.FirstLine {
+	h.remember(ctx, func(s *session) {
+		t := s.thread(h.Agent)
+		if t.noteResult(call, len(reply.References) > 0); len(reply.References) > 0 {
+			t.Offered[h.ID] = reply.References[0].ID
+		}
+	})
+	if slices.Equal(reply.Blocks, result.Blocks) && bytes.Equal(call.Response, h.Response) {
 		return nil
-	}
-	if len(reply.References) > 0 {
-		h.remember(ctx, func(s *session) { s.thread(h.Agent).Offered[h.ID] = reply.References[0].ID })
 	}
 	return h.specific(object{"updatedToolOutput": record.with(reply)})
 }
@@ -206,12 +214,8 @@ func (h *hook) hasRival() bool {
 		return false
 	}
 	userHome, _ := os.UserHomeDir() // without one, the host has no settings there either
-	for _, rival := range loadSettings(configDir(userHome), cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), h.Cwd)).rivals() {
-		if rival.matches(h.Tool) {
-			return true
-		}
-	}
-	return false
+	rivals := loadSettings(configDir(userHome), cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), h.Cwd)).rivals()
+	return slices.ContainsFunc(rivals, func(r rival) bool { return r.matches(h.Tool) })
 }
 
 // noteDelivery makes sources of a batch's calls, and of its results as they finally stand.

@@ -32,7 +32,7 @@ const (
 	// hookSeconds is only a backstop: the hook keeps its own deadline.
 	hookSeconds = 60
 
-	rivalCost = "Where Claude Code loads no hooks module, ibid leaves those tools' results alone, so as not to undo that hook's changes"
+	rivalCost = "Where Claude Code loads no hooks module, ibid neither shortens nor redacts those tools' results, so as not to undo that hook's changes"
 )
 
 var classicEvents = []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolBatch", "PreCompact", "PostCompact"}

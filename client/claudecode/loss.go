@@ -52,6 +52,10 @@ func (h *hook) startSession(ctx context.Context) object {
 	case "startup":
 		sweep(h.home)
 		return nil
+	case "clear":
+		// A thread without state begins with a loss.
+		forget(h.home, h.Session)
+		return nil
 	case "resume", "fork":
 		// The next prompt shows whether the history is as it was.
 		return nil

@@ -4,6 +4,8 @@ import type { Item } from "../js/history.ts";
 import { type Orphan, type Reply, restore } from "../js/reader.ts";
 import type { Block, Message, Row } from "./engine.ts";
 
+const maxItemChars = 500_000;
+
 export function blocksOf(content: string | Block[] = []): Block[] {
   return typeof content === "string" ? [{ type: "text", text: content }] : content;
 }
@@ -18,7 +20,12 @@ export function callsIn(messages: Message[]): Map<string | undefined, Block> {
   return new Map(blocks.filter((block) => block.type === "tool_use").map((call) => [call.id, call]));
 }
 
+/** Leaves out a text that would not fit in one of the host's requests, which hold 4 MiB. */
 export function itemsOf(messages: Message[]): Item[] {
+  return everyItemOf(messages).filter(({ text }) => text.length <= maxItemChars);
+}
+
+function everyItemOf(messages: Message[]): Item[] {
   const calls = callsIn(messages);
   return messages.flatMap(({ role, content }) =>
     blocksOf(content).flatMap((block): Item[] => {

@@ -1,7 +1,9 @@
 // The hooks module. Claude Code skips a hook that throws, so an error leaves things as they were.
 
+import type { Item } from "../js/history.ts";
 import { expandTool, type Ibid } from "../js/ibid.ts";
 import type { Reader } from "../js/reader.ts";
+import { clearedBy } from "./clearing.ts";
 import type { Answer, Block, Engine, Input, Message, Next, On } from "./engine.ts";
 import { blocksOf, callsIn, itemsOf, messageOf, resultsWithMedia, textsOf, withOrphansRestored, withReply } from "./messages.ts";
 import { connect } from "./platform.ts";
@@ -9,6 +11,8 @@ import { connect } from "./platform.ts";
 const ownExpand = "mcp__ibid__ibid_expand";
 
 let client: Promise<Ibid> | undefined;
+/** Calls that the provider may have cleared, by id. */
+const cleared = new Set<string | undefined>();
 
 export function register(on: On): void {
   on("session.start", start);
@@ -17,6 +21,7 @@ export function register(on: On): void {
   on("tool.call", call);
   on("session.append", { door: "tool-result" }, append);
   on("session.compact", compact);
+  on("http.fetch", { url: /\/v1\/messages(\?|$)|:(streamR|r)awPredict|\/invoke/ }, watchRequest);
   // That is `ibid mcp`, for the classic hooks. One definition of the tool is enough.
   on("tool.offer", { tool: "mcp__plugin_ibid_ibid__ibid_expand" }, async () => ({ isOffered: false }));
 }
@@ -79,6 +84,7 @@ async function append($: Engine, e: Input<"session.append">, next: Next<"session
   const [reader, messages] = await Promise.all([readerOf($, e.agentId), messagesOf($, e.agentId)]);
   if (!e.agentId) reader.settings.windowTokens = (await $.session.usage().catch(() => undefined))?.context.window;
   const calls = callsIn(messages);
+  const live = (): Item[] => itemsOf(messages).filter(({ callId }) => !cleared.has(callId));
   const transform = async (block: Block): Promise<Block> => {
     const blocks = block.type === "tool_result" ? textsOf(block) : [];
     if (blocks.length === 0) return block;
@@ -89,11 +95,17 @@ async function append($: Engine, e: Input<"session.append">, next: Next<"session
       args: made?.input,
       isError: block.is_error,
     };
-    return withReply(block, await reader.transform({ ...result, blocks }, () => itemsOf(messages)));
+    return withReply(block, await reader.transform({ ...result, blocks }, live));
   };
   const original = blocksOf(e.message.content);
   const content = await Promise.all(original.map(transform));
   return next(content.every((block, at) => block === original[at]) ? e : { ...e, message: { ...e.message, content } });
+}
+
+/** It only reads the request's body. */
+function watchRequest(_$: Engine, e: Input<"http.fetch">, next: Next<"http.fetch">): Answer<"http.fetch"> {
+  for (const id of clearedBy(e.init?.body)) cleared.add(id);
+  return next(e);
 }
 
 /** A compaction keeps the last results and drops their sources. The prompt cache starts over here anyway. */

@@ -42,10 +42,13 @@ type source struct {
 func readSource(path string) source {
 	data, _ := os.ReadFile(path)
 	parsed, ok := decode[fields](bytes.TrimPrefix(data, []byte("\ufeff")))
-	if doc, err := jsonedit.Parse(data); !ok && err == nil {
+	if ok {
+		return source{path, parsed}
+	}
+	if doc, err := jsonedit.Parse(data); err == nil {
 		// It has comments. To heed such a file is the safe mistake.
 		root, _ := doc.Get()
-		parsed = field[fields](fields{}.set("root", root), "root")
+		parsed, _ = decode[fields](encode(root))
 	}
 	return source{path, parsed}
 }

@@ -39,8 +39,13 @@ func field[T any](f fields, key string) T {
 	return value
 }
 
+func encode(value any) jsontext.Value {
+	data, _ := json.Marshal(value, lenient, json.Deterministic(true)) // text, numbers and decoded JSON always encode
+	return data
+}
+
 func (f fields) set(key string, value any) fields {
-	f[key], _ = json.Marshal(value, lenient, json.Deterministic(true)) // text, numbers and decoded JSON always encode
+	f[key] = encode(value)
 	return f
 }
 
@@ -114,17 +119,14 @@ func namesRecord(output fields) (r record, ok bool) {
 func readRecord(output fields) (record, bool) {
 	file := field[fields](output, "file")
 	r, ok := textRecord(file, "content")
-	r.FirstLine = field[int](file, "startLine")
-	if r.FirstLine < 1 {
-		// The API has no way to say that the host counts from zero.
-		r.FirstLine, r.CannotReplace = 0, true
-	}
+	// At offset 0 the host counts from zero, but the text starts at the first line.
+	r.FirstLine = max(field[int](file, "startLine"), 1)
 	r.with = func(reply client.Reply) any {
 		if skipped := reply.FirstLine - r.FirstLine; skipped > 0 {
-			// Together these say where the page ends.
-			file.set("startLine", reply.FirstLine).set("numLines", max(field[int](file, "numLines")-skipped, 1))
+			// With startLine, this says where the page ends.
+			file.set("numLines", max(field[int](file, "numLines")-skipped, 1))
 		}
-		return output.set("file", file.set("content", reply.Text))
+		return output.set("file", file.set("startLine", max(reply.FirstLine, 1)).set("content", reply.Text))
 	}
 	return r, ok && field[string](output, "type") == "text"
 }

@@ -2,9 +2,7 @@ package claudecode
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -42,6 +40,7 @@ type thread struct {
 	Recent []batch
 	// KeepsTail means that the compaction under way may keep those.
 	KeepsTail bool
+	Reads     []foldedRead
 }
 
 type batch struct{ Calls, Markers []string }
@@ -61,7 +60,7 @@ func (t *thread) add(delivered batch) {
 }
 
 func statePath(dir home.Dir, session string) string {
-	return dir.Path(stateFolder, fmt.Sprintf("%x.json", sha256.Sum256([]byte(session))))
+	return dir.Path(stateFolder, digestOf(session)+".json")
 }
 
 // remember runs change on the session's state while no other hook can. A state
