@@ -38,7 +38,7 @@ func TestReportAgreesWithTransformAndBench(t *testing.T) {
 func TestReportKeepsNamesAsText(t *testing.T) {
 	s := newShell(t)
 	s.transform(`{"session":"=1+1","tool":"@SUM(A1);-2\u001b[2J","text":"x"}`+"\n", 1)
-	wantOnlyText(t, s.ok("", "report"))
+	wantAll(t, s.ok("", "report"), `-2\u001b[2J`)
 	rows, err := csv.NewReader(strings.NewReader(s.ok("", "report", "--csv"))).ReadAll()
 	if err != nil {
 		t.Fatal(err)

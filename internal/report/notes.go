@@ -10,7 +10,11 @@ import (
 )
 
 // Headline is one of the three figures, in words.
-type Headline struct{ Share, Of, Amounts, Caveat string }
+type Headline struct {
+	Share, Of, Amounts, Caveat string
+	// Loss means that ibid cost more than it saved.
+	Loss bool
+}
 
 // Headlines returns the three figures. With estimated set, they are what the
 // observe profile would have saved.
@@ -27,9 +31,9 @@ func (r *Report) Headlines() (headlines []Headline, estimated bool) {
 		return terminal.Number(int64(f.Without)) + " → " + terminal.Number(int64(f.With)) + " tokens"
 	}
 	return []Headline{
-		{share(f.ToolOutput), "of tool output", tokens(f.ToolOutput), "net of ibid's own costs"},
-		{share(f.Input), "of all input tokens", tokens(f.Input), caveat},
-		{share(f.Cost), "of cost with caching", money(f.Cost.Without) + " → " + money(f.Cost.With), caveat},
+		{share(f.ToolOutput), "of tool output", tokens(f.ToolOutput), "net of ibid's own costs", f.ToolOutput.Saved < 0},
+		{share(f.Input), "of all input tokens", tokens(f.Input), caveat, f.Input.Saved < 0},
+		{share(f.Cost), "of cost with caching", money(f.Cost.Without) + " → " + money(f.Cost.With), caveat, f.Cost.Saved < 0},
 	}, r.Estimate != nil
 }
 

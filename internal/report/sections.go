@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/ibid/ibid/internal/terminal"
 )
@@ -111,6 +112,9 @@ func (r *Report) comparisonByFormat() Section {
 
 func (r *Report) formats() Section {
 	s := totalsSection("Share saved by format", "format")
+	if len(r.ByFormat) < 2 {
+		return s
+	}
 	for _, name := range r.formatNames() {
 		s.addTotals(name, r.ByFormat[name])
 	}
@@ -206,7 +210,7 @@ func (s *Section) addTallies(groups map[string]Tally, names []string) {
 }
 
 func (r *Report) stages() Section {
-	s := newSection("By stage, in the results that it changed", "stage", "results", "tokens in", "tokens out", "saved")
+	s := newSection("By stage, where it acted", "stage", "results", "tokens in", "tokens out", "saved")
 	for _, name := range largestFirst(r.ByStage, func(c Count) int64 { return c.TokensIn - c.TokensOut }) {
 		c := r.ByStage[name]
 		s.addTally(name, Tally{Results: c.Results, TokensIn: c.TokensIn, TokensOut: c.TokensOut, NetSaved: c.TokensIn - c.TokensOut})
@@ -228,7 +232,7 @@ func (r *Report) account() Section {
 func (r *Report) passed() Section {
 	s := newSection("Why results were not folded", "reason", "results", "tokens")
 	for _, name := range largestFirst(r.Passed, func(c Count) int64 { return c.TokensIn }) {
-		s.add(name, terminal.Number(r.Passed[name].Results), terminal.Number(r.Passed[name].TokensIn))
+		s.add(strings.ReplaceAll(name, "_", " "), terminal.Number(r.Passed[name].Results), terminal.Number(r.Passed[name].TokensIn))
 	}
 	return s
 }

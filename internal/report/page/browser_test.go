@@ -91,6 +91,20 @@ func (b *tab) eval(expression string) string {
 	return value
 }
 
+// click uses the mouse, so the element must be in view and uncovered.
+func (b *tab) click(selector string) {
+	b.t.Helper()
+	var x, y float64
+	_, err := fmt.Sscan(b.eval(fmt.Sprintf(`(() => {
+		const target = document.querySelector(%q);
+		target.scrollIntoView({block: "center"});
+		const box = target.getBoundingClientRect();
+		return (box.x + box.width / 2) + " " + (box.y + box.height / 2);
+	})()`, selector)), &x, &y)
+	b.must(err)
+	b.do(chromedp.MouseClickXY(x, y))
+}
+
 func (b *tab) text(selector string) string {
 	b.t.Helper()
 	return b.eval(fmt.Sprintf("document.querySelector(%q)?.textContent", selector))
@@ -126,12 +140,12 @@ func TestAMarkerLeadsToItsSourceAndBack(t *testing.T) {
 		t.Error("the text after still has the repeat")
 	}
 
-	b.do(chromedp.Click("#after .marker"))
+	b.click("#after .marker")
 	b.wantText("#label", "Source: Read stock.txt")
 	if got := b.text("#after mark.source"); got != listing(10, 30) {
 		t.Errorf("the highlight is not the marker's lines:\n%s", got)
 	}
-	b.do(chromedp.Click("#back"))
+	b.click("#back")
 	b.wantText("#label", "part.txt")
 }
 
@@ -145,7 +159,7 @@ func TestToolTextStaysTextAndNothingIsRequested(t *testing.T) {
 	b := open(t, path)
 	b.wantText("#before", markup)
 	b.wantText("header", markup)
-	b.do(chromedp.Click("#after .marker"))
+	b.click("#after .marker")
 	b.wantText("#after", markup)
 
 	if got := b.eval(`[window.ran, document.images.length, document.scripts.length]`); got != ",0,1" {
@@ -174,7 +188,8 @@ func TestAnyOfAThousandSessionsOpens(t *testing.T) {
 		events.WriteString(result(id, "Read", id+".txt", listing(i, i+20)) + result(id, "Read", id+".bak", listing(i, i+20)))
 	}
 	b := open(t, writePage(t, events.String()))
-	b.do(chromedp.SendKeys("#find", "s0777"))
+	b.click("#find")
+	b.do(chromedp.KeyEvent("s0777"))
 	b.waitFor(`document.querySelector("#label").textContent.includes("s0777.bak")`)
 	b.wantText("#before", "shelf 790 holds")
 }

@@ -126,7 +126,9 @@ function listItems() {
     if (!item.result || (onlyChanged.checked && saving(item) === 0)) return;
     const button = Object.assign(element("button", ""), { id: `item-${index}`, title: item.label });
     const before = item.before.toLocaleString("en");
-    const size = saving(item) ? element("small", `${before} → ${item.after.toLocaleString("en")}`, "saved") : element("small", before);
+    const size = saving(item)
+      ? element("small", `${before} → ${item.after.toLocaleString("en")}`, "saved")
+      : element("small", before);
     button.append(element("span", item.label), size);
     button.addEventListener("click", () => {
       trail = [];
