@@ -136,6 +136,13 @@ func TestFileKeepsItsNumbersAndOutline(t *testing.T) {
 	}
 }
 
+func TestHostNotesStayOutOfGaps(t *testing.T) {
+	text, _ := shorten(t, read("Here is a.go:\n"+lines(numberedLine, 1, 90, nil)+"\nMore lines follow.\n"), lean.Options{MaxLines: 4})
+	if text != "Here is a.go:\n[ibid 100000000001: lines 1-90 left out]\n\nMore lines follow.\n" {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
 func TestHostNumbersStayTrue(t *testing.T) {
 	result := read(lines(logLine, 41, 400, map[int]string{42: "", 200: "# Heading"}))
 	result.FirstLine = 41

@@ -34,7 +34,9 @@ func (s *shortener) newPage(text string) *page {
 	p := &page{shortener: s, text: text}
 	guards := dedup.Guarded(text)
 	found := dedup.Lines(text)
-	hasGutters := s.hostLine == 0 && (s.output.Any(toolcall.Numbered) || s.output.Reads && mostlyNumbered(found))
+	hasGutters := s.hostLine == 0 && (s.output.Any(toolcall.Numbered) || s.output.Reads) && mostlyNumbered(found)
+	// Then a line without a number is the host's note, and a gap that took it would have no true numbers.
+	onlyNumbered := hasGutters && (s.output.Reads || s.output.Prints == toolcall.Numbered)
 	p.lines = make([]line, len(found))
 	for i, l := range found {
 		// Elsewhere a number that starts a line is data, or says where a hit is.
@@ -45,7 +47,8 @@ func (s *shortener) newPage(text string) *page {
 		for len(guards) > 0 && guards[0].End <= l.Start {
 			guards = guards[1:]
 		}
-		p.lines[i] = line{Line: l, fixed: len(guards) > 0 && guards[0].Start <= l.End || statesExit(text[l.Start:l.End])}
+		isGuarded := len(guards) > 0 && guards[0].Start <= l.End
+		p.lines[i] = line{Line: l, fixed: isGuarded || onlyNumbered && l.Gutter == 0 || statesExit(text[l.Start:l.End])}
 	}
 	for i, left := len(p.lines)-1, failureTail; s.failed && i >= 0 && left > 0; i-- {
 		if p.lines[i].fixed = true; !p.isBlank(i) {
