@@ -82,6 +82,7 @@ func TestLimitsUnderAMemoryCap(t *testing.T) {
 	for want, result := range map[string]client.ToolResult{
 		"over 32 MiB":           {Text: strings.Repeat("x", ibidv1.MaxResultBytes+1)},
 		"nested over 1000 deep": {Text: strings.Repeat(`{"a":[`, 1<<20)},
+		"over 1000000 lines":    {Text: strings.Repeat("\n", 30<<20)},
 		"id is over 1024":       {Text: "text", CallID: strings.Repeat("c", 1025)},
 	} {
 		reply := c.Context(want, "").TransformToolResult(t.Context(), result)
@@ -90,7 +91,7 @@ func TestLimitsUnderAMemoryCap(t *testing.T) {
 		}
 	}
 	var load sync.WaitGroup
-	for i, text := range []string{file(1, 600_000), file(2, 600_000), strings.Repeat("\n", 30<<20), "[" + strings.Repeat(`{"a":1},`, 3<<20) + "1]"} {
+	for i, text := range []string{file(1, 600_000), file(2, 600_000), strings.Repeat("\n", ibidv1.MaxResultLines), "[" + strings.Repeat(`{"a":1},`, 3<<20) + "1]"} {
 		load.Go(func() {
 			if reply := c.Context(fmt.Sprint("large", i), "").TransformToolResult(t.Context(), client.ToolResult{Text: text}); reply.Err != nil {
 				t.Errorf("result %d, of %d bytes: %v", i, len(text), reply.Err)

@@ -176,7 +176,7 @@ func (u *update) addText(shown *ibidv1.Item, replaced *ledger.Item) *ledger.Item
 		u.apply(&stored.Change{Kind: &stored.Change_Withdraw{Withdraw: replaced.Number}})
 		u.commit.Spent += int64(item.Tokens) - int64(replaced.Reply.GetTokensIn())
 	}
-	if nameable && !item.Secret && len(text) >= dedup.MinSourceBytes && len(text) <= ibidv1.MaxResultBytes {
+	if nameable && !item.Secret && len(text) >= dedup.MinSourceBytes && fitsLimits(shown.GetText()) {
 		u.keepText(item, text, text)
 	}
 	u.apply(&stored.Change{Kind: &stored.Change_Add{Add: item}})
@@ -204,7 +204,9 @@ func (u *update) keepText(item *stored.Item, text, delivered string) []store.Chu
 	}
 	chunks := u.keep(text)
 	item.Chunks = addressesOf[uint64](chunks)
-	u.sources.remember(item, delivered)
+	if int64(item.Tokens) <= u.horizon {
+		u.sources.remember(item, delivered)
+	}
 	return chunks
 }
 

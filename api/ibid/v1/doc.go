@@ -6,6 +6,8 @@ package ibidv1
 const (
 	// MaxResultBytes bounds the text of one tool result.
 	MaxResultBytes = 32 << 20
+	// MaxResultLines bounds its lines, those inside JSON strings included.
+	MaxResultLines = 1_000_000
 	// MaxMessageBytes bounds a request or a response, evidence included.
 	MaxMessageBytes = 96 << 20
 	// MaxNameBytes bounds the name of a session or a context, and a call's id.
