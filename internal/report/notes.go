@@ -19,10 +19,8 @@ type Headline struct {
 // Headlines returns the three figures. With estimated set, they are what the
 // observe profile would have saved.
 func (r *Report) Headlines() (headlines []Headline, estimated bool) {
-	f := r.Figures
-	if r.Estimate != nil {
-		f = r.Estimate.Figures
-	}
+	totals, estimated := lead(r.Totals, r.Estimate)
+	f := totals.Figures
 	caveat := "upper bound"
 	if f.RecordedCalls == f.Calls {
 		caveat = "from recorded usage"
@@ -34,7 +32,7 @@ func (r *Report) Headlines() (headlines []Headline, estimated bool) {
 		{share(f.ToolOutput), "of tool output", tokens(f.ToolOutput), "net of ibid's own costs", f.ToolOutput.Saved < 0},
 		{share(f.Input), "of all input tokens", tokens(f.Input), caveat, f.Input.Saved < 0},
 		{share(f.Cost), "of cost with caching", money(f.Cost.Without) + " → " + money(f.Cost.With), caveat, f.Cost.Saved < 0},
-	}, r.Estimate != nil
+	}, estimated
 }
 
 func share(f Figure) string { return fmt.Sprintf("%.1f%%", 100*f.Saved) }
@@ -60,8 +58,9 @@ func (r *Report) notes() []string {
 	var notes []string
 	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
 	if r.Estimate != nil {
-		note("The observe profile changed nothing, so what it would have saved is an estimate, with no expansions or repeated asks. "+
-			"The net saving in fact was %s tokens.", terminal.Number(r.NetSaved))
+		note("The observe profile left repeats unfolded. With those folded, the estimate is %s of tool output, "+
+			"if nothing is expanded or asked again. The net saving in fact was %s tokens.",
+			share(r.Estimate.Figures.ToolOutput), terminal.Number(r.NetSaved))
 	}
 	note("Expansion rate: %.1f%% (%s of %s).", 100*r.ExpansionRate, counted(r.Expansions, "expansion", "expansions"), counted(r.Markers, "marker", "markers"))
 	if r.Profile != "" {
@@ -96,7 +95,7 @@ func (r *Report) usageNote() string {
 	if r.Figures.RecordedCalls == r.Figures.Calls {
 		return note.String()
 	}
-	if r.Recorded != nil && r.Estimate == nil {
+	if _, estimated := lead(r.Totals, r.Estimate); r.Recorded != nil && !estimated {
 		fmt.Fprintf(&note, " Where it is, the saving is %s of input tokens and %s of cost.", share(r.Recorded.Input), share(r.Recorded.Cost))
 	}
 	return note.String() + " Without it the system prompt and tool definitions are unseen, so the shares of input and cost are upper bounds."

@@ -48,6 +48,8 @@ func (r *Report) Print(w io.Writer) error {
 	verb := "Saved"
 	if estimated {
 		verb = "Would have saved (estimate)"
+	} else if r.Profile != "" {
+		verb = "Would have saved"
 	}
 	fmt.Fprintf(&out, "\n%s. %s:\n", terminal.Line(r.Scope()), verb)
 	for _, h := range headlines {
@@ -84,9 +86,10 @@ func (r *Report) Line() string {
 	var parts []string
 	if len(r.BySession) == 1 {
 		session := r.BySession[0]
-		verb, totals := "saved", session.Totals
-		if session.Estimate != nil {
-			verb, totals = "would save about", *session.Estimate
+		verb := "saved"
+		totals, estimated := session.Shown()
+		if estimated {
+			verb = "would save about"
 		}
 		parts = append(parts, fmt.Sprintf("%s %s (%s of tool output)", verb, Short(totals.NetSaved), share(totals.Figures.ToolOutput)))
 		for _, c := range session.Contexts {

@@ -91,6 +91,17 @@ type Session struct {
 	Contexts      []Context `json:"contexts"`
 }
 
+// Shown returns the totals that a person is shown first.
+func (s *Session) Shown() (totals Totals, estimated bool) { return lead(s.Totals, s.Estimate) }
+
+// lead prefers an estimate only where ibid changed nothing.
+func lead(actual Totals, estimate *Totals) (totals Totals, estimated bool) {
+	if estimate != nil && actual.TokensOut >= actual.TokensIn {
+		return *estimate, true
+	}
+	return actual, false
+}
+
 // Context is one reader of a session.
 type Context struct {
 	Name string `json:"context"`

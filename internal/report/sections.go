@@ -36,8 +36,9 @@ var (
 // Sections returns every table that has a row.
 func (r *Report) Sections() []Section {
 	return slices.DeleteFunc([]Section{
-		r.comparison(), r.comparisonByFormat(), r.formats(), r.sessions(), r.contexts(), r.budgets(), r.tools(), r.stages(), r.days(), r.account(),
+		r.comparison(), r.comparisonByFormat(), r.budgets(), r.tools(), r.stages(), r.days(), r.account(),
 		r.passed(), results("Largest results", r.Largest), results("Most repeated calls", r.Repeated), r.tokenizers(),
+		r.formats(), r.sessions(), r.contexts(),
 	}, func(s Section) bool { return len(s.Rows) == 0 })
 }
 
@@ -128,13 +129,13 @@ func (r *Report) sessions() Section {
 	}
 	var rest Totals
 	for i, session := range r.BySession {
-		switch {
+		switch totals, estimated := session.Shown(); {
 		case i >= maxRows:
 			rest.add(session.Totals)
-		case session.Estimate != nil:
-			s.addTotals("(estimate) "+session.ID, *session.Estimate)
+		case estimated:
+			s.addTotals("(estimate) "+session.ID, totals)
 		default:
-			s.addTotals(session.ID, session.Totals)
+			s.addTotals(session.ID, totals)
 		}
 	}
 	if rest.Sessions > 0 {

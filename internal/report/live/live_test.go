@@ -221,6 +221,8 @@ func TestObserveGivesOnlyAnEstimate(t *testing.T) {
 		t.Fatalf("estimates %v and %v", exact.Estimate, observed.Estimate)
 	}
 	want(t, "estimate", observed.Estimate.Figures, exact.Figures)
+	_, labelled := observed.Headlines()
+	want(t, "labelled", labelled && strings.Contains(observed.Line(), "would save"), true)
 }
 
 func TestTheBudgetWarnsIsPassedAndRecovers(t *testing.T) {

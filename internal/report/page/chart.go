@@ -82,18 +82,18 @@ func drawChart(c *timeline.Context, limit int64, estimated bool) (*chart, error)
 func optionFor(calls []timeline.Call, limit int64) charts.LineChartOption {
 	var budget, without, with, compactions []float64
 	var labels []string
-	// Where calls must share a point, it shows the largest.
+	// Where calls must share a point, it shows the one after a loss, or else the largest.
 	for at, step := 0, (len(calls)+maxPoints-1)/maxPoints; at < len(calls); at += step {
 		group := calls[at:min(at+step, len(calls))]
-		largest := slices.MaxFunc(group, func(a, b timeline.Call) int { return int(a.Without.Total() - b.Without.Total()) })
+		shown := slices.MaxFunc(group, func(a, b timeline.Call) int { return int(a.Without.Total() - b.Without.Total()) })
 		mark, line := charts.GetNullValue(), charts.GetNullValue()
-		if slices.ContainsFunc(group, func(call timeline.Call) bool { return call.AfterLoss }) {
-			mark = float64(largest.With.Total())
+		if lost := slices.IndexFunc(group, func(call timeline.Call) bool { return call.AfterLoss }); lost >= 0 {
+			shown, mark = group[lost], float64(group[lost].With.Total())
 		}
 		if limit > 0 {
 			line = float64(limit)
 		}
-		without, with = append(without, float64(largest.Without.Total())), append(with, float64(largest.With.Total()))
+		without, with = append(without, float64(shown.Without.Total())), append(with, float64(shown.With.Total()))
 		budget, compactions, labels = append(budget, line), append(compactions, mark), append(labels, strconv.Itoa(at+1))
 	}
 	plain := charts.Symbol{Shape: charts.SymbolNone}

@@ -126,8 +126,11 @@ func (p *Page) Write(w io.Writer, r *report.Report) error {
 }
 
 func labelOf(s *report.Session) string {
-	totals := cmp.Or(s.Estimate, &s.Totals)
+	totals, estimated := s.Shown()
 	label := terminal.Line(s.ID)
+	if estimated {
+		label = "(estimate) " + label
+	}
 	if origin := cmp.Or(s.Format, s.Host); origin != "" {
 		label += " (" + terminal.Line(origin) + ")"
 	}
