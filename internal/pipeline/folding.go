@@ -2,9 +2,7 @@ package pipeline
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
-	"math/big"
 
 	"google.golang.org/protobuf/proto"
 
@@ -49,7 +47,7 @@ func (u *update) fold(ctx context.Context, r *result, d draft) (draft, error) {
 	}
 	blockStarts := starts(d.blocks)
 	for _, reference := range d.references {
-		id, start := newID(), blockStarts[reference.Block]
+		id, start := u.newID(), blockStarts[reference.Block]
 		d.folds = append(d.folds, &stored.Fold{
 			Id: id, Marker: []byte(reference.Marker(id)), Start: uint32(start + reference.Start), End: uint32(start + reference.End),
 		})
@@ -58,14 +56,6 @@ func (u *update) fold(ctx context.Context, r *result, d draft) (draft, error) {
 		d.firstLine = keepLineNumbers(d.text, d.folds, d.firstLine)
 	}
 	return r.after(dedupStage, d), nil
-}
-
-// newID returns an unguessable id. It never starts with zero, which a model or a
-// spreadsheet could drop. The store refuses one that is taken.
-func newID() string {
-	least := new(big.Int).Exp(big.NewInt(10), big.NewInt(dedup.IDDigits-1), nil)
-	n, _ := rand.Int(rand.Reader, new(big.Int).Mul(least, big.NewInt(9))) // crypto/rand cannot fail
-	return n.Add(n, least).String()
 }
 
 // keepReferences stores what each marker stands for, as a span of chunks. It goes in

@@ -129,7 +129,7 @@ func (u *update) lean(r *result, d draft) (out draft) {
 			lean.Result{Tool: r.GetTool(), Arguments: r.GetArguments(), Text: text, Failed: r.failed, FirstLine: int(d.firstLine)},
 			lean.Options{
 				MaxLines: int(limits.MaxLines), SnapshotLines: int(limits.SnapshotLines), MaxTokens: int(limits.MaxTokens),
-				SparseNumbers: limits.SparseLineNumbers, Introduce: introduce && len(gaps) == 0, Count: u.counter.Count, NewID: newID,
+				SparseNumbers: limits.SparseLineNumbers, Introduce: introduce && len(gaps) == 0, Count: u.counter.Count, NewID: u.newID,
 			})
 		for _, g := range left {
 			gaps = append(gaps, gap{g, text})

@@ -1,0 +1,121 @@
+package valkeystore
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/maintnotifications"
+)
+
+const (
+	// defaultWait leaves a client's two seconds room for a load and a commit.
+	defaultWait = 750 * time.Millisecond
+	// asFound stands for as many replicas as the primaries have at start-up.
+	asFound = -1
+	// poolSize is for each node. A connection is busy while it waits for replicas.
+	poolSize = 128
+)
+
+type options struct {
+	client   redis.UniversalOptions
+	prefix   string
+	replicas int
+	wait     time.Duration
+}
+
+// parseURL quotes no part of a bad URL: a password with a stray / or ? ends up anywhere.
+func parseURL(text string) (options, error) {
+	o := options{prefix: "ibid", replicas: asFound, wait: defaultWait}
+	malformed := errors.New("it must have the form redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DB][?OPTION=VALUE&...], with the password percent-encoded")
+	text = strings.TrimSpace(text)
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "redis" && u.Scheme != "rediss" || u.Hostname() == "" || strings.Contains(text, "#") || strings.Contains(u.Host, ",") {
+		return o, malformed
+	}
+	query, err := url.ParseQuery(u.RawQuery)
+	db, dbErr := strconv.ParseUint(cmp.Or(strings.Trim(u.Path, "/"), "0"), 10, 31)
+	if err != nil || dbErr != nil {
+		return o, malformed
+	}
+	password, hasPassword := u.User.Password()
+	if u.User != nil && !hasPassword {
+		return o, errors.New("it names a user and no password: write USER:PASSWORD@ or :PASSWORD@")
+	}
+	o.client = redis.UniversalOptions{
+		Addrs: []string{net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "6379"))}, DB: int(db),
+		Username: u.User.Username(), Password: password,
+		// Only this package knows which calls may be repeated.
+		MaxRetries: -1, DialerRetries: 1,
+		Protocol: 2, DisableIdentity: true, ContextTimeoutEnabled: true, PoolSize: poolSize,
+		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
+	}
+	if u.Scheme == "rediss" {
+		o.client.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12}
+	}
+	for name, values := range query {
+		for _, value := range values {
+			if err := o.set(name, value); err != nil {
+				return o, err
+			}
+		}
+	}
+	o.client.ReadTimeout = o.wait + 10*time.Second
+	return o, nil
+}
+
+var prefixForm = regexp.MustCompile(`^[\w.-]+$`)
+
+func (o *options) set(name, value string) (err error) {
+	switch name {
+	case "addr":
+		if _, _, err := net.SplitHostPort(value); err != nil {
+			return errors.New("addr must be HOST:PORT")
+		}
+		o.client.Addrs = append(o.client.Addrs, value)
+	case "ca":
+		if o.client.TLSConfig == nil {
+			return errors.New("ca needs rediss://")
+		}
+		o.client.TLSConfig.RootCAs, err = readRoots(value)
+	case "replicas":
+		if o.replicas, err = strconv.Atoi(value); err != nil || o.replicas < 0 {
+			return errors.New("replicas must be a whole number, 0 or more")
+		}
+	case "wait":
+		// To the server, zero is forever.
+		if o.wait, err = time.ParseDuration(value); err != nil || o.wait < time.Millisecond {
+			return errors.New("wait must be a time of 1ms or more, such as 750ms")
+		}
+	case "prefix":
+		if o.prefix = value; !prefixForm.MatchString(value) {
+			return errors.New("prefix may hold only letters, digits and . _ -")
+		}
+	default:
+		return errors.New("it has an unknown option: there are addr, ca, replicas, wait and prefix")
+	}
+	return err
+}
+
+func readRoots(path string) (*x509.CertPool, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the CA: %w", err)
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+		return nil, fmt.Errorf("%s holds no certificate in PEM form", path)
+	}
+	return roots, nil
+}

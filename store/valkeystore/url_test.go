@@ -1,0 +1,56 @@
+package valkeystore
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ibid/ibid/store"
+)
+
+func TestURL(t *testing.T) {
+	o, err := parseURL(" rediss://ibid:a%2Fb@[::1]/2?addr=b:7000&addr=c:7000&replicas=2&wait=2s&prefix=staging\r\n")
+	c := o.client
+	if err != nil || !slices.Equal(c.Addrs, []string{"[::1]:6379", "b:7000", "c:7000"}) || c.Username != "ibid" || c.Password != "a/b" ||
+		c.DB != 2 || c.TLSConfig == nil || o.replicas != 2 || o.wait != 2*time.Second || o.prefix != "staging" {
+		t.Fatalf("got %+v: %v", o, err)
+	}
+}
+
+func TestBadURLsDoNotShowThePassword(t *testing.T) {
+	for url, want := range map[string]string{
+		"redis://:secret%zz@host":               "percent-encoded",
+		"redis://user:secret/x@host":            "percent-encoded",
+		"redis://user:12/secret@host":           "percent-encoded",
+		"redis://user:12#secret@host":           "percent-encoded",
+		"redis://user:12?secret@host":           "unknown option",
+		"redis://secret@host":                   "no password",
+		"redis://:secret@":                      "must have the form",
+		"redis://:secret@a,b":                   "must have the form",
+		"redis://host?password=secret":          "unknown option",
+		"redis://:secret@host?addr=b":           "HOST:PORT",
+		"redis://:secret@host?ca=/ca.pem":       "rediss://",
+		"rediss://:secret@host?ca=absent.pem":   "absent.pem",
+		"rediss://:secret@host?ca=url_test.go":  "no certificate",
+		"redis://:secret@host?replicas=-1":      "whole number",
+		"redis://:secret@host?wait=0s":          "1ms",
+		"redis://:secret@host?prefix=%7Bone%7D": "letters",
+	} {
+		if _, err := parseURL(url); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%s: got %v, want %q", url, err, want)
+		}
+	}
+}
+
+func TestNewIDsLeadToTheirSessionsShard(t *testing.T) {
+	var s Store
+	name, seen := store.Session{Tenant: "t", ID: "s"}, map[string]bool{}
+	for range 200 {
+		id := s.NewID(name)
+		if len(id) != 15 || seen[id] || !strings.HasPrefix(s.tenant("t").pointer(id), string(s.session(name).shard)) {
+			t.Fatalf("got %s", id)
+		}
+		seen[id] = true
+	}
+}

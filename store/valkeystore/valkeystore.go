@@ -1,0 +1,119 @@
+// Package valkeystore keeps a store in Valkey or Redis, on one node or a cluster, for
+// any number of processes to share.
+//
+// A tenant's sessions are spread over shards. A shard's keys share a hash slot, so
+// one script changes a session together with its shard's totals and schedule.
+// Sessions share no chunks.
+//
+// Replication is asynchronous, so a call that a caller will act on waits for the
+// primary's replicas, and fails if they do not acknowledge. Its write may still
+// take effect.
+package valkeystore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/ibid/ibid/store"
+)
+
+// Store implements store.Store.
+type Store struct {
+	client   redis.UniversalClient
+	prefix   string
+	replicas int
+	wait     time.Duration
+	now      func() time.Time
+
+	// listed holds when each tenant was last added to the list of tenants.
+	listed sync.Map
+	days   dayCache
+	closed atomic.Bool
+}
+
+var _ store.Store = (*Store)(nil)
+
+// Open connects to the server or cluster that a URL names:
+//
+//	redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DB][?addr=HOST:PORT&ca=FILE&replicas=N&wait=1s&prefix=NAME]
+//
+// It refuses a server that may evict, and logs each other setting that puts writes
+// at risk. No error holds the password.
+func Open(ctx context.Context, url string) (*Store, error) {
+	o, err := parseURL(url)
+	if err != nil {
+		return nil, fmt.Errorf("the store's URL: %w", err)
+	}
+	quietClient()
+	client, err := connect(ctx, o)
+	if err != nil {
+		return nil, fmt.Errorf("connect to the store: %w", err)
+	}
+	s := &Store{client: client, prefix: o.prefix + ":", wait: o.wait, now: time.Now}
+	if s.replicas, err = s.checkServers(ctx, o.replicas); err == nil {
+		err = s.claimFormat(ctx)
+	}
+	if err != nil {
+		client.Close()
+		return nil, fmt.Errorf("open the store: %w", err)
+	}
+	return s, nil
+}
+
+// connect asks the first address that answers whether it is part of a cluster.
+func connect(ctx context.Context, o options) (redis.UniversalClient, error) {
+	var failures []error
+	for _, address := range o.client.Addrs {
+		single := o.client.Simple()
+		single.Addr = address
+		node := redis.NewClient(single)
+		info, err := readInfo(ctx, node)
+		if err == nil && info["cluster_enabled"] != "1" && len(o.client.Addrs) == 1 {
+			return node, nil
+		}
+		node.Close()
+		switch {
+		case err != nil:
+			failures = append(failures, fmt.Errorf("%s: %w", address, err))
+		case info["cluster_enabled"] != "1":
+			return nil, fmt.Errorf("%s is not part of a cluster, so give one address only", address)
+		case o.client.DB != 0:
+			return nil, errors.New("a cluster takes no database number: use ?prefix=NAME")
+		default:
+			return redis.NewClusterClient(o.client.Cluster()), nil
+		}
+	}
+	return nil, errors.Join(failures...)
+}
+
+// quietClient keeps the client library from printing what it also returns as errors.
+var quietClient = sync.OnceFunc(func() { redis.SetLogger(debugLog{}) })
+
+type debugLog struct{}
+
+func (debugLog) Printf(ctx context.Context, format string, args ...any) {
+	slog.DebugContext(ctx, fmt.Sprintf(format, args...))
+}
+
+// Close implements store.Store.
+func (s *Store) Close() error {
+	if s.closed.Swap(true) {
+		return nil
+	}
+	return s.client.Close()
+}
+
+// usable is for calls that may be answered without the server.
+func (s *Store) usable(ctx context.Context) error {
+	if s.closed.Load() {
+		return redis.ErrClosed
+	}
+	return ctx.Err()
+}
