@@ -35,7 +35,7 @@ markers, and gives the text back on request.
 
 Environment:
   IBID_HOME    the folder for all state: config, store, socket and log
-  IBID_STORE   another store: bolt:///ABSOLUTE/PATH or memory://
+  IBID_STORE   another store: bolt:///ABSOLUTE/PATH, redis[s]://HOST:PORT or memory://
   IBID_ADDRESS, IBID_TOKEN, IBID_CA
                a shared service, the token for it, and the certificates to trust`,
 		Version:       version.String(),
@@ -48,7 +48,7 @@ Environment:
 	addGroup(root, "Set up:", newInstall(), newUninstall(), newDoctor(), newConfig(), newPause(), newResume())
 	addGroup(root, "Use:", newTransform(), newExpand(), newReport(), newBench())
 	addGroup(root, "Service:", newStatus(), newStart(), newStop(), newServe(), newToken())
-	addGroup(root, "Store:", newForget(), newCheck())
+	addGroup(root, "Store:", newForget(), newExport(), newImport(), newCheck())
 	addGroup(root, "For hosts:", newHook(), newMCP())
 	return root
 }

@@ -4,22 +4,43 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/home"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/boltstore"
 	"github.com/ibid/ibid/store/memstore"
+	"github.com/ibid/ibid/store/valkeystore"
 )
 
-const storeVariable = "IBID_STORE"
+const (
+	storeVariable = "IBID_STORE"
+	connectTime   = 30 * time.Second
+)
+
+func storeURL() string { return strings.TrimSpace(os.Getenv(storeVariable)) }
+
+func isShared() bool {
+	return strings.HasPrefix(storeURL(), "redis://") || strings.HasPrefix(storeURL(), "rediss://")
+}
 
 // OpenStore opens the store that $IBID_STORE names, or else the home's bbolt file.
 func OpenStore(dir home.Dir) (store.Store, error) {
+	if isShared() {
+		ctx, cancel := context.WithTimeout(context.Background(), connectTime)
+		defer cancel()
+		shared, err := valkeystore.Open(ctx, storeURL())
+		if err != nil {
+			return nil, err
+		}
+		return shared, nil
+	}
 	path, err := boltPath(dir)
 	if err != nil {
 		return nil, err
@@ -34,19 +55,60 @@ func OpenStore(dir home.Dir) (store.Store, error) {
 	return kept, nil
 }
 
-// boltPath is empty for a store in memory.
+// boltPath is empty for a store that is not a file.
 func boltPath(dir home.Dir) (string, error) {
-	scheme, path, _ := strings.Cut(os.Getenv(storeVariable), "://")
+	scheme, path, _ := strings.Cut(storeURL(), "://")
 	switch {
-	case scheme == "":
+	case storeURL() == "":
 		return dir.Store(), nil
-	case scheme == "memory":
+	case scheme == "memory", isShared():
 		return "", nil
 	case scheme == "bolt" && filepath.IsAbs(path):
 		return path, nil
 	}
 	// The rest of a URL may hold a password.
-	return "", fmt.Errorf("%s starts with %q: use bolt:///ABSOLUTE/PATH or memory://", storeVariable, scheme)
+	scheme, _, _ = strings.Cut(scheme, ":")
+	return "", fmt.Errorf("%s starts with %q: use bolt:///ABSOLUTE/PATH, redis://HOST:PORT, rediss://HOST:PORT or memory://", storeVariable, scheme)
+}
+
+// WithStore lends the store to a command that works on it directly. If it is a file,
+// it calls stop to end any service that has it, and lets none start meanwhile.
+func WithStore(ctx context.Context, dir home.Dir, stop func() error, use func(store.Store) error) error {
+	path, err := boltPath(dir)
+	switch {
+	case err != nil:
+		return err
+	case path != "":
+		lock, err := takeOver(ctx, dir, stop)
+		if err != nil {
+			return err
+		}
+		defer lock.Close()
+	case !isShared():
+		return fmt.Errorf("%s names a store in memory, which only its own service can reach", storeVariable)
+	}
+	kept, err := OpenStore(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(kept), kept.Close())
+}
+
+// takeOver stops the service again if an agent starts another in between.
+func takeOver(ctx context.Context, dir home.Dir, stop func() error) (io.Closer, error) {
+	socket, err := dir.Socket()
+	if err != nil {
+		return nil, err
+	}
+	for deadline := time.Now().Add(3 * handoverTime); ; time.Sleep(pollInterval) {
+		lock, err := acquire(ctx, dir, socket)
+		if !errors.Is(err, ErrRunning) || time.Now().After(deadline) {
+			return lock, err
+		}
+		if err := stop(); err != nil {
+			return nil, fmt.Errorf("stop the service: %w", err)
+		}
+	}
 }
 
 // StatsAtRest sizes the store while no service has it. It creates none.
