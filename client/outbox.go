@@ -40,6 +40,8 @@ type outbox struct {
 	mu      sync.Mutex
 	waiting []arrival
 	bytes   int
+	// confirmed holds the receipts that were waiting at the first unreported loss.
+	confirmed []string
 	// losses counts the losses noted, and reported those that the service has heard of.
 	losses, reported int
 	note             lossNote
@@ -85,6 +87,11 @@ func (o *outbox) heedNote() {
 }
 
 func (o *outbox) countLoss(noted string) {
+	for _, a := range o.waiting {
+		if a.item.Text == nil && o.losses == o.reported {
+			o.confirmed = append(o.confirmed, a.item.GetReceipt())
+		}
+	}
 	o.waiting, o.bytes, o.noted = nil, 0, noted
 	o.losses++
 }
@@ -104,7 +111,7 @@ func (o *outbox) take(retrying callKey) letter {
 	if retrying.id != "" {
 		o.remove(func(a arrival) bool { return a.assumed == retrying })
 	}
-	evidence := &ibidv1.Evidence{Lost: o.losses > o.reported}
+	evidence := &ibidv1.Evidence{Lost: o.losses > o.reported, ConfirmedBeforeLoss: o.confirmed}
 	for _, a := range o.waiting {
 		evidence.Arrived = append(evidence.Arrived, a.item)
 	}
@@ -121,7 +128,7 @@ func (o *outbox) delivered(l letter) error {
 	}
 	if l.evidence.GetLost() {
 		o.note.erase()
-		o.noted = ""
+		o.noted, o.confirmed = "", nil
 	}
 	sent := len(l.evidence.GetArrived())
 	o.remove(func(arrival) bool { sent--; return sent >= 0 })

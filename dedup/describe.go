@@ -26,6 +26,7 @@ func describe(extent, name, start string) string {
 // settleRun trims r to start on a line that can be told from all others in the
 // source, and returns the words for that start.
 func settleRun(r *run) (start string, ok bool) {
+	r.leaveHeading()
 	for r.length > 0 && !quotable(r.source.body(r.sourceAt, true)) {
 		r.advance()
 	}

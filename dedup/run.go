@@ -1,5 +1,7 @@
 package dedup
 
+import "strings"
+
 // run is a stretch of a result's lines that a source has too.
 type run struct {
 	target, source         *view
@@ -71,6 +73,31 @@ func (r *run) sourcePrefixContinues(s int) bool {
 		return r.source.lines[s].sign != 0
 	}
 	return r.source.numberFollows(s)
+}
+
+// leaveHeading ends the run before a "path:" or "dir/" line whose group goes on after
+// the run. Without it the rest would seem to belong to the heading before.
+func (r *run) leaveHeading() {
+	t, end := r.target, r.targetAt+r.length
+	if end == len(t.lines) {
+		return
+	}
+	isHit := func(i int) bool {
+		g := parseGutter(t.body(i, false))
+		return g.pathWidth == 0 && (g.separator == sepColon || g.separator == sepDash) || t.body(i, false) == "--"
+	}
+	isEntry := func(i int) bool { return strings.HasPrefix(t.body(i, false), " ") }
+	inGroup, ending := isEntry, "/"
+	if isHit(end) {
+		inGroup, ending = isHit, ":"
+	}
+	at := end
+	for at >= r.targetAt && inGroup(at) {
+		at--
+	}
+	if at >= r.targetAt && at < end && strings.HasSuffix(t.body(at, false), ending) {
+		r.length = at - r.targetAt
+	}
 }
 
 // advance drops the run's first line.

@@ -74,3 +74,21 @@ func TestObserveCountsAndChangesNothing(t *testing.T) {
 	}
 	h.wantBudget(reply.Budget, 2*h.count(text), 2*h.count(text))
 }
+
+func TestAReplyIsCreditedByItsTextOrJustBeforeALoss(t *testing.T) {
+	for name, evidence := range map[string]func(*request, *response) *ibidv1.Evidence{
+		"text": func(r *request, reply *response) *ibidv1.Evidence {
+			return &ibidv1.Evidence{Arrived: []*ibidv1.Item{shown(r.CallId, output(reply))}}
+		},
+		"loss": func(_ *request, reply *response) *ibidv1.Evidence {
+			return &ibidv1.Evidence{Lost: true, ConfirmedBeforeLoss: []string{reply.Receipt}}
+		},
+	} {
+		h := newHost(t)
+		first, r := h.deliver(h.read(file("a", 30)), noRepeat), h.read(file("a", 30))
+		reply := h.send(r, folded)
+		if got := h.report(evidence(r, reply)).Budget; got.SpentTokens != uint64(first.TokensOut+reply.TokensOut) || (got.FillTokens == 0) != (name == "loss") {
+			t.Errorf("%s: %v", name, got)
+		}
+	}
+}

@@ -25,6 +25,9 @@ func (u *update) weigh(evidence *ibidv1.Evidence, incoming *result) (wanted []ui
 	u.sources.trim(&u.ledger)
 	idle := u.ledger.IdleAt(u.now)
 	if evidence.GetLost() && !u.holdsOnlyWhatFollowsLoss(evidence, incoming) {
+		for _, receipt := range evidence.GetConfirmedBeforeLoss() {
+			u.arrive(&ibidv1.Item{Receipt: receipt})
+		}
 		u.apply(&stored.Change{Kind: &stored.Change_Lose{Lose: true}})
 		u.commit.Restart = true
 	}
@@ -74,6 +77,12 @@ func (u *update) arrive(item *ibidv1.Item) {
 		return
 	}
 	sent := u.lastPending(func(p *ledger.Item) bool { return p.Receipt == receipt })
+	if sent == nil && item.Text != nil && item.GetCallId() != "" {
+		// A hook that is a new process each time has the text, and not the receipt.
+		sent = u.lastPending(func(p *ledger.Item) bool {
+			return p.Kind == kindOf(item) && p.CallId == shortID(item.GetCallId()) && asSent(p)
+		})
+	}
 	if sent != nil && asSent(sent) {
 		u.confirm(sent)
 	} else if item.Text != nil {

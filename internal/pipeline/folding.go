@@ -8,6 +8,7 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/ledger"
 	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/store"
 )
@@ -34,7 +35,7 @@ func (u *update) fold(ctx context.Context, r *result, d draft) (draft, error) {
 	if err := u.syncSources(ctx); err != nil {
 		return d, err
 	}
-	introduce := u.needsIntroduction()
+	introduce := !u.holdsAny(func(item *ledger.Item) bool { return item.Introduces })
 	d.references = u.sources.index.Fold(d.blocks, dedup.Options{
 		Count:     u.counter.Count,
 		Name:      func(id dedup.SourceID) string { return u.ledger.Name(u.ledger.Item(uint64(id))) },

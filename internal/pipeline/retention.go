@@ -77,7 +77,7 @@ func lastRestartBy(log store.Log, at int) int {
 	for ; at > 0; at-- {
 		record := &stored.Record{}
 		if proto.Unmarshal(log.Records[at], record) == nil &&
-			(record.GetSnapshot() != nil || len(record.GetChanges()) > 0 && record.GetChanges()[0].GetLose()) {
+			(record.GetSnapshot() != nil || slices.ContainsFunc(record.GetChanges(), (*stored.Change).GetLose)) {
 			break
 		}
 	}

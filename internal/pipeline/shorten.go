@@ -41,32 +41,49 @@ func (u *update) shorten(ctx context.Context, r *result, reply *stored.Reply) (d
 	if profile == config.Tidy || profile == config.Lean {
 		d = r.tidy(d)
 	}
-	reason := u.markerBar(d)
+	candidates, reason := []draft{d}, u.markerBar(d)
 	if profile == config.Lean && reason == folded {
 		if u.asksForGaps(r) {
 			reason = ibidv1.PassReason_PASS_REASON_ASKED_AGAIN
-		} else {
-			d = u.lean(r, d)
+		} else if short := u.lean(r, d); len(short.stages) > len(d.stages) {
+			// Lean can break up a repeat, and dedup alone then does better and loses nothing.
+			candidates = append(candidates, short)
 		}
 	}
 	// What the host would have cut may fit now, and still be more than it would have sent.
-	best := r.base
-	if d.out.tokens < best.out.tokens {
-		best = d
+	unfolded := smaller(r.base, smaller(d, candidates[len(candidates)-1]))
+	best := unfolded
+	if reason != folded {
+		candidates = nil
 	}
-	if reason == folded {
-		var err error
-		if d, reason, err = u.dedup(ctx, r, d, best.out.tokens); err != nil {
-			return d, err
+	for _, candidate := range candidates {
+		outcome, why, err := u.dedup(ctx, r, candidate, unfolded.out.tokens)
+		switch {
+		case err != nil:
+			return best, err
+		case why == ibidv1.PassReason_PASS_REASON_ASKED_AGAIN:
+			reply.PassReason = int32(why)
+			return smaller(r.base, d), nil
+		case why == folded:
+			best, reason = smaller(best, outcome), folded
+		case len(best.folds) == 0:
+			reason = why
 		}
 	}
 	if reason == folded && profile == config.Observe {
-		reason, reply.TokensFoldable = ibidv1.PassReason_PASS_REASON_OBSERVING, uint32(best.out.tokens-d.out.tokens)
+		reason, reply.TokensFoldable = ibidv1.PassReason_PASS_REASON_OBSERVING, uint32(unfolded.out.tokens-best.out.tokens)
+		best = unfolded
 	}
-	if reply.PassReason = int32(reason); reason != folded {
-		return best, nil
+	reply.PassReason = int32(reason)
+	return best, nil
+}
+
+// smaller prefers the first.
+func smaller(a, b draft) draft {
+	if b.out.tokens < a.out.tokens {
+		return b
 	}
-	return d, nil
+	return a
 }
 
 // exemption says why r must stay exactly as it is.
@@ -122,7 +139,8 @@ func (r *result) tidy(d draft) (out draft) {
 
 func (u *update) lean(r *result, d draft) (out draft) {
 	defer passOnPanic(leanStage, &out, d)
-	limits, introduce := r.policy.Lean, u.needsIntroduction()
+	limits := r.policy.Lean
+	introduce := !u.holdsAny(func(item *ledger.Item) bool { return item.Introduces || item.Reply.GetGaps() > 0 })
 	var gaps []gap
 	out = r.rewritten(d, leanStage, mapBlocks(d.blocks, func(text string) string {
 		short, left := lean.Shorten(
@@ -140,7 +158,7 @@ func (u *update) lean(r *result, d draft) (out draft) {
 	if out.out.cut != nil || out.out.tokens >= d.out.tokens && d.out.cut == nil {
 		return d
 	}
-	out.gaps, out.introduces = gaps, introduce && len(gaps) > 0
+	out.gaps = gaps
 	return out
 }
 
@@ -152,8 +170,9 @@ func (u *update) asksForGaps(r *result) bool {
 	})
 }
 
-func (u *update) needsIntroduction() bool {
-	return !slices.ContainsFunc(u.ledger.Within(u.horizon), func(item *ledger.Item) bool { return item.Introduces && !item.Pruned })
+// holdsAny reports whether the model can still see an item that matches.
+func (u *update) holdsAny(match func(*ledger.Item) bool) bool {
+	return slices.ContainsFunc(u.ledger.Within(u.horizon), func(item *ledger.Item) bool { return !item.Pruned && match(item) })
 }
 
 // passOnPanic lets the chain go on without a stage that has hit a bug.

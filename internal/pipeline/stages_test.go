@@ -291,3 +291,18 @@ func TestRulesByToolAndPath(t *testing.T) {
 	h.settings = &ibidv1.Settings{Profile: "exact"}
 	h.deliver(h.shell("./other", file("c", 100)), noRepeat)
 }
+
+func TestLeanIsNeverWorseThanTidy(t *testing.T) {
+	spaced := strings.ReplaceAll(file("a", 150), "\n", "\n\n\n")
+	sizes := map[string]uint32{}
+	for _, profile := range []string{"tidy", "lean"} {
+		h := newHost(t)
+		h.configure("profile = '" + profile + "'")
+		h.arrive(&ibidv1.Item{Kind: ibidv1.ItemKind_ITEM_KIND_USER_MESSAGE, Text: []byte(spaced)})
+		_, reply := h.pass(h.shell("./run", spaced))
+		sizes[profile] = reply.TokensOut
+	}
+	if sizes["lean"] > sizes["tidy"] {
+		t.Error(sizes)
+	}
+}

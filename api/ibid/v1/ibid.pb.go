@@ -697,6 +697,9 @@ func (x *PruneRule) GetKeepLastResults() uint32 {
 // sending the same evidence twice is harmless.
 type Evidence struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
+	// With `lost`, the receipts of replies that had arrived by then, so that what
+	// they saved is counted.
+	ConfirmedBeforeLoss []string `protobuf:"bytes,5,rep,name=confirmed_before_loss,json=confirmedBeforeLoss,proto3" json:"confirmed_before_loss,omitempty"`
 	// The context was compacted or reset, or the caller is unsure what it holds.
 	Lost bool `protobuf:"varint,1,opt,name=lost,proto3" json:"lost,omitempty"`
 	// What has reached the context since the last request, in order.
@@ -737,6 +740,13 @@ func (x *Evidence) ProtoReflect() protoreflect.Message {
 // Deprecated: Use Evidence.ProtoReflect.Descriptor instead.
 func (*Evidence) Descriptor() ([]byte, []int) {
 	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Evidence) GetConfirmedBeforeLoss() []string {
+	if x != nil {
+		return x.ConfirmedBeforeLoss
+	}
+	return nil
 }
 
 func (x *Evidence) GetLost() bool {
@@ -2572,8 +2582,9 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x13from_context_tokens\x18\x01 \x01(\rR\x11fromContextTokens\x128\n" +
 	"\n" +
 	"after_idle\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\tafterIdle\x12*\n" +
-	"\x11keep_last_results\x18\x03 \x01(\rR\x0fkeepLastResults\"\x95\x01\n" +
-	"\bEvidence\x12\x12\n" +
+	"\x11keep_last_results\x18\x03 \x01(\rR\x0fkeepLastResults\"\xc9\x01\n" +
+	"\bEvidence\x122\n" +
+	"\x15confirmed_before_loss\x18\x05 \x03(\tR\x13confirmedBeforeLoss\x12\x12\n" +
 	"\x04lost\x18\x01 \x01(\bR\x04lost\x12'\n" +
 	"\aarrived\x18\x02 \x03(\v2\r.ibid.v1.ItemR\aarrived\x12%\n" +
 	"\x04live\x18\x03 \x01(\v2\x11.ibid.v1.LiveListR\x04live\x12%\n" +
