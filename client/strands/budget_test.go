@@ -1,6 +1,6 @@
 //go:build hosts
 
-package strands
+package strands_test
 
 import (
 	"encoding/json"

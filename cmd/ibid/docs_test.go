@@ -36,7 +36,7 @@ func TestTheReadmesCommandsWorkAndGiveItsExample(t *testing.T) {
 			continue
 		}
 		command := s.command(strings.Fields(strings.TrimPrefix(line, "ibid "))...)
-		command.Dir = "../.."
+		command.Dir, command.Env = "../..", append(command.Env, "PATH=/usr/bin:/bin")
 		out, err := command.CombinedOutput()
 		if outputs = append(outputs, string(out)); err != nil || len(out) == 0 {
 			t.Errorf("%s: %v\n%s", line, err, out)
