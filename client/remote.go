@@ -20,7 +20,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 )
 
-// Local, as an address, names the user's own service whatever $IBID_ADDRESS says.
+// Local is the address of the user's own service, whatever $IBID_ADDRESS says.
 const Local = "local"
 
 // Remote says where a shared service is. Each field defaults to its variable.

@@ -13,7 +13,7 @@ import (
 // Variable names the environment variable that moves all state.
 const Variable = "IBID_HOME"
 
-// DamagedSuffix, and the time, follow the name of a store that was set aside.
+// DamagedSuffix and the time follow the name of a store that was set aside.
 const DamagedSuffix = ".damaged-"
 
 // maxSocketPath is below the limit of every supported system: macOS allows 104.
