@@ -67,6 +67,10 @@ func newGateway(t *testing.T) *gateway {
 			t.Log(g.logTail())
 		}
 	})
+	// Otherwise the first search builds the index, and times out on a busy machine.
+	if out, err := g.command(t, "memory", "index", "--force").CombinedOutput(); err != nil {
+		t.Fatalf("index the notes: %v\n%s", err, out)
+	}
 	g.start(t)
 	return g
 }

@@ -32,6 +32,7 @@ func TestOpenClaw(t *testing.T) {
 		{"overflow within a turn", "", overflow},
 		{"masked secret", "", maskedSecret},
 		{"redacted transcript", "", redactedTranscript},
+		{"old media reference", "", oldMediaReference},
 		{"wide text over the cap", "", wideText},
 		{"Code Mode", "mock/code", codeMode},
 	} {
@@ -133,6 +134,24 @@ func redactedTranscript(s *hosttest.Scene) {
 		if strings.Contains(string(transcript), secret) != keep || s.Requests()[len(s.Requests())-1].Has(secret) {
 			s.T.Errorf("with keep_original = %v the transcript is:\n%s", keep, transcript)
 		}
+	}
+}
+
+// oldMediaReference has the host change a line of an old result in the request alone.
+func oldMediaReference(s *hosttest.Scene) {
+	f := s.File("a.txt", 60)
+	f.Lines[30] = "see [media attached: photo.png]"
+	s.Save(f)
+	first, second := s.Cat(f, 0), s.Cat(f, 1)
+	s.Turn(hosttest.Do(first))
+	for range 3 {
+		s.Turn()
+	}
+	s.Turn(hosttest.Do(second))
+	s.WantGone(second, hosttest.File{Path: f.Path, Lines: f.Lines[30:31]})
+	s.WantFolded(second, f)
+	if !strings.Contains(s.Result(second), f.Lines[30]) {
+		s.T.Errorf("a marker stands for a line that the host has changed:\n%s", s.Result(second))
 	}
 }
 

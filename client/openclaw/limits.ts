@@ -49,6 +49,13 @@ export function surePart(blocks: string[], windowTokens: number | undefined): st
   return lines.slice(0, firstCut).join("\n");
 }
 
+const mediaReference = /\[(?:media attached|image:\s*source)[^\]]*\]|media:\/\/inbound\//gi;
+
+/** After three turns the host replaces references to media in the request alone, so no match may include one. */
+export function withoutMediaReferences(text: string): string {
+  return text.replace(mediaReference, "\u{fffc}");
+}
+
 const secondsIn: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
 
 /** Reads "90", which is minutes, or "1h30m". The host takes five minutes for anything else. */

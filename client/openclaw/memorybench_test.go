@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
+	"github.com/ibid/ibid/internal/hosttest"
 	"github.com/ibid/ibid/tokens"
 )
 
@@ -29,6 +31,10 @@ func (a *tally) print(turn, query string) {
 		turn, query, a.repeats, a.hits, a.baseline, a.delivered, 100-100*float64(a.delivered)/float64(a.baseline), a.folded, a.repeated)
 }
 
+func sameHits(t *testing.T, a, b string) bool {
+	return reflect.DeepEqual(copiesIn(t, a), copiesIn(t, b))
+}
+
 // measureMemory asks each query in a turn of its own, and compares what the model
 // gets with what it gets while ibid is paused. It takes no figure from ibid.
 func measureMemory(t *testing.T, g *gateway, r route) {
@@ -41,15 +47,20 @@ func measureMemory(t *testing.T, g *gateway, r route) {
 
 	fmt.Println("| Turn | Query | Repeated hits | Tokens without ibid | With ibid | Saved | Repeated snippets' tokens folded |\n|---|---|---|---|---|---|---|")
 	var total tally
-	var results []string
-	seen := map[string]bool{}
+	// shownBy holds the call that first brought each snippet.
+	shownBy := map[string]*hosttest.Call{}
 	for i, query := range queries {
-		result := s.Result(r.ask(s, query))
-		results = append(results, result)
+		call := r.ask(s, query)
+		result, request := s.Result(call), s.Requests()[len(s.Requests())-1]
 		turn := tally{baseline: counter.Count(baseline[i]), delivered: counter.Count(result)}
 		wanted, got := pairHits(t, baseline[i], result)
 		for at, want := range wanted {
-			if turn.hits++; seen[want.Snippet] {
+			turn.hits++
+			if first := shownBy[want.Snippet]; first == nil {
+				shownBy[want.Snippet] = call
+			} else if kept, _ := request.Result(first); !sameHits(t, kept.Text, s.Result(first)) {
+				t.Errorf("turn %d: an earlier snippet did not stay visible, so the figures are wrong:\n%s\n%s", i+1, s.Result(first), kept.Text)
+			} else {
 				// Of two copies, the one with more left counts.
 				size, left := counter.Count(want.Snippet), 0
 				for _, h := range got[at] {
@@ -60,19 +71,12 @@ func measureMemory(t *testing.T, g *gateway, r route) {
 					t.Logf("turn %d left much of a repeat: %q", i+1, got[at][0].Snippet)
 				}
 			}
-			seen[want.Snippet] = true
 		}
 		turn.print(fmt.Sprint(i+1), query)
 		total.add(turn)
 	}
 	total.print("all", r.name)
 
-	last := s.Requests()[len(s.Requests())-1]
-	for i, result := range results {
-		if !last.Has(result) {
-			t.Fatalf("the result of turn %d did not stay visible, so the figures are wrong", i+1)
-		}
-	}
 	if total.repeats == 0 || float64(total.folded) < foldedTarget*float64(total.repeated) {
 		t.Errorf("%d of %d repeated tokens were folded, want %.0f%%", total.folded, total.repeated, 100*foldedTarget)
 	}

@@ -3,7 +3,7 @@
 
 import type { Item } from "../js/history.ts";
 import { type Block, type Message, type ModelCall, type Scope, textsOf } from "./host.ts";
-import { surePart } from "./limits.ts";
+import { surePart, withoutMediaReferences } from "./limits.ts";
 
 /** Runs that never report their end must not pile up. */
 const maxRuns = 256;
@@ -96,10 +96,10 @@ export function liveItems(run: Run): Item[] {
     const texts = textsOf(message.content);
     const call = calls.get(message.toolCallId);
     if (message.role === "toolResult" && call) {
-      const text = surePart(texts, run.call.contextTokenBudget);
+      const text = withoutMediaReferences(surePart(texts, run.call.contextTokenBudget));
       items.push({ kind: "result", text, callId: plainId(call.id), tool: call.name, args: call.arguments });
     } else if ((message.role === "user" || message.role === "assistant") && texts.length) {
-      items.push({ kind: `${message.role}_message`, text: texts.join("\n") });
+      items.push({ kind: `${message.role}_message`, text: withoutMediaReferences(texts.join("\n")) });
     }
     for (const made of callsIn(message)) {
       calls.set(made.id, made);
