@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -64,10 +65,12 @@ func (k *keeper) collect(ctx context.Context) error {
 	}
 	file, isFile := k.store.(compactor)
 	var kept int64
+	var failure error
 	for _, tenant := range tenants {
 		collected, err := k.pipeline.Collect(ctx, tenant)
 		if k.residue = k.residue || collected.Chunks+collected.Records > 0; err != nil {
-			return err
+			// One tenant's trouble must not keep the others' text.
+			failure = errors.Join(failure, err)
 		}
 		if collected != (store.Collected{}) {
 			slog.Info("collected", "chunks", collected.Chunks, "markers", collected.References, "sessions", collected.Sessions, "damaged", collected.Damaged)
@@ -77,9 +80,9 @@ func (k *keeper) collect(ctx context.Context) error {
 		}
 	}
 	if isFile && (file.Wasteful() || k.residue && (kept < largeStore || time.Since(k.rewritten) > rewriteEvery)) {
-		return k.rewrite(ctx, file)
+		return errors.Join(failure, k.rewrite(ctx, file))
 	}
-	return nil
+	return failure
 }
 
 func (k *keeper) forget(ctx context.Context, tenant string, sessions []string) (int, error) {
