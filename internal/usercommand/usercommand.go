@@ -75,6 +75,7 @@ func Run(ctx context.Context, command config.Command, event Event) (Answer, erro
 	var output boundedBuffer
 	process := exec.CommandContext(ctx, command.Run[0], command.Run[1:]...)
 	process.Stdin, process.Stdout, process.WaitDelay = bytes.NewReader(append(input, '\n')), &output, pipeGrace
+	endsWithItsChildren(process)
 	if err := process.Run(); ctx.Err() != nil {
 		return Answer{}, fmt.Errorf("it did not answer within %v", command.Timeout)
 	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
