@@ -107,7 +107,7 @@ func New(options Options) (*Client, error) {
 		contexts:      map[[2]string]*Context{},
 		settings: &ibidv1.Settings{
 			Host: label(cmp.Or(options.Host, "go")), WindowTokens: count(options.WindowTokens),
-			Redact:  options.Redact || os.Getenv(launch.RedactVariable) == "true",
+			Redact:  options.Redact || wantsRedaction(os.Getenv(launch.RedactVariable)),
 			Profile: label(cmp.Or(options.Profile, os.Getenv(launch.ProfileVariable))), Encoding: label(options.Encoding), HorizonTokens: count(options.HorizonTokens),
 		},
 	}
@@ -191,7 +191,7 @@ type Expansion struct {
 func (c *Client) Expand(ctx context.Context, id string, selection Selection) (Expansion, error) {
 	response, err := call(ctx, c, c.service.Expand, &ibidv1.ExpandRequest{
 		Id: label(id), FromLine: count(selection.FromLine), ToLine: count(selection.ToLine), Pattern: label(selection.Pattern),
-		Fence: selection.Fence,
+		Fence: selection.Fence, Redact: c.settings.GetRedact(),
 	})
 	return Expansion{Text: string(response.GetText()), Untrusted: response.GetUntrusted()}, err
 }

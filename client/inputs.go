@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"context"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
@@ -24,7 +25,8 @@ type Verdict struct {
 	// Arguments and Tool, if set, replace the call's.
 	Arguments []byte
 	Tool      string
-	// Err is why the service could not be asked. The call may then run.
+	// Err is why the service could not be asked. The call may then run, unless it
+	// is blocked for holding the placeholder of a secret.
 	Err error
 }
 
@@ -37,7 +39,9 @@ func (c *Context) CheckToolCall(ctx context.Context, toolCall ToolCall) Verdict 
 		CanRewrite: toolCall.CanRewrite, CanSwapTool: toolCall.CanSwapTool,
 	})
 	if err != nil {
-		c.client.noteMiss(err)
+		if c.client.noteMiss(err); c.client.failsClosed() && bytes.Contains(toolCall.Arguments, []byte("[ibid redacted: ")) {
+			return Verdict{BlockReason: placeholderNotice, Err: err}
+		}
 	}
 	return Verdict{BlockReason: response.GetBlockReason(), Arguments: response.GetArguments(), Tool: response.GetTool(), Err: err}
 }

@@ -10,7 +10,10 @@ import (
 	"github.com/ibid/ibid/internal/missed"
 )
 
-const withheldNotice = "ibid withheld this, because redaction is on and its service did not answer. Ask the user to run: ibid doctor"
+const (
+	withheldNotice    = "ibid withheld this, because redaction is on and its service did not answer. Ask the user to run: ibid doctor"
+	placeholderNotice = "Not run: the arguments hold ibid's placeholder for a redacted secret. Writing it would destroy the secret. Leave that part out."
+)
 
 // noteMiss counts a call that got no answer, for "ibid status".
 func (c *Client) noteMiss(err error) {
@@ -24,6 +27,11 @@ func (c *Client) noteMiss(err error) {
 		cause = missed.Timeout
 	}
 	missed.Note(c.home, c.settings.GetHost(), cause)
+}
+
+// wantsRedaction takes a mistyped value for a yes.
+func wantsRedaction(value string) bool {
+	return !slices.Contains([]string{"", "false", "0", "no", "off"}, strings.ToLower(strings.TrimSpace(value)))
 }
 
 // failsClosed reports whether redaction is on, as far as can be told without the service.

@@ -1,6 +1,9 @@
 package dedup
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Bare returns a reference's text as it would stand in a file: without line numbers
 // or a diff's signs. It reports false if that cannot be told for sure.
@@ -27,6 +30,21 @@ func Bare(text string, hasGutter, signed bool) (string, bool) {
 		lines[i] = lines[i][g.width:]
 	}
 	return strings.Join(lines, "\n"), true
+}
+
+// prefixInDoubt trusts a prefix that the source lacks, or that has a form which only
+// tools print. Where the host numbers the lines afterwards, none is a tool's.
+func (r *run) prefixInDoubt(hostNumbers bool) bool {
+	if r.targetBare {
+		return hostNumbers
+	}
+	lines := r.target.lines[r.targetAt : r.targetAt+r.length]
+	if !hostNumbers && r.numbered() {
+		g := lines[0].gutter
+		padded := g.separator == sepTab && r.target.text[lines[0].start] == ' '
+		return !padded && g.pathWidth == 0 && g.separator != sepArrow && g.separator < sepBox
+	}
+	return slices.ContainsFunc(lines, func(l line) bool { return l.sign != 0 || !hostNumbers && l.gutter.width != 0 })
 }
 
 func withoutSigns(text string) (string, bool) {

@@ -200,6 +200,7 @@ func (f *folder) referToRun(t target, r *run) (Reference, bool) {
 		reference.FirstLine = hostNumber + r.targetAt
 	}
 	reference.Signed = slices.ContainsFunc(t.lines[r.targetAt:r.targetAt+r.length], func(l line) bool { return l.sign != 0 })
+	reference.PrefixInDoubt = r.prefixInDoubt(hostNumber > 0)
 	reference.description = describe(extentOfRun(r, reference.FirstLine), f.nameOf(r.source), start)
 	s := r.span()
 	reference.Start, reference.End = s.start, s.end

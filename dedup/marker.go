@@ -36,6 +36,9 @@ type Reference struct {
 	HasGutter bool
 	// Signed says that they are part of a diff.
 	Signed bool
+	// PrefixInDoubt says that the numbers or signs may be the file's own, as in a
+	// table or a patch file.
+	PrefixInDoubt bool
 
 	description string
 	isValue     bool

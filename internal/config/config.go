@@ -33,6 +33,8 @@ type Config struct {
 	Paused bool `toml:"-"`
 	// Problems lists what was ignored, and why.
 	Problems []string `toml:"-"`
+	// unread means that there is a file, and it could not be read.
+	unread bool
 	// origins names where each dotted key was set, unless it is a default.
 	origins map[string]string
 }

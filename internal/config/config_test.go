@@ -132,6 +132,19 @@ func TestAWatcherSeesAChangeAndAPauseAtOnce(t *testing.T) {
 	}
 }
 
+func TestAFileThatCannotBeReadLeavesRedactionOn(t *testing.T) {
+	text := "[redact]\nenabled = true\npatterns = ['x+']\n"
+	path, state := save(t, text), home.Dir(t.TempDir())
+	w := Watch(path, state)
+	w.Current()
+	if err := os.WriteFile(path, []byte(text+strings.Repeat("#", maxFileBytes)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if running, restarted := w.Current().Redact, Watch(path, state).Current().Redact; !running.Enabled || len(running.Patterns) != 1 || !restarted.Enabled {
+		t.Errorf("running %+v, restarted %+v", running, restarted)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(sample)
 	f.Add("[[rule]]\ntool = '''a\n[b'''\n[command]\nrun = [\n1,\n]\nredact.patterns = ['(']")

@@ -27,7 +27,7 @@ func Load(path string) *Config {
 	if text, err := readText(path); err == nil {
 		c = parse(path, text)
 	} else if path != "" && !errors.Is(err, fs.ErrNotExist) {
-		c.Problems = append(c.Problems, err.Error())
+		c.Problems, c.unread = append(c.Problems, err.Error()), true
 	}
 	c.applyEnvironment()
 	for i, pattern := range c.Redact.Patterns {

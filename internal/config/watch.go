@@ -42,14 +42,27 @@ func (w *Watcher) Current() *Config {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.current == nil || now != w.stamp {
-		w.current, w.stamp = Load(w.path), now
-		w.current.Paused = now.paused
+		next := Load(w.path)
+		if next.unread {
+			w.keepRedaction(next)
+		}
+		next.Paused = now.paused
+		w.current, w.stamp = next, now
 		w.noteRedaction()
 		for _, problem := range w.current.Problems {
 			slog.Warn("part of the config is ignored", "problem", problem)
 		}
 	}
 	return w.current
+}
+
+// keepRedaction keeps a file that cannot be read from switching redaction off.
+func (w *Watcher) keepRedaction(next *Config) {
+	if w.current != nil && w.current.Redact.Enabled {
+		next.Redact = w.current.Redact
+	} else if _, err := os.Stat(w.state.FailClosed()); w.state != "" && err == nil {
+		next.Redact.Enabled = true
+	}
 }
 
 // noteRedaction tells plugins, which do not read the config, to fail closed.

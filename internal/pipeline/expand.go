@@ -37,7 +37,7 @@ func (p *Pipeline) Expand(ctx context.Context, tenant string, request *ibidv1.Ex
 		return nil, fmt.Errorf("%w. %s", err, wayBack)
 	}
 	// It may have been stored before redaction was switched on.
-	text = p.config().Redactor(false).Text(dedup.Unescape(text, int(r.span.GetEscapes())))
+	text = p.config().Redactor(request.GetRedact()).Text(dedup.Unescape(text, int(r.span.GetEscapes())))
 	if text, err = selectLines(text, r.span, request); err != nil {
 		return nil, err
 	}

@@ -72,6 +72,7 @@ func (u *update) keepReferences(r *result, d draft, holder *stored.Item, chunks 
 			Offset: fold.Start, Length: fold.End - fold.Start, Escapes: uint32(reference.Escapes),
 			Marker: fold.Marker, SourceDigest: source.GetDigest(), Untrusted: untrusted,
 			FirstLine: uint32(reference.FirstLine), HasGutter: reference.HasGutter, Signed: reference.Signed,
+			BareInDoubt: r.bareInDoubt(d, reference),
 		})
 		if err != nil {
 			return err
@@ -90,6 +91,14 @@ func (u *update) keepReferences(r *result, d draft, holder *stored.Item, chunks 
 		}
 	}
 	return nil
+}
+
+// bareInDoubt reports whether a reference's lines, less their prefixes, may not be a file's.
+func (r *result) bareInDoubt(d draft, reference dedup.Reference) bool {
+	// Hermes numbers every file, inside a JSON envelope.
+	numbered := reference.HasGutter && reference.Escapes > 0 && r.call.Name == "read_file"
+	// Lean drops blank lines and some of the numbers.
+	return reference.PrefixInDoubt && !numbered || len(d.gaps) > 0
 }
 
 // keepReference narrows chunks, which span's offset counts from, to those that it needs.

@@ -22,7 +22,7 @@ func (p *Pipeline) TransformPrompt(ctx context.Context, tenant string, request *
 		event.Text = &text
 		answer := usercommand.Ask(ctx, s.config.Command, event)
 		if answer.Block != "" {
-			return &ibidv1.TransformPromptResponse{BlockReason: answer.Block}, nil
+			return &ibidv1.TransformPromptResponse{BlockReason: s.redactor.Text(answer.Block)}, nil
 		}
 		if answer.Text != nil {
 			text = s.redactor.Text(*answer.Text)

@@ -66,7 +66,7 @@ func (r *reference) text(ctx context.Context, s store.Store) (string, error) {
 // lines that were also shown, so it has none.
 func (r *reference) bareText(ctx context.Context, s store.Store) (string, bool) {
 	text, err := r.text(ctx, s)
-	if text = dedup.Unescape(text, int(r.span.GetEscapes())); err != nil || r.isGap() || !utf8.ValidString(text) {
+	if text = dedup.Unescape(text, int(r.span.GetEscapes())); err != nil || r.isGap() || r.span.GetBareInDoubt() || !utf8.ValidString(text) {
 		return "", false
 	}
 	return dedup.Bare(strings.TrimSuffix(text, "\n"), r.span.GetHasGutter(), r.span.GetSigned())

@@ -59,7 +59,7 @@ func (s scope) newResult(ctx context.Context, request *ibidv1.TransformToolResul
 	if request.GetCannotReplace() {
 		r.secret = s.redactor.Finds(r.base.text)
 	} else {
-		r.base = r.rewritten(r.base, redactStage, mapBlocks(blocks, s.redactor.Text))
+		r.base = r.rewritten(r.base, redactStage, s.redactor.Blocks(blocks))
 		r.askCommand(ctx, s)
 	}
 	r.secret = r.secret || r.call.Secret || toolcall.HoldsKey(r.base.text)
@@ -67,11 +67,12 @@ func (s scope) newResult(ctx context.Context, request *ibidv1.TransformToolResul
 }
 
 func (r *result) askCommand(ctx context.Context, s scope) {
-	if r.policy.Profile == config.Observe || r.policy.Exempt || r.call.Expansion || len(r.base.blocks) == 0 {
+	if r.policy.Profile == config.Observe || r.policy.Exempt || r.call.Expansion || len(r.base.blocks) == 0 ||
+		!usercommand.Wants(s.config.Command, config.ResultEvent) {
 		return
 	}
 	event := s.event(config.ResultEvent)
-	event.Tool, event.CallID, event.Args, event.Text, event.IsError = r.GetTool(), r.GetCallId(), r.GetArguments(), &r.base.text, r.failed
+	event.Tool, event.CallID, event.Args, event.Text, event.IsError = r.GetTool(), r.GetCallId(), s.redacted(r.GetArguments()), &r.base.text, r.failed
 	answer := usercommand.Ask(ctx, s.config.Command, event)
 	if answer.IsError != nil {
 		r.failed = *answer.IsError

@@ -86,3 +86,5 @@ func (s scope) policyFor(call toolcall.Call) config.Policy {
 func (s scope) event(kind config.Event) usercommand.Event {
 	return usercommand.Event{Event: kind, Host: s.settings.GetHost(), Session: s.key.Session.ID, Context: s.key.Context}
 }
+
+func (s scope) redacted(arguments []byte) []byte { return []byte(s.redactor.Text(string(arguments))) }

@@ -1,9 +1,13 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
@@ -22,6 +26,7 @@ const (
 		"Put that text in its place and call again. The " + expandtool.Name + " tool returns it, given the id."
 	placeholderReason = "Not run: the arguments hold ibid's placeholder for a redacted secret. It is in no file, and writing it " +
 		"would destroy the secret. Leave that part out, for example by editing only the lines around it."
+	rewrittenSecretReason = "Not run: the user's rule would change this call, and cannot while its arguments hold a secret. Call it without one."
 )
 
 // CheckCall says whether a tool call may run, and how. Markers are guarded under
@@ -36,7 +41,7 @@ func (p *Pipeline) CheckCall(ctx context.Context, tenant string, request *ibidv1
 		return &ibidv1.CheckToolCallResponse{}, nil
 	}
 	verdict, err := p.guardMarkers(ctx, s, request, call)
-	if err != nil || verdict.BlockReason != "" || s.policyFor(call).Profile == config.Observe {
+	if err != nil || verdict.BlockReason != "" || s.policyFor(call).Profile == config.Observe || !usercommand.Wants(s.config.Command, config.CallEvent) {
 		return verdict, err
 	}
 	event := s.event(config.CallEvent)
@@ -44,21 +49,33 @@ func (p *Pipeline) CheckCall(ctx context.Context, tenant string, request *ibidv1
 	if verdict.Arguments != nil {
 		event.Args = verdict.Arguments
 	}
+	event.Args = s.redacted(event.Args)
 	answer := usercommand.Ask(ctx, s.config.Command, event)
+	if sameJSON(answer.Args, event.Args) {
+		answer.Args = nil
+	}
 	if answer.Tool != request.GetTool() {
 		verdict.Tool = answer.Tool
 	}
 	switch {
 	case answer.Block != "":
-		return blocked(answer.Block), nil
+		return blocked(s.redactor.Text(answer.Block)), nil
+	case redact.HoldsPlaceholder(string(answer.Args)):
+		return blocked(rewrittenSecretReason), nil
 	case verdict.Tool != "" && !request.GetCanSwapTool():
 		return blocked(fmt.Sprintf("Not run: the user's rule says to use the %s tool for this.", answer.Tool)), nil
 	case answer.Args != nil && !request.GetCanRewrite():
-		return blocked("Not run: the user's rule says to call it with these arguments: " + string(answer.Args)), nil
+		return blocked("Not run: the user's rule says to call it with these arguments: " + string(s.redacted(answer.Args))), nil
 	case answer.Args != nil:
 		verdict.Arguments = answer.Args
 	}
 	return verdict, nil
+}
+
+func sameJSON(a, b []byte) bool {
+	first, second := jsontext.Value(slices.Clone(a)), jsontext.Value(slices.Clone(b))
+	asValues := []jsontext.Options{jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false)}
+	return first.Format(asValues...) == nil && second.Format(asValues...) == nil && bytes.Equal(first, second)
 }
 
 func blocked(reason string) *ibidv1.CheckToolCallResponse {
@@ -100,7 +117,11 @@ func (p *Pipeline) restoreLines(ctx context.Context, content string, issued map[
 		ids := dedup.MarkerIDs(marker)
 		if len(ids) == 1 && issued[ids[0]] != nil && strings.HasPrefix(marker, "[ibid "+ids[0]) && strings.HasSuffix(marker, "]") {
 			if bare, ok := issued[ids[0]].bareText(ctx, p.store); ok {
-				line = bare + line[len(strings.TrimRight(line, "\r\n")):]
+				ending := line[len(strings.TrimRight(line, "\r\n")):]
+				if ending == "\n" && strings.Count(bare, "\r\n") >= max(strings.Count(bare, "\n"), 1) {
+					ending = "\r\n"
+				}
+				line = bare + ending
 			}
 		}
 		out.WriteString(line)

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"sort"
+	"strconv"
 	"strings"
 )
 
@@ -16,27 +17,59 @@ func (o offsets) raw(flat int) int {
 	return flat
 }
 
-// flatten undoes the escapes of quotes, slashes and white space, at any depth.
+// flatten drops a terminal's colour codes, and undoes JSON's escapes of ASCII at any depth.
 func flatten(text string) (string, offsets) {
-	if !strings.Contains(text, `\`) {
+	if !strings.Contains(text, `\`) && !strings.Contains(text, "\x1b") {
 		return text, nil
 	}
 	var flat strings.Builder
 	var shifts offsets
 	for at := 0; at < len(text); {
-		end := at
-		for end < len(text)-1 && text[end] == '\\' {
-			end++
+		c, end, escaped := characterAt(text, at)
+		switch code := controlSequence(text[end:]); {
+		case c == '\x1b' && code > 0:
+			end += code
+		case escaped:
+			flat.WriteByte(c)
+		default:
+			flat.WriteString(text[at:end])
+			at = end
+			continue
 		}
-		if kind := strings.IndexByte(`nrt"/`, text[end]); end > at && kind >= 0 {
-			flat.WriteByte("\n\r\t\"/"[kind])
-			shifts = append(shifts, struct{ from, dropped int }{flat.Len(), end + 1 - flat.Len()})
-		} else {
-			flat.WriteString(text[at : end+1])
-		}
-		at = end + 1
+		shifts, at = append(shifts, struct{ from, dropped int }{flat.Len(), end - flat.Len()}), end
 	}
 	return flat.String(), shifts
+}
+
+// characterAt reads one byte, or an escape behind any number of backslashes.
+func characterAt(text string, at int) (c byte, end int, escaped bool) {
+	for end = at; end < len(text)-1 && text[end] == '\\'; {
+		end++
+	}
+	if end == at {
+		return text[at], at + 1, false
+	}
+	if kind := strings.IndexByte(`nrt"/`, text[end]); kind >= 0 {
+		return "\n\r\t\"/"[kind], end + 1, true
+	}
+	if after := end + len("u0000"); text[end] == 'u' && after <= len(text) {
+		if code, err := strconv.ParseUint(text[end+1:after], 16, 7); err == nil {
+			return byte(code), after, true
+		}
+	}
+	return text[end], end + 1, false
+}
+
+// controlSequence is the length of what follows an escape character, as in "[0;32m".
+func controlSequence(text string) int {
+	if !strings.HasPrefix(text, "[") {
+		return 0
+	}
+	rest := strings.TrimLeft(text[1:], "0123456789;:?")
+	if rest == "" || rest[0]|0x20 < 'a' || rest[0]|0x20 > 'z' {
+		return 0
+	}
+	return len(text) - len(rest) + 1
 }
 
 // hideInJSON hides only what lies in a string or a number, whole escapes at a time,

@@ -46,12 +46,41 @@ func (r *Redactor) Finds(text string) bool { return len(r.find(text)) > 0 }
 
 // Text puts a placeholder for each secret. JSON stays valid, and other text keeps
 // its number of lines.
-func (r *Redactor) Text(text string) string {
-	found := r.find(text)
+func (r *Redactor) Text(text string) string { return r.Blocks([]string{text})[0] }
+
+// Blocks is Text for the parts of one result. What gives a secret away may stand in
+// another part.
+func (r *Redactor) Blocks(blocks []string) []string {
+	if r == nil {
+		return blocks
+	}
+	whole, start := strings.Join(blocks, "\n"), 0
+	found := r.find(whole)
+	for i := 0; i < len(blocks) && len(blocks) > 1; i++ {
+		for _, s := range r.find(blocks[i]) {
+			found = append(found, span{start + s.start, start + s.end, s.rule})
+		}
+		start += len(blocks[i]) + 1
+	}
+	found, start = merge(withEchoes(whole, found)), 0
+	hidden := make([]string, len(blocks))
+	for i, text := range blocks {
+		for len(found) > 0 && found[0].end <= start {
+			found = found[1:]
+		}
+		var own []span
+		for j := 0; j < len(found) && found[j].start < start+len(text); j++ {
+			own = append(own, span{max(found[j].start-start, 0), min(found[j].end-start, len(text)), found[j].rule})
+		}
+		hidden[i], start = hide(text, own), start+len(text)+1
+	}
+	return hidden
+}
+
+func hide(text string, found []span) string {
 	if len(found) == 0 {
 		return text
 	}
-	found = merge(withEchoes(text, found))
 	if isJSON(text) {
 		return hideInJSON(text, found)
 	}
@@ -76,13 +105,16 @@ func (r *Redactor) find(text string) []span {
 		return nil
 	}
 	found := r.scan(text)
-	// A rule that expects a quote or a line's start does not see it behind an escape.
+	// A rule that expects a quote or a line's start does not see it behind an escape or a colour.
 	if flat, offsets := flatten(text); len(flat) < len(text) {
 		for _, s := range r.scan(flat) {
 			found = append(found, span{offsets.raw(s.start), offsets.raw(s.end), s.rule})
 		}
 	}
-	return found
+	// A pattern such as `pin=(\S+)` also matches the placeholder that it left.
+	return slices.DeleteFunc(found, func(s span) bool {
+		return strings.HasPrefix(text[s.start:], placeholderStart) && !strings.Contains(text[s.start:s.end-1], "]")
+	})
 }
 
 func (r *Redactor) scan(text string) (found []span) {

@@ -37,6 +37,11 @@ func TestSecretsAreHiddenAtEveryDepthOfEscaping(t *testing.T) {
 		"private key":             {begin + keyLines + "-----END RSA PRIVATE" + " KEY-----\nafter", random(64)},
 		"private key, cut":        {begin + keyLines, random(63)},
 		"private key, numbered":   {"1\t" + begin + "2\t" + random(64) + "\n3\t" + random(63) + "A\n", random(63)},
+		"private key, its end":    {keyLines + "Qw8Er5Ty==\n-----END RSA PRIVATE" + " KEY-----\n", random(64)},
+		"private key, encrypted":  {begin + "Proc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A1B\n\n" + keyLines, random(63)},
+		"private key, as hits":    {"deploy/keys/server.txt:1:" + begin + "deploy/keys/server.txt-2-" + random(64) + "\n", random(64)},
+		"coloured":                {"\x1b[34;1m\"api_key\"\x1b[0m: \x1b[0;32m\"" + random(32) + "\"\x1b[0m", random(32)},
+		"escaped sign":            {`{"env":"API_KEY\u003d\u0027` + random(32) + `\u0027"}`, random(32)},
 		"far along one line":      {strings.Repeat("key ", 50_000) + token, token},
 		"own pattern":             {"staff id EMP-99881 is here", "99881"},
 	} {

@@ -40,10 +40,24 @@ type allowlist struct {
 	patterns func() []*regexp.Regexp
 }
 
-// cutKey finds a private key whose end was not printed. The maintained rule needs both ends.
-var cutKey = rule{
-	ID: "private-key", Keywords: []string{"private key"},
-	Regex: `-----BEGIN[ A-Z0-9]* PRIVATE KEY(?: BLOCK)?-----((?:[^\n]{0,16}\n[^\n]{0,16}?[A-Za-z0-9+/=]{40,})+)`,
+const (
+	keyTitle = `[ A-Z0-9]* PRIVATE KEY(?: BLOCK)?-----`
+	keyLine  = `[A-Za-z0-9+/=]{40,}`
+	// lineBreak takes in a line number or a search hit's path.
+	lineBreak = `[^\n]{0,16}\n[^\n]{0,16}?\S*?`
+	keyHeader = `(?:Proc-Type|DEK-Info|Version|Comment): [^\n]*`
+)
+
+// cutKeys find a private key of which one end was not printed. The maintained rule needs both.
+var cutKeys = []*rule{
+	{
+		ID: "private-key", Keywords: []string{"private key-----", "private key block-----"},
+		Regex: `-----BEGIN` + keyTitle + `((?:` + lineBreak + keyHeader + `)*(?:` + lineBreak + `)?(?:` + lineBreak + keyLine + `)+)`,
+	},
+	{
+		ID: "private-key", Keywords: []string{"private key-----", "private key block-----"},
+		Regex: `((?:` + keyLine + lineBreak + `)+(?:` + lineBreak + `){0,2})-----END` + keyTitle,
+	},
 }
 
 var builtIn = sync.OnceValue(func() []*rule {
@@ -56,10 +70,10 @@ var builtIn = sync.OnceValue(func() []*rule {
 	}
 	set.Allowlist.Paths = nil
 	set.Allowlist.prepare()
-	rules := slices.DeleteFunc(append(set.Rules, &cutKey), func(r *rule) bool { return r.Regex == "" })
+	rules := slices.DeleteFunc(append(set.Rules, cutKeys...), func(r *rule) bool { return r.Regex == "" })
 	for _, r := range rules {
 		r.pattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(r.Regex) })
-		r.spansLines = r == &cutKey || slices.ContainsFunc([]string{`\s\S`, `(?s`, `[\r\n]`}, func(part string) bool { return strings.Contains(r.Regex, part) })
+		r.spansLines = slices.Contains(cutKeys, r) || slices.ContainsFunc([]string{`\s\S`, `(?s`, `[\r\n]`}, func(part string) bool { return strings.Contains(r.Regex, part) })
 		for i, keyword := range r.Keywords {
 			r.Keywords[i] = strings.ToLower(keyword)
 		}

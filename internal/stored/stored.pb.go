@@ -991,7 +991,9 @@ type Reference struct {
 	HasGutter bool   `protobuf:"varint,8,opt,name=has_gutter,json=hasGutter,proto3" json:"has_gutter,omitempty"`
 	Encoding  string `protobuf:"bytes,9,opt,name=encoding,proto3" json:"encoding,omitempty"`
 	// The text's lines begin with a diff's sign.
-	Signed        bool `protobuf:"varint,10,opt,name=signed,proto3" json:"signed,omitempty"`
+	Signed bool `protobuf:"varint,10,opt,name=signed,proto3" json:"signed,omitempty"`
+	// What a file has for these lines cannot be told from them.
+	BareInDoubt   bool `protobuf:"varint,11,opt,name=bare_in_doubt,json=bareInDoubt,proto3" json:"bare_in_doubt,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1096,6 +1098,13 @@ func (x *Reference) GetSigned() bool {
 	return false
 }
 
+func (x *Reference) GetBareInDoubt() bool {
+	if x != nil {
+		return x.BareInDoubt
+	}
+	return false
+}
+
 var File_stored_proto protoreflect.FileDescriptor
 
 const file_stored_proto_rawDesc = "" +
@@ -1184,7 +1193,7 @@ const file_stored_proto_rawDesc = "" +
 	"\x03end\x18\x04 \x01(\rR\x03end\"-\n" +
 	"\x03Cut\x12\x12\n" +
 	"\x04head\x18\x01 \x01(\rR\x04head\x12\x12\n" +
-	"\x04tail\x18\x02 \x01(\rR\x04tail\"\xa2\x02\n" +
+	"\x04tail\x18\x02 \x01(\rR\x04tail\"\xc6\x02\n" +
 	"\tReference\x12\x16\n" +
 	"\x06offset\x18\x01 \x01(\rR\x06offset\x12\x16\n" +
 	"\x06length\x18\x02 \x01(\rR\x06length\x12\x18\n" +
@@ -1198,7 +1207,8 @@ const file_stored_proto_rawDesc = "" +
 	"has_gutter\x18\b \x01(\bR\thasGutter\x12\x1a\n" +
 	"\bencoding\x18\t \x01(\tR\bencoding\x12\x16\n" +
 	"\x06signed\x18\n" +
-	" \x01(\bR\x06signedB/Z-github.com/ibid/ibid/internal/storedb\x06proto3"
+	" \x01(\bR\x06signed\x12\"\n" +
+	"\rbare_in_doubt\x18\v \x01(\bR\vbareInDoubtB/Z-github.com/ibid/ibid/internal/storedb\x06proto3"
 
 var (
 	file_stored_proto_rawDescOnce sync.Once

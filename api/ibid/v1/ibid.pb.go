@@ -1565,7 +1565,9 @@ type ExpandRequest struct {
 	// Only the lines that match this RE2 expression, each with its number.
 	Pattern string `protobuf:"bytes,4,opt,name=pattern,proto3" json:"pattern,omitempty"`
 	// The text goes straight to a model, so fence it if it is untrusted.
-	Fence         bool `protobuf:"varint,5,opt,name=fence,proto3" json:"fence,omitempty"`
+	Fence bool `protobuf:"varint,5,opt,name=fence,proto3" json:"fence,omitempty"`
+	// As in Settings: the text may have been stored before redaction was asked for.
+	Redact        bool `protobuf:"varint,6,opt,name=redact,proto3" json:"redact,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1631,6 +1633,13 @@ func (x *ExpandRequest) GetPattern() string {
 func (x *ExpandRequest) GetFence() bool {
 	if x != nil {
 		return x.Fence
+	}
+	return false
+}
+
+func (x *ExpandRequest) GetRedact() bool {
+	if x != nil {
+		return x.Redact
 	}
 	return false
 }
@@ -2658,13 +2667,14 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06marker\x18\x02 \x01(\fR\x06marker\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\fR\x04text\x12\x1c\n" +
-	"\tuntrusted\x18\x04 \x01(\bR\tuntrusted\"\x85\x01\n" +
+	"\tuntrusted\x18\x04 \x01(\bR\tuntrusted\"\x9d\x01\n" +
 	"\rExpandRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1b\n" +
 	"\tfrom_line\x18\x02 \x01(\rR\bfromLine\x12\x17\n" +
 	"\ato_line\x18\x03 \x01(\rR\x06toLine\x12\x18\n" +
 	"\apattern\x18\x04 \x01(\tR\apattern\x12\x14\n" +
-	"\x05fence\x18\x05 \x01(\bR\x05fence\"B\n" +
+	"\x05fence\x18\x05 \x01(\bR\x05fence\x12\x16\n" +
+	"\x06redact\x18\x06 \x01(\bR\x06redact\"B\n" +
 	"\x0eExpandResponse\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\fR\x04text\x12\x1c\n" +
 	"\tuntrusted\x18\x02 \x01(\bR\tuntrusted\"\x89\x02\n" +
