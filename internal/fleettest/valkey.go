@@ -153,3 +153,12 @@ func StartCluster(t testing.TB, settings ...string) *Cluster {
 func (c *Cluster) URL() string {
 	return c.Primaries[0].URL() + "?addr=" + c.Primaries[1].Addr + "&addr=" + c.Primaries[2].Addr
 }
+
+// CutReplication leaves a replica running and eligible, but without its primary's
+// later writes, until the function returned is called.
+func CutReplication(t testing.TB, primary, replica *Node) (mend func()) {
+	t.Helper()
+	Must(t, replica.Admin.ConfigSet(t.Context(), "masterauth", "refused").Err())
+	Must(t, primary.Admin.ClientKillByFilter(t.Context(), "TYPE", "replica").Err())
+	return func() { Must(t, replica.Admin.ConfigSet(t.Context(), "masterauth", "").Err()) }
+}

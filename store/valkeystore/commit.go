@@ -94,7 +94,9 @@ func (s *Store) listTenant(ctx context.Context, name string) error {
 	if listed && s.now().Sub(last.(time.Time)) < relistEvery {
 		return nil
 	}
-	if _, err := s.runOne(ctx, acknowledged, call{listScript, []string{s.tenantsKey(), "{" + s.tenantsKey() + "}:fence"}, []any{name}}); err != nil && !listed {
+	_, err := s.runOne(ctx, acknowledged, call{listScript, []string{s.tenantsKey(), "{" + s.tenantsKey() + "}:fence"}, []any{name}})
+	// While the list's primary takes no writes, sessions on the others go on.
+	if err != nil && !listed && !s.client.SIsMember(ctx, s.tenantsKey(), name).Val() {
 		return fmt.Errorf("list a tenant: %w", err)
 	}
 	s.listed.Store(name, s.now())

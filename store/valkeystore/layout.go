@@ -25,6 +25,7 @@ import (
 //	{TENANT.SHARD}:SESSION:l      hash: log and generation to record
 //	{TENANT.SHARD}:SESSION:c      hash: address to chunk
 //	{TENANT.SHARD}:SESSION:r      hash: id to reference
+//	...:fence                     set and removed within a script, to give WAIT a write
 //
 // More shards would spread a tenant more evenly, and make Stats dearer.
 const shardCount = 256

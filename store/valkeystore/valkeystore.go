@@ -72,16 +72,15 @@ func connect(ctx context.Context, o options) (redis.UniversalClient, error) {
 	var failures []error
 	for _, address := range o.client.Addrs {
 		single := o.client.Simple()
-		single.Addr = address
+		single.Addr, single.DB = address, 0
 		node := redis.NewClient(single)
 		info, err := readInfo(ctx, node)
-		if err == nil && info["cluster_enabled"] != "1" && len(o.client.Addrs) == 1 {
-			return node, nil
-		}
 		node.Close()
 		switch {
 		case err != nil:
 			failures = append(failures, fmt.Errorf("%s: %w", address, err))
+		case info["cluster_enabled"] != "1" && len(o.client.Addrs) == 1:
+			return redis.NewClient(o.client.Simple()), nil
 		case info["cluster_enabled"] != "1":
 			return nil, fmt.Errorf("%s is not part of a cluster, so give one address only", address)
 		case o.client.DB != 0:

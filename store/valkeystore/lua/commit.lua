@@ -12,7 +12,7 @@ if earlier and earlier:sub(1, STAMP) == stamp then
   return { 'done' }
 end
 
-local extent, spentBefore, storedBefore = unpack(call('HMGET', head, '@' .. log, 'spent', 'stored'))
+local extent = call('HGET', head, '@' .. log)
 local first, restartAt, version = generation, generation, ''
 if extent then
   first, restartAt, version = extent:match('^(%d+) (%d+) (.+)$')
@@ -20,7 +20,7 @@ end
 if version ~= after then
   return { 'stale' }
 end
-if not isCount(spentBefore) or not isCount(storedBefore) then
+if not isCount(call('HGET', head, 'spent')) or not isCount(call('HGET', head, 'stored')) then
   return { 'damaged' }
 end
 

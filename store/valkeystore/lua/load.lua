@@ -4,7 +4,7 @@ if replicas ~= '0' then
   fence(scratch)
 end
 
-local spent, extent = unpack(call('HMGET', head, 'spent', '@' .. log))
+local spent, extent = call('HGET', head, 'spent'), call('HGET', head, '@' .. log)
 local reply = { spent or '', extent or '', 'whole' }
 local from, last = (extent or ''):match('^%d+ (%d+) (%d+) ')
 if not from then
