@@ -85,9 +85,18 @@ func (u *update) arrive(item *ibidv1.Item) {
 	}
 	if sent != nil && asSent(sent) {
 		u.confirm(sent)
-	} else if item.Text != nil {
+	} else if item.Text != nil && (sent != nil || !u.confirmedBy(item, digest)) {
 		u.addText(item, sent)
 	}
+}
+
+// confirmedBy reports whether a shown result has confirmed its reply already. The
+// reply kept its own receipt, so only this tells that the evidence came twice.
+func (u *update) confirmedBy(shown *ibidv1.Item, digest []byte) bool {
+	callID := shortID(shown.GetCallId())
+	return callID != "" && kindOf(shown) == int32(ibidv1.ItemKind_ITEM_KIND_RESULT) && slices.ContainsFunc(u.ledger.Held(), func(held *ledger.Item) bool {
+		return held.Reply != nil && held.CallId == callID && bytes.Equal(held.Digest, digest)
+	})
 }
 
 // correct puts what really arrived in the place of an item that was confirmed too soon.

@@ -68,3 +68,13 @@ func TestCallIDWithOtherContentIsNoRetry(t *testing.T) {
 	r.Content[0] = textBlock(file("b", 30))
 	h.send(r, noRepeat)
 }
+
+func TestAResultThatIsShownTwiceUnderTheClientsOwnReceiptCountsOnce(t *testing.T) {
+	h, text := newHost(t), file("a", 15)
+	r := h.read(text)
+	h.send(r, noRepeat)
+	item := shown(r.CallId, text)
+	item.Receipt = "own"
+	h.arrive(item)
+	h.wantBudget(h.arrive(item).Budget, h.count(text), h.count(text))
+}
