@@ -16,6 +16,9 @@ var (
 	gutters = []string{"%[3]s", "%[2]d→%[3]s", "%6[2]d\t%[3]s", "%[2]d|%[3]s", "%[2]d: %[3]s", "%4[2]d │ %[3]s", "%s:%d:%s"}
 )
 
+// padded is the gutter that tidy shortens.
+const padded = 2
+
 // files is the project that every reader works on.
 type files struct {
 	lines   map[string][]string
@@ -63,6 +66,7 @@ type call struct {
 	Gutter    int    `json:"style,omitempty"`
 	InJSON    bool   `json:"json,omitempty"`
 	HostCount bool   `json:"numbered,omitempty"`
+	Command   string `json:"command,omitempty"`
 	Content   string `json:"content,omitempty"`
 }
 
@@ -71,9 +75,12 @@ func drawRead(t *rapid.T) call {
 	if rapid.Bool().Draw(t, "slice") {
 		c.From, c.Count = rapid.IntRange(0, 20).Draw(t, "from"), rapid.IntRange(8, 40).Draw(t, "count")
 	}
-	switch rapid.SampledFrom([]string{"text", "json", "text", "host numbers"}).Draw(t, "form") {
+	switch rapid.SampledFrom([]string{"text", "json", "text", "host numbers", "shell"}).Draw(t, "form") {
 	case "host numbers":
 		c.HostCount = true
+		return c
+	case "shell":
+		c.Command, c.Gutter = "cat -n "+c.Path, padded
 		return c
 	case "json":
 		c.InJSON = true
@@ -85,6 +92,9 @@ func drawRead(t *rapid.T) call {
 func (c call) tool() string {
 	if c.Content != "" {
 		return "Write"
+	}
+	if c.Command != "" {
+		return "Bash"
 	}
 	return "Read"
 }

@@ -43,10 +43,11 @@ func (w *world) callTool(t *rapid.T, r *reader, c call) {
 	w.spent += r.unconfirmed + int(response.TokensIn)
 	r.outbox, r.unconfirmed = &ibidv1.Evidence{}, 0
 	output := w.checkReply(t, r, c, request, response)
-	r.replies = append(r.replies, reply{c, input, len(response.References) > 0})
+	r.replies = append(r.replies, reply{c, input, len(markerIDs(output)) > 0})
 
-	switch fate := rapid.SampledFrom([]string{"arrives", "arrives", "retried", "arrives", "retried after a restart", "abandoned", "fails open"}).Draw(t, "reply"); fate {
-	case "retried after a restart":
+	switch fate := rapid.SampledFrom([]string{"arrives", "arrives", "retried", "arrives", "retried after a collection and a restart", "abandoned", "fails open"}).Draw(t, "reply"); fate {
+	case "retried after a collection and a restart":
+		w.collect(t)
 		w.restart(t)
 		fallthrough
 	case "retried":

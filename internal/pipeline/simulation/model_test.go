@@ -52,6 +52,8 @@ type marker struct {
 	id string
 	// raw is what it replaced, and text is that with JSON escapes undone.
 	raw, text string
+	// gap means that lean left the text out, so the reader never had it.
+	gap bool
 }
 
 func (r *reader) fill() (tokens int) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -26,16 +27,19 @@ func (w *world) checkReply(t *rapid.T, r *reader, c call, request *ibidv1.Transf
 		t.Fatalf("%d references with the reason %v", len(response.References), response.PassReason)
 	}
 	if r.justFolded(c, input) {
-		if w.happened["asked again"] = true; output != input {
+		if w.happened["asked again"] = true; len(markerIDs(output)) > 0 {
 			t.Fatalf("asking again got\n%s", output)
 		}
 	}
 	if c.InJSON && !json.Valid([]byte(output)) {
 		t.Fatalf("no longer JSON:\n%s", output)
 	}
-	restored := output
+	restored := note.ReplaceAllString(output, "")
+	if !strings.HasSuffix(input, "\n") {
+		restored = strings.TrimSuffix(restored, "\n")
+	}
 	for _, reference := range response.References {
-		m := w.noteMarker(t, c, input, reference)
+		m := w.noteMarker(t, c, reference)
 		if strings.Contains(m.raw, markerPrefix) {
 			t.Fatalf("a marker stands for another:\n%s", m.raw)
 		}
@@ -45,24 +49,22 @@ func (w *world) checkReply(t *rapid.T, r *reader, c call, request *ibidv1.Transf
 		}
 		restored = strings.Replace(restored, string(reference.Marker), m.raw, 1)
 	}
-	if restored != input {
-		t.Fatalf("swapping markers for texts gives\n%s\nwant\n%s", restored, input)
-	}
+	w.checkStages(t, c, input, restored, response)
 	if c.HostCount {
 		checkLineNumbers(t, number(input, request.FirstLine), number(output, response.FirstLine))
 	}
 
 	in := w.count(applyCap(number(input, request.FirstLine), request.SizeCap))
 	out := w.count(applyCap(number(output, response.FirstLine), request.SizeCap))
-	if int(response.TokensIn) != in || int(response.TokensOut) != out || out > in {
+	if int(response.TokensIn) != in || int(response.TokensOut) != out {
 		t.Fatalf("reported %d -> %d tokens, counted %d -> %d", response.TokensIn, response.TokensOut, in, out)
 	}
 	checkBudget(t, response.Budget, r.fill()+out, w.spent-in+out)
 	return output
 }
 
-func (w *world) noteMarker(t *rapid.T, c call, input string, reference *ibidv1.Reference) marker {
-	raw := input[reference.Start:reference.End]
+func (w *world) noteMarker(t *rapid.T, c call, reference *ibidv1.Reference) marker {
+	raw := string(reference.Text)
 	m := marker{id: reference.Id, raw: raw, text: raw}
 	if c.InJSON && reference.Marker[0] != '"' {
 		must(t, json.Unmarshal([]byte(`"`+raw+`"`), &m.text))
@@ -106,11 +108,11 @@ func (w *world) checkReport(t *rapid.T, r *reader, response *ibidv1.ReportContex
 		shown := slices.ContainsFunc(r.history, func(e *entry) bool { return strings.Contains(e.text, markerPrefix+m.id) })
 		at := slices.IndexFunc(response.Orphans, func(orphan *ibidv1.Orphan) bool { return orphan.Id == m.id })
 		switch {
-		case at >= 0 && (!shown || string(response.Orphans[at].Text) != m.raw):
+		case at >= 0 && (!shown || m.gap || string(response.Orphans[at].Text) != m.raw):
 			t.Fatalf("orphan %v, want only a marker that is shown, with\n%s", response.Orphans[at], m.raw)
 		case at >= 0:
 			w.happened["orphan"] = true
-		case shown && !r.has(m):
+		case shown && !m.gap && !r.has(m):
 			t.Fatalf("marker %s is no orphan, but %s has lost\n%s", m.id, r.name, m.text)
 		}
 	}
@@ -123,8 +125,14 @@ func (unrecorded) Commit(_ context.Context, c store.Commit) (store.Version, erro
 	return c.After, nil
 }
 
+func (unrecorded) Touch(context.Context, string, []string, time.Time) error { return nil }
+
+func (w *world) observer() *pipeline.Pipeline {
+	return pipeline.New(unrecorded{w.store}, w.now, w.current)
+}
+
 func (w *world) checkEveryMarkerExpands(t *rapid.T) {
-	observer := pipeline.New(unrecorded{w.store}, now, exact)
+	observer := w.observer()
 	for _, m := range w.markers {
 		checkExpands(t, observer, m)
 	}

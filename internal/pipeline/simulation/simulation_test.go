@@ -14,6 +14,7 @@ const leastRunsForShares = 50
 func TestMain(m *testing.M) {
 	for variable, setting := range map[string][2]string{
 		"RAPID_SEED":       {"rapid.seed", "1"},
+		"RAPID_CHECKS":     {"rapid.checks", "60"},
 		"RAPID_NOFAILFILE": {"rapid.nofailfile", "true"},
 	} {
 		if os.Getenv(variable) != "" {
@@ -39,6 +40,7 @@ func TestRandomSessionsKeepThePromises(t *testing.T) {
 			"change":    w.changeFile,
 			"shrink":    w.shrinkHistory,
 			"expand":    w.expandOrRestart,
+			"collect":   w.keepHouse,
 			"":          w.checkEveryMarkerExpands,
 		})
 		runs++
@@ -52,6 +54,7 @@ func TestRandomSessionsKeepThePromises(t *testing.T) {
 	}
 	for event, percent := range map[string]int{
 		"fold": 60, "fold in JSON": 15, "fold under host numbers": 3, "retry of a fold": 15, "asked again": 15, "orphan": 2, "cut": 15,
+		"tidy": 5, "lean": 5, "annotate": 5, "fold beside a gap": 2, "text collected": 10, "snapshot": 10,
 	} {
 		if runsWith[event]*100 < runs*percent {
 			t.Errorf("%q happened in %d of %d runs, want %d%% for the checks to mean something", event, runsWith[event], runs, percent)

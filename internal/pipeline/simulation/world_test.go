@@ -1,17 +1,20 @@
 package simulation
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	"pgregory.net/rapid"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline"
+	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/boltstore"
 	"github.com/ibid/ibid/tokens"
@@ -25,6 +28,8 @@ type world struct {
 	store    store.Store
 	pipeline *pipeline.Pipeline
 	counter  *tokens.Counter
+	config   *config.Config
+	clock    time.Time
 
 	files   files
 	readers []*reader
@@ -41,6 +46,7 @@ func newWorld(t *rapid.T, parent string) *world {
 	w := &world{path: filepath.Join(dir, "store.db"), files: files{lines: map[string][]string{}}, happened: map[string]bool{}}
 	w.counter, err = tokens.Load("")
 	must(t, err)
+	w.config, w.clock = drawConfig(t), time.Unix(1_800_000_000, 0)
 	w.start(t)
 	t.Cleanup(func() {
 		must(t, w.store.Close())
@@ -56,12 +62,14 @@ func newWorld(t *rapid.T, parent string) *world {
 	return w
 }
 
-func now() time.Time { return time.Unix(1_800_000_000, 0) }
+func (w *world) now() time.Time { return w.clock }
+
+func (w *world) current() *config.Config { return w.config }
 
 func (w *world) start(t *rapid.T) {
 	s, err := boltstore.Open(w.path)
 	must(t, err)
-	w.store, w.pipeline = s, pipeline.New(s, now, exact)
+	w.store, w.pipeline = s, pipeline.New(s, w.now, w.current)
 }
 
 func (w *world) restart(t *rapid.T) {
@@ -137,8 +145,56 @@ func (w *world) expandOrRestart(t *rapid.T) {
 	checkExpands(t, w.pipeline, w.markers[rapid.IntRange(0, len(w.markers)-1).Draw(t, "marker")])
 }
 
-func exact() *config.Config {
+func drawConfig(t *rapid.T) *config.Config {
 	c := config.Default()
-	c.Profile = config.Exact
+	c.Profile = rapid.SampledFrom([]config.Profile{config.Exact, config.Lean, config.Tidy}).Draw(t, "profile")
+	c.Lean.MaxLines = 30
+	if rapid.IntRange(0, 2).Draw(t, "annotated") == 2 {
+		c.Annotate.Template = "{session_used} used"
+	}
 	return c
+}
+
+// keepHouse lets time pass and collects, or lets a context run long.
+func (w *world) keepHouse(t *rapid.T) {
+	if r := w.drawReader(t); r.evidence == liveList && rapid.Bool().Draw(t, "long run") {
+		w.runLong(t, r)
+	}
+	// No session has enough steps for a marker to expire.
+	w.clock = w.clock.Add(rapid.SampledFrom([]time.Duration{0, time.Hour}).Draw(t, "pause"))
+	w.collect(t)
+}
+
+func (w *world) collect(t *rapid.T) {
+	collected, err := w.pipeline.Collect(t.Context(), store.DefaultTenant)
+	if must(t, err); collected.Chunks > 0 {
+		w.happened["text collected"] = true
+	}
+}
+
+// runLong adds and trims enough short messages for a snapshot to be due.
+func (w *world) runLong(t *rapid.T, r *reader) {
+	kept := len(r.history)
+	for range 2 {
+		for range 350 {
+			w.calls++
+			e := &entry{kind: ibidv1.ItemKind_ITEM_KIND_USER_MESSAGE}
+			w.rewrite(e, fmt.Sprint("ping ", w.calls))
+			r.history = append(r.history, e)
+		}
+		w.sendLiveList(t, r)
+		r.history = r.history[:kept]
+		w.sendLiveList(t, r)
+	}
+	archive, err := w.store.Read(t.Context(), store.Session{Tenant: store.DefaultTenant, ID: session})
+	must(t, err)
+	for _, log := range archive.Logs {
+		first := &stored.Record{}
+		if must(t, proto.Unmarshal(log.Records[log.Restart], first)); len(first.GetSnapshot().GetHeld()) > 0 {
+			w.happened["snapshot"] = true
+		}
+	}
+	if rapid.Bool().Draw(t, "restart") {
+		w.restart(t)
+	}
 }
