@@ -36,16 +36,30 @@ func (t tables) addAddress(tenant string, b body, n *counters) error {
 	n.sequence++
 	n.recent += string(encode(uint64(b.Address)))
 	// A collection must not find the entry that is replaced, and count it as a chunk.
-	if replaces || len(n.recent) >= maxRecent*numberSize {
+	if replaces || len(n.recent) > maxPacked*numberSize {
 		return t.indexRecent(tenant, n)
 	}
 	return nil
 }
 
+// settle packs and indexes the newest bodies, once there are enough of them.
+func (t tables) settle(tenant string, n *counters) error {
+	if len(n.recent) < maxRecent*numberSize {
+		return nil
+	}
+	if err := t.packRecent(tenant, n); err != nil {
+		return err
+	}
+	return t.indexRecent(tenant, n)
+}
+
+func (n *counters) firstRecent() uint64 {
+	return uint64(n.sequence) - uint64(len(n.recent)/numberSize) + 1
+}
+
 func (t tables) indexRecent(tenant string, n *counters) error {
-	addresses := appendAddresses(nil, []byte(n.recent))
-	first := uint64(n.sequence) - uint64(len(addresses)) + 1
-	for i, address := range addresses {
+	first := n.firstRecent()
+	for i, address := range appendAddresses(nil, []byte(n.recent)) {
 		if err := t.index.put(addressKey(tenant, address), encode(first+uint64(i))); err != nil {
 			return err
 		}

@@ -27,12 +27,21 @@ func (s *Store) Sessions(ctx context.Context, tenant string) (ids []string, err 
 	return ids, nil
 }
 
-// sessionID fails if the id is too long for its keys, and its entry is damaged.
+// sessionID fails if the id is too long for its keys, its entry is damaged, and
+// the session has no reference to give it.
 func (t tables) sessionID(k sessionKeys) (id string, ok bool) {
 	value, _, _ := t.logs.peek(k.spent())
 	long, _ := decode(value, new(int64))
-	id = readName([]byte(k.name), long)
-	return id, string(appendName(nil, id)) == k.name
+	if id = readName([]byte(k.name), long); string(appendName(nil, id)) == k.name {
+		return id, true
+	}
+	_ = t.index.each(k.links(), func(link, _ []byte) error {
+		if _, ref, found, _ := t.follow(k, link); found {
+			id, ok = ref.Key.Session.ID, true
+		}
+		return nil
+	})
+	return id, ok
 }
 
 // Read implements store.Store.

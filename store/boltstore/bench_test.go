@@ -21,7 +21,7 @@ type writer struct {
 }
 
 func newWriter(s *Store, session int) *writer {
-	return &writer{s, store.Commit{Key: keyOf(fmt.Sprintf("%036d", session)), Record: make([]byte, 300), Spent: 1000, Day: "2026-03-01"}}
+	return &writer{s, store.Commit{Key: keyOf(fmt.Sprintf("%036d", session)), Record: noise(300).Data, Spent: 1000, Day: "2026-03-01"}}
 }
 
 func sourceText() store.Chunk {

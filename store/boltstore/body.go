@@ -18,21 +18,29 @@ const (
 	windowSize = 128 << 10
 )
 
-// Both are built on first use, since most processes that link this package never
+// These are built on first use, since most processes that link this package never
 // open a store. EncodeAll and DecodeAll start no goroutines.
 var (
-	encoder = sync.OnceValues(func() (*zstd.Encoder, error) {
+	bodyEncoder = newEncoder(zstd.SpeedFastest, coders)
+	// Packs are few, stay long, and are made under the write lock.
+	packEncoder = newEncoder(zstd.SpeedDefault, func() int { return 1 })
+	decoder     = sync.OnceValues(func() (*zstd.Decoder, error) {
+		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(coders()), zstd.WithDecoderLowmem(true))
+	})
+)
+
+type encoder func() (*zstd.Encoder, error)
+
+func newEncoder(level zstd.EncoderLevel, callers func() int) encoder {
+	return sync.OnceValues(func() (*zstd.Encoder, error) {
 		return zstd.NewWriter(nil,
-			zstd.WithEncoderLevel(zstd.SpeedFastest),
-			zstd.WithEncoderConcurrency(coders()),
+			zstd.WithEncoderLevel(level),
+			zstd.WithEncoderConcurrency(callers()),
 			zstd.WithLowerEncoderMem(true),
 			zstd.WithWindowSize(windowSize),
 			zstd.WithEncoderCRC(false)) // the address is already a checksum
 	})
-	decoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(coders()), zstd.WithDecoderLowmem(true))
-	})
-)
+}
 
 // coders is how many callers can compress at once. Each has its own tables.
 func coders() int { return min(runtime.GOMAXPROCS(0), 4) }
@@ -50,43 +58,60 @@ type body struct {
 }
 
 // encode makes b ready to be written, unless there is no need.
-func (b *body) encode() error {
-	if b.held || b.encoded != nil {
-		return nil
+func (b *body) encode() (err error) {
+	if !b.held && b.encoded == nil {
+		b.encoding, b.encoded, err = bodyEncoder.compress(b.Data)
 	}
-	b.encoding, b.encoded = encodingRaw, b.Data
-	if len(b.Data) < minCompressed {
-		return nil
-	}
-	e, err := encoder()
-	if err != nil {
-		return fmt.Errorf("start compressor: %w", err)
-	}
-	if packed := e.EncodeAll(b.Data, make([]byte, 0, len(b.Data))); len(packed) < len(b.Data) {
-		b.encoding, b.encoded = encodingZstd, packed
-	}
-	return nil
+	return err
 }
 
-// decodeBody returns a copy of the chunk in a stored value, if it has this address.
-func decodeBody(address store.Address, value []byte) ([]byte, error) {
+func (get encoder) compress(data []byte) (encoding byte, encoded []byte, err error) {
+	if len(data) < minCompressed {
+		return encodingRaw, data, nil
+	}
+	e, err := get()
+	if err != nil {
+		return 0, nil, fmt.Errorf("start compressor: %w", err)
+	}
+	if frame := e.EncodeAll(data, make([]byte, 0, len(data))); len(frame) < len(data) {
+		return encodingZstd, frame, nil
+	}
+	return encodingRaw, data, nil
+}
+
+// decompress returns a copy of the data that follows an encoding.
+func decompress(value []byte) ([]byte, error) {
 	if len(value) == 0 {
 		return nil, corrupt("a body is empty")
 	}
-	var data []byte
 	switch encoding, encoded := value[0], value[1:]; encoding {
 	case encodingRaw:
-		data = bytes.Clone(encoded)
+		return bytes.Clone(encoded), nil
 	case encodingZstd:
 		d, err := decoder()
 		if err != nil {
 			return nil, fmt.Errorf("start decompressor: %w", err)
 		}
-		if data, err = d.DecodeAll(encoded, nil); err != nil {
+		data, err := d.DecodeAll(encoded, nil)
+		if err != nil {
 			return nil, corrupt("decompress: %v", err)
 		}
+		return data, nil
 	default:
 		return nil, corrupt("unknown encoding %d", encoding)
+	}
+}
+
+// body returns a copy of the chunk with this sequence, if it has this address.
+func (t tables) body(tenant string, sequence uint64, address store.Address) ([]byte, error) {
+	data, found, err := t.bodies.peek(bodyKey(tenant, sequence))
+	if found {
+		data, err = decompress(data)
+	} else if err == nil {
+		data, err = t.packed(tenant, sequence)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if store.NewChunk(data).Address != address {
 		return nil, corrupt("a body does not match its address")

@@ -36,12 +36,7 @@ func (t tables) chunk(tenant string, address store.Address) (data []byte, sequen
 	if !found {
 		return nil, 0, store.ErrMissing
 	}
-	key := bodyKey(tenant, sequence)
-	value, err := unseal(key, t.bodies.bucket.Get(key))
-	if err != nil {
-		return nil, sequence, err
-	}
-	data, err = decodeBody(address, value)
+	data, err = t.body(tenant, sequence, address)
 	return data, sequence, err
 }
 

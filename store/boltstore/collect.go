@@ -2,6 +2,7 @@ package boltstore
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,6 +13,8 @@ const (
 	// readStep and deleteStep are how many entries one transaction handles.
 	readStep   = 2048
 	deleteStep = 128
+	// repackStep is deleteStep for packs, each of which is compressed again.
+	repackStep = 8
 )
 
 // A collection marks the chunks that are needed and then sweeps the others. It
@@ -45,7 +48,7 @@ func (s *Store) Collect(ctx context.Context, tenant string, policy store.Retenti
 	c := newCollection(s, tenant, policy)
 	err := s.maintaining.hold(ctx, func() error {
 		defer s.locked(func() { s.watch = nil })
-		for _, phase := range []func(context.Context) error{c.begin, c.expireReferences, c.expireDays, c.judgeSessions, c.sweepIndex, c.sweepBodies} {
+		for _, phase := range []func(context.Context) error{c.begin, c.expireReferences, c.expireDays, c.judgeSessions, c.sweepIndex, c.sweepBodies, c.sweepPacks} {
 			if err := phase(ctx); err != nil {
 				return err
 			}
@@ -92,6 +95,8 @@ func (c *collection) remove(ctx context.Context, fn func(*removal, *counters) er
 type sweep struct {
 	bucket string
 	prefix []byte
+	// step, unless zero, replaces deleteStep.
+	step int
 	// doomed picks candidates while others write.
 	doomed func(key, sealed []byte) bool
 	// prepare, unless nil, runs before each step that deletes.
@@ -112,7 +117,7 @@ func (c *collection) sweep(ctx context.Context, s sweep) error {
 			})
 			return err
 		})
-		for keys := range slices.Chunk(candidates, deleteStep) {
+		for keys := range slices.Chunk(candidates, cmp.Or(s.step, deleteStep)) {
 			if err == nil {
 				err = c.sweepStep(ctx, s, keys)
 			}
@@ -250,18 +255,48 @@ func (c *collection) sweepIndex(ctx context.Context) error {
 func (c *collection) sweepBodies(ctx context.Context) error {
 	return c.sweep(ctx, sweep{
 		bucket: bodiesBucket, prefix: tenantPrefix(c.tenant),
-		doomed: func(key, _ []byte) bool {
-			sequence := lastNumber(key)
-			return sequence <= c.lastBody && !c.keptBodies[sequence]
-		},
+		doomed: func(key, _ []byte) bool { return c.dropsBody(lastNumber(key)) },
 		remove: func(r *removal, n *counters, key, sealed []byte) error {
-			size := int64(max(len(sealed)-1-checksumSize, 0))
-			n.StoredBytes -= size
-			n.CollectedBytes += size
-			r.StoredBytes += size
+			r.release(n, int64(max(len(sealed)-1-checksumSize, 0)))
 			return r.bodies.delete(key)
 		},
 	})
+}
+
+// sweepPacks writes packs again without the bodies that go. None of those can
+// enter a pack meanwhile, since begin put them all in the index.
+func (c *collection) sweepPacks(ctx context.Context) error {
+	drops := func(m member) bool { return c.dropsBody(m.sequence) }
+	return c.sweep(ctx, sweep{
+		bucket: packsBucket, prefix: tenantPrefix(c.tenant), step: repackStep,
+		doomed: func(key, sealed []byte) bool {
+			p, _, err := listPack(key, sealed)
+			return err != nil || slices.ContainsFunc(p, drops)
+		},
+		remove: func(r *removal, n *counters, key, sealed []byte) error {
+			r.release(n, int64(max(len(sealed)-checksumSize, 0)))
+			p, err := unsealPack(key, sealed)
+			if err != nil {
+				r.Damaged++
+			}
+			if p = slices.DeleteFunc(p, drops); err != nil || len(p) == 0 {
+				return r.packs.delete(key)
+			}
+			size, err := r.putPack(key, p)
+			r.release(n, -size)
+			return err
+		},
+	})
+}
+
+func (c *collection) dropsBody(sequence uint64) bool {
+	return sequence <= c.lastBody && !c.keptBodies[sequence]
+}
+
+func (r *removal) release(n *counters, size int64) {
+	n.StoredBytes -= size
+	n.CollectedBytes += size
+	r.StoredBytes += size
 }
 
 func (c *collection) takeWritten() (sessions map[sessionKeys]bool) {

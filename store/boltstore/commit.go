@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/klauspost/compress/s2"
+
 	"github.com/ibid/ibid/store"
 )
 
@@ -25,6 +27,8 @@ type prepared struct {
 	store.Commit
 	store  *Store
 	bodies []body
+	// record is compressed. A call's id, tool and label tend to be in it twice.
+	record []byte
 
 	// check reads these, and apply advances them.
 	head head
@@ -35,7 +39,7 @@ type prepared struct {
 
 func (s *Store) prepare(ctx context.Context, c store.Commit) (*prepared, error) {
 	bodies, err := distinctBodies(c.Chunks)
-	p := &prepared{Commit: c, store: s, bodies: bodies}
+	p := &prepared{Commit: c, store: s, bodies: bodies, record: s2.EncodeBetter(nil, c.Record)}
 	if err != nil || len(bodies) == 0 {
 		return p, err
 	}
@@ -100,10 +104,13 @@ func (p *prepared) apply(b *batch) error {
 		}
 		b.added += int64(len(body.encoded))
 	}
+	if err := b.settle(session.Tenant, &n); err != nil {
+		return err
+	}
 	for _, chunk := range p.Chunks {
 		n.LogicalBytes += int64(len(chunk.Data))
 	}
-	if err := b.appendRecord(p.Commit, &p.head, addresses); err != nil {
+	if err := b.appendRecord(p.Commit, &p.head, addresses, p.record); err != nil {
 		return err
 	}
 	if err := b.putSpent(session, p.spent+p.Spent); err != nil {

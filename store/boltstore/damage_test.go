@@ -93,8 +93,8 @@ func TestZeroedPages(t *testing.T) {
 	skipIfMappingsPinFiles(t)
 	path := tempPath(t)
 	s, _ := sample(t, path)
-	// Enough to move every bucket but meta out of the root page.
-	filler := store.Commit{Record: make([]byte, 2000), References: []store.Reference{{Data: make([]byte, 2000)}}}
+	// Enough to move every bucket but meta and packs out of the root page.
+	filler := store.Commit{Record: noise(2000).Data, References: []store.Reference{{Data: make([]byte, 2000)}}}
 	for i := range 40 {
 		filler.Chunks = append(filler.Chunks, store.NewChunk(fmt.Append(nil, i)))
 	}

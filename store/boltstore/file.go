@@ -21,7 +21,7 @@ const (
 	// multiply what a commit writes.
 	pageSize = 4096
 	// growth replaces bbolt's steps of 16 MiB, which would dwarf most stores.
-	growth = 1 << 20
+	growth = 256 << 10
 	// draftInfix names a file that is not yet fit to be the store.
 	draftInfix = ".draft-"
 )

@@ -15,7 +15,7 @@ import (
 //	meta    "format"                               format version
 //	        't' TENANT                             counters, {addresses not yet in the index},
 //	                                               {latest day}, [tenant]
-//	logs    TENANT SESSION 'c' CONTEXT generation  stamp, {addresses committed}, record
+//	logs    TENANT SESSION 'c' CONTEXT generation  stamp, {addresses committed}, record (S2)
 //	        TENANT SESSION 'c' CONTEXT 2^64-1      head, [context]
 //	        TENANT SESSION 's'                     the session's spent total, [session]
 //	index   TENANT 'a' address                     sequence of the chunk's body
@@ -25,18 +25,21 @@ import (
 //	                                               {context}, {addresses}, data
 //	        TENANT 's' SESSION ID                  nothing: it links a session to a reference
 //	bodies  TENANT sequence                        encoding (one byte), the chunk
+//	packs   TENANT sequence                        {how far before the key each body's sequence
+//	                                               is, as uvarints}, encoding, {chunk}...
 //
-// Numbers are eight bytes, big-endian. A NAME is a length byte and the name, or
-// 0xFF and its SHA-256 from 255 bytes up, because bbolt limits keys; only then is
-// [name] present. A {field} follows its size in bytes, as a uvarint. Every value
-// ends in its xxhash, seeded with that of its key. Later formats must keep the
-// "format" entry as it is.
+// Numbers are eight bytes, big-endian. A NAME is a length byte and a name of up to
+// 16 bytes, or else 0xFF and the first 16 bytes of its SHA-256, because short keys
+// keep the trees shallow; only then is [name] present. A {field} follows its size
+// in bytes, as a uvarint. Every value ends in its xxhash, seeded with that of its
+// key. Later formats must keep the "format" entry as it is.
 //
 // The arrangement keeps a commit to few pages. With few tenants meta is inline
 // in the root page, which every commit writes anyway. A head and its session's
 // total sort right after the newest record, so they tend to share its page.
 // Bodies are appended, and only the small index entries land at random, many
-// at a time.
+// at a time. As they do, their bodies move into packs, each under the sequence of
+// the last body that it was made with. One encoding covers all of a pack's chunks.
 const formatVersion uint64 = 1
 
 const (
@@ -44,14 +47,16 @@ const (
 	logsBucket   = "logs"
 	indexBucket  = "index"
 	bodiesBucket = "bodies"
+	packsBucket  = "packs"
 
 	formatKey = "format"
 
 	numberSize = 8
 	hashedName = 0xFF
+	maxName    = 16
 )
 
-var buckets = []string{metaBucket, logsBucket, indexBucket, bodiesBucket}
+var buckets = []string{metaBucket, logsBucket, indexBucket, bodiesBucket, packsBucket}
 
 // Kinds of entry in the index bucket.
 const (
@@ -62,23 +67,23 @@ const (
 	linkKind      = 's'
 )
 
-// Encodings of a body.
+// Encodings of a body or a pack.
 const (
 	encodingRaw byte = iota
 	encodingZstd
 )
 
 func appendName(key []byte, name string) []byte {
-	if len(name) < hashedName {
+	if len(name) <= maxName {
 		return append(append(key, byte(len(name))), name...)
 	}
 	sum := sha256.Sum256([]byte(name))
-	return append(append(key, hashedName), sum[:]...)
+	return append(append(key, hashedName), sum[:maxName]...)
 }
 
 // longName is what a value must hold for the name in its key to be read back.
 func longName(name string) []byte {
-	if len(name) < hashedName {
+	if len(name) <= maxName {
 		return nil
 	}
 	return []byte(name)
@@ -91,7 +96,7 @@ func nameSize(key []byte) int {
 	case len(key) == 0:
 		return 0
 	case key[0] == hashedName:
-		return min(1+sha256.Size, len(key))
+		return min(1+maxName, len(key))
 	}
 	return min(1+int(key[0]), len(key))
 }

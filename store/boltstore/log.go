@@ -5,6 +5,8 @@ import (
 	"context"
 	"math/rand/v2"
 
+	"github.com/klauspost/compress/s2"
+
 	"github.com/ibid/ibid/store"
 )
 
@@ -21,7 +23,7 @@ func (h head) version() store.Version {
 
 type record struct {
 	stamp uint64
-	// addresses, still encoded, are the chunks that were committed with it.
+	// Both are still encoded. addresses are the chunks that were committed with it.
 	addresses, data []byte
 }
 
@@ -102,7 +104,11 @@ func (t tables) records(log logPrefix, first, last uint64) ([][]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		records = append(records, bytes.Clone(r.data))
+		data, err := s2.Decode([]byte{}, r.data)
+		if err != nil {
+			return nil, corrupt("decompress record %d: %v", generation, err)
+		}
+		records = append(records, data)
 		key, sealed = cursor.Next()
 	}
 	return records, nil
@@ -127,7 +133,7 @@ func unsealRecord(key, sealed []byte) (r record, err error) {
 	return r, nil
 }
 
-func (t tables) appendRecord(c store.Commit, h *head, addresses []store.Address) error {
+func (t tables) appendRecord(c store.Commit, h *head, addresses []store.Address, compressed []byte) error {
 	h.generation++
 	h.stamp = rand.Uint64()
 	h.first = max(h.first, 1)
@@ -135,7 +141,7 @@ func (t tables) appendRecord(c store.Commit, h *head, addresses []store.Address)
 		h.restart = h.generation
 	}
 	log := newLogPrefix(c.Key)
-	if err := t.logs.put(log.recordKey(h.generation), appendField(encode(h.stamp), encodeAddresses(addresses)), c.Record); err != nil {
+	if err := t.logs.put(log.recordKey(h.generation), appendField(encode(h.stamp), encodeAddresses(addresses)), compressed); err != nil {
 		return err
 	}
 	return t.putHead(log, *h, c.Key.Context)

@@ -74,6 +74,19 @@ func TestCollectRemovesADamagedLog(t *testing.T) {
 	}
 }
 
+func TestCollectMendsASessionWhoseKeysLackItsID(t *testing.T) {
+	s, key := mustOpen(t, tempPath(t)), keyOf("0b7f3c1e-5a44-4d0e-9c1b-6f2a8e7d9b30")
+	commit(t, s, store.Commit{Key: key, References: []store.Reference{{ID: "id"}}})
+	garble(t, s, logsBucket, keysOf(key.Session).spent())
+	if ids, err := s.Sessions(t.Context(), tenant); err != nil || !slices.Equal(ids, []string{key.Session.ID}) {
+		t.Fatalf("the sessions are %q: %v", ids, err)
+	}
+	collect(t, s, store.Retention{})
+	wantWritable(t, s, key)
+	must(t, s.Close())
+	must(t, Check(s.path))
+}
+
 func TestCollectKeepsWhatFollowsOldDamage(t *testing.T) {
 	s, versions := sample(t, tempPath(t))
 	version := commit(t, s, store.Commit{Key: mainKey, After: versions[2], Record: []byte("four"), Restart: true})
@@ -105,7 +118,7 @@ func TestFlippedPages(t *testing.T) {
 	skipIfMappingsPinFiles(t)
 	path := tempPath(t)
 	s, _ := sample(t, path)
-	filler := store.Commit{Key: keyOf("filler"), Record: make([]byte, 1500)}
+	filler := store.Commit{Key: keyOf("filler"), Record: noise(1500).Data}
 	for i := range 6 {
 		filler.Chunks = []store.Chunk{store.NewChunk(fmt.Appendf(nil, "%60d", i))}
 		for j := range 20 {

@@ -17,7 +17,9 @@ import (
 
 // tables is one transaction's view of the file.
 type tables struct {
-	meta, logs, index, bodies table
+	meta, logs, index, bodies, packs table
+
+	open *openPack
 }
 
 func (t *tables) named(bucket string) *table {
@@ -28,6 +30,8 @@ func (t *tables) named(bucket string) *table {
 		return &t.logs
 	case indexBucket:
 		return &t.index
+	case packsBucket:
+		return &t.packs
 	}
 	return &t.bodies
 }
@@ -41,7 +45,8 @@ func openTables(tx *bolt.Tx, changed changes) (t tables, err error) {
 		*t.named(name) = table{bucket, changed[name]}
 	}
 	// Where keys are appended, room left in a page would never be used.
-	t.logs.bucket.FillPercent, t.bodies.bucket.FillPercent = 1, 1
+	t.logs.bucket.FillPercent, t.bodies.bucket.FillPercent, t.packs.bucket.FillPercent = 1, 1, 1
+	t.open = &openPack{}
 	return t, nil
 }
 
