@@ -68,11 +68,14 @@ func (i Item) asDigest() *ibidv1.Item {
 	return &ibidv1.Item{Kind: ibidv1.ItemKind(i.Kind), Digest: digest[:], CallId: identifier(i.CallID)}
 }
 
+// newReceipt has 80 random bits. It is stored, and only one context must tell it apart.
+func newReceipt() string { return rand.Text()[:16] }
+
 // Saw notes that the model now has item, which makes it a source. It is sent
 // with the next request.
 func (c *Context) Saw(item Item) {
 	shown := item.inFull()
-	shown.Receipt = rand.Text()
+	shown.Receipt = newReceipt()
 	c.outbox.add(arrival{item: shown})
 }
 

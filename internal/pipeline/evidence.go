@@ -244,10 +244,18 @@ func kindOf(item *ibidv1.Item) int32 {
 // digestOf trusts the text over a digest that came with it.
 func digestOf(item *ibidv1.Item) []byte {
 	if item.Text == nil {
-		return item.GetDigest()
+		return shortDigest(item.GetDigest())
 	}
 	digest := sha256.Sum256(item.GetText())
-	return digest[:]
+	return shortDigest(digest[:])
+}
+
+// shortDigest is what is kept of a SHA-256. Digests do not compress, and every item has one.
+func shortDigest(digest []byte) []byte {
+	if len(digest) != sha256.Size {
+		return digest
+	}
+	return digest[:sha256.Size/2]
 }
 
 // shortID makes an id that the caller chose fit to record, without refusing the

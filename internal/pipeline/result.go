@@ -52,7 +52,7 @@ func (s scope) newResult(ctx context.Context, request *ibidv1.TransformToolResul
 	if request.GetFirstLine() > 0 && len(blocks) != 1 {
 		return nil, fmt.Errorf("%w: first_line needs exactly one text block, not %d", ErrInvalid, len(blocks))
 	}
-	r.call, r.digest = s.readCall(request.GetTool(), request.GetArguments()), hash.Sum(nil)
+	r.call, r.digest = s.readCall(request.GetTool(), request.GetArguments()), shortDigest(hash.Sum(nil))
 	r.policy = s.policyFor(r.call)
 	r.plain = deliver(blocks, request.GetFirstLine(), request.GetSizeCap(), s.counter)
 	r.base = draft{blocks: blocks, text: strings.Join(blocks, "\n"), firstLine: request.GetFirstLine(), out: r.plain}

@@ -13,6 +13,9 @@ import (
 	"github.com/ibid/ibid/internal/stored"
 )
 
+// receiptLength gives 80 random bits, for a name that only one context must tell apart.
+const receiptLength = 16
+
 // Transform runs one tool result through the stages, and records the reply as pending.
 func (p *Pipeline) Transform(ctx context.Context, tenant string, request *ibidv1.TransformToolResultRequest) (*ibidv1.TransformToolResultResponse, error) {
 	s, err := p.newScope(tenant, request)
@@ -115,8 +118,8 @@ func (u *update) recordReply(r *result, reply *stored.Reply, d draft) (*stored.I
 	digest := sha256.Sum256([]byte(delivered))
 	item := &stored.Item{
 		Number: u.ledger.NextNumber(), Kind: int32(ibidv1.ItemKind_ITEM_KIND_RESULT),
-		Tool: r.call.Tool, Label: r.call.Label, CallId: shortID(r.GetCallId()), Receipt: rand.Text(),
-		Digest: digest[:], Tokens: uint32(d.out.tokens), Introduces: d.introduces, Reply: reply, Secret: r.secret,
+		Tool: r.call.Tool, Label: r.call.Label, CallId: shortID(r.GetCallId()), Receipt: rand.Text()[:receiptLength],
+		Digest: shortDigest(digest[:]), Tokens: uint32(d.out.tokens), Introduces: d.introduces, Reply: reply, Secret: r.secret,
 	}
 	for _, g := range d.gaps {
 		item.MarkerIds = append(item.MarkerIds, g.ID)

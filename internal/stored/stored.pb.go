@@ -495,7 +495,7 @@ type Item struct {
 	Label   string `protobuf:"bytes,4,opt,name=label,proto3" json:"label,omitempty"`
 	CallId  string `protobuf:"bytes,5,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
 	Receipt string `protobuf:"bytes,6,opt,name=receipt,proto3" json:"receipt,omitempty"`
-	// SHA-256 and tokens of the text as delivered.
+	// The first 16 bytes of the SHA-256, and the tokens, of the text as delivered.
 	Digest []byte `protobuf:"bytes,7,opt,name=digest,proto3" json:"digest,omitempty"`
 	Tokens uint32 `protobuf:"varint,8,opt,name=tokens,proto3" json:"tokens,omitempty"`
 	// The text, or for a reply the text that dedup got. None if it may not be stored.
@@ -637,7 +637,7 @@ type Reply struct {
 	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// xxhash of the tool and its arguments.
 	CallHash uint64 `protobuf:"fixed64,2,opt,name=call_hash,json=callHash,proto3" json:"call_hash,omitempty"`
-	// SHA-256 of the content before folding, block sizes included.
+	// The first 16 bytes of the SHA-256 of the content before folding, block sizes included.
 	ContentDigest []byte `protobuf:"bytes,3,opt,name=content_digest,json=contentDigest,proto3" json:"content_digest,omitempty"`
 	TokensIn      uint32 `protobuf:"varint,4,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`
 	// What folding would have saved, under the observe profile.
