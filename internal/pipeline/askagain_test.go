@@ -70,3 +70,12 @@ func TestBackingOffForAWhile(t *testing.T) {
 		})
 	}
 }
+
+func TestAskingAgainForAFoldWhoseSourceHasGoneGetsNoGaps(t *testing.T) {
+	h, text := newHost(t), file("a", 100)
+	h.configure("profile = 'lean'\n[lean]\nmax_lines = 30")
+	h.list(shown("x", text))
+	h.deliver(h.shell("./run", text), folded)
+	h.list()
+	h.deliver(h.shell("./run", text), askedAgain)
+}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"log/slog"
 	"runtime/debug"
@@ -163,10 +164,11 @@ func (u *update) lean(r *result, d draft) (out draft) {
 }
 
 // asksForGaps reports whether the same call was just shortened, and has as many
-// lines now. A log that has grown is a new question.
+// lines now, or was just folded, and has the same text. A log that has grown is a new question.
 func (u *update) asksForGaps(r *result) bool {
 	return slices.ContainsFunc(u.ledger.RecentReplies(r.call.Hash), func(item *ledger.Item) bool {
-		return item.Reply.GetGaps() > 0 && int(item.Reply.GetLines()) == strings.Count(r.base.text, "\n")
+		return item.Reply.GetGaps() > 0 && int(item.Reply.GetLines()) == strings.Count(r.base.text, "\n") ||
+			len(item.Reply.GetFolds()) > 0 && bytes.Equal(item.Reply.GetContentDigest(), r.digest)
 	})
 }
 
