@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -93,6 +94,8 @@ type Client struct {
 	timeout       time.Duration
 	settings      *ibidv1.Settings
 	manualConfirm bool
+	// redacting is what the service last said of its config.
+	redacting atomic.Bool
 
 	mu       sync.Mutex
 	contexts map[[2]string]*Context
@@ -238,6 +241,8 @@ func call[Request, Response any](
 	response, err := method(ctx, request, grpc.MaxCallRecvMsgSize(ibidv1.MaxMessageBytes))
 	if err != nil {
 		err = serviceError{status.Convert(err)}
+	} else if told, ok := any(response).(interface{ GetRedacting() bool }); ok {
+		c.noteRedacting(told.GetRedacting())
 	}
 	return response, err
 }

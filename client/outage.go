@@ -34,10 +34,24 @@ func wantsRedaction(value string) bool {
 	return !slices.Contains([]string{"", "false", "0", "no", "off"}, strings.ToLower(strings.TrimSpace(value)))
 }
 
+// noteRedacting passes on to other processes what a shared service cannot write here itself.
+// It does its best: if the disk refuses, this process still knows.
+func (c *Client) noteRedacting(on bool) {
+	if c.redacting.Store(on); c.home == "" {
+		return
+	}
+	switch _, err := os.Stat(c.home.FailClosed()); {
+	case !on && err == nil:
+		_ = os.Remove(c.home.FailClosed())
+	case on && err != nil && c.home.Create() == nil:
+		_ = os.WriteFile(c.home.FailClosed(), nil, 0o600)
+	}
+}
+
 // failsClosed reports whether redaction is on, as far as can be told without the service.
 func (c *Client) failsClosed() bool {
-	if c.settings.GetRedact() || c.home == "" {
-		return c.settings.GetRedact()
+	if on := c.settings.GetRedact() || c.redacting.Load(); on || c.home == "" {
+		return on
 	}
 	_, err := os.Stat(c.home.FailClosed())
 	return err == nil

@@ -44,6 +44,15 @@ func (r Remote) address() string {
 // Address is the shared service's, or Local.
 func (c *Client) Address() string { return c.address }
 
+// Check says what is wrong with the address, the token or the CA, without connecting.
+func (r Remote) Check() error {
+	conn, err := r.dial()
+	if conn != nil {
+		return conn.Close()
+	}
+	return err
+}
+
 // dial returns nil for the local service.
 func (r Remote) dial() (*grpc.ClientConn, error) {
 	address := r.address()
@@ -53,6 +62,10 @@ func (r Remote) dial() (*grpc.ClientConn, error) {
 	target, err := url.Parse(address)
 	if err != nil || target.Scheme != "https" && target.Scheme != "http" || target.Hostname() == "" || target.User != nil || strings.Trim(target.Path, "/") != "" {
 		return nil, errors.New("the service's address (IBID_ADDRESS) must have the form https://HOST:PORT")
+	}
+	token := strings.TrimSpace(cmp.Or(r.Token, os.Getenv("IBID_TOKEN")))
+	if strings.ContainsFunc(token, func(c rune) bool { return c < ' ' || c > '~' }) {
+		return nil, errors.New("the token (IBID_TOKEN) may hold only printable ASCII")
 	}
 	transport, port := insecure.NewCredentials(), "80"
 	if target.Scheme == "https" {
@@ -69,7 +82,7 @@ func (r Remote) dial() (*grpc.ClientConn, error) {
 	reconnect.BaseDelay, reconnect.MaxDelay = 100*time.Millisecond, 2*time.Second
 	return grpc.NewClient("dns:///"+net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), port)),
 		grpc.WithTransportCredentials(transport),
-		grpc.WithPerRPCCredentials(bearer(strings.TrimSpace(cmp.Or(r.Token, os.Getenv("IBID_TOKEN"))))),
+		grpc.WithPerRPCCredentials(bearer(token)), grpc.WithNoProxy(),
 		grpc.WithDisableServiceConfig(), grpc.WithDefaultServiceConfig(spreadAndRetry),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 5 * time.Second}))
 }

@@ -53,7 +53,7 @@ func (d *driver) config(name ...string) string {
 func (d *driver) classic() bool { return d.version == classicVersion }
 
 func (d *driver) Traits() hosttest.Traits {
-	traits := hosttest.Traits{Name: "Claude Code", ChangesStatus: !d.classic(), Impossible: map[string]string{"tool swapped": "no hook may change a call's tool"}}
+	traits := hosttest.Traits{Name: "Claude Code", Install: "claude-code", ChangesStatus: !d.classic(), Impossible: map[string]string{"tool swapped": "no hook may change a call's tool"}}
 	if d.classic() {
 		traits.Name += ", classic hooks"
 		traits.Impossible["failing command twice"] = "the host ignores a replacement for a failed call"
@@ -136,6 +136,7 @@ func (c *conversation) start(t *testing.T, args ...string) {
 	command.Env = append(command.Env, "ANTHROPIC_API_KEY=dummy", "ANTHROPIC_BASE_URL="+c.ModelURL, "CLAUDE_CODE_TMPDIR="+filepath.Join(c.UserHome, "tmp"),
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1",
 		"CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1")
+	command.Env = append(command.Env, "NODE_EXTRA_CA_CERTS="+c.SharedCA)
 	command.Env = append(command.Env, c.env...)
 	command.Stderr = os.Stderr
 	input, inputErr := command.StdinPipe()

@@ -27,6 +27,15 @@ export interface Row {
   handle?: string;
 }
 
+export interface FetchInit {
+  method: string;
+  headers: Record<string, string>;
+  body: string;
+  socketPath?: string;
+  redirect: "manual";
+  timeoutMs: number;
+}
+
 /** What the host hands a hook as `$`. It reads the source to find these calls, so none may be aliased. */
 export interface Engine {
   plugin: { root: string };
@@ -36,10 +45,7 @@ export interface Engine {
   };
   fs: { read(path: string): Promise<string>; exists(path: string): Promise<boolean> };
   http: {
-    fetch(
-      url: string,
-      init: { method: string; headers: Record<string, string>; body: string; socketPath: string; timeoutMs: number },
-    ): Promise<{ status: number; text: string }>;
+    fetch(url: string, init: FetchInit): Promise<{ status: number; text: string }>;
   };
   process: {
     run(

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -59,20 +58,6 @@ type hook struct {
 	payload
 	home   home.Dir
 	reader *client.Context
-}
-
-// Options returns the client's options for a process that Claude Code starts.
-// installedHome applies unless the environment names another.
-func Options(installedHome string) client.Options {
-	self, _ := os.Executable() // if unknown, the client looks on the PATH
-	options := client.Options{
-		Host: name, Home: cmp.Or(os.Getenv(home.Variable), installedHome), Binary: cmp.Or(os.Getenv("IBID_BIN"), self),
-		Timeout: client.DefaultTimeout, ManualConfirm: true,
-	}
-	if ms, err := strconv.ParseUint(os.Getenv("IBID_TIMEOUT_MS"), 10, 31); err == nil && ms > 0 {
-		options.Timeout = time.Duration(ms) * time.Millisecond
-	}
-	return options
 }
 
 // Hook answers one classic hook's payload. The reply is always fit to print: with

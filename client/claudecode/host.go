@@ -67,8 +67,7 @@ func (host) Install(env setup.Env) (plan setup.Plan, err error) {
 		return plan, fmt.Errorf("%s: %w", user.path, err)
 	}
 
-	plan.Write(filepath.Join(root, setup.SettingsName), env.Settings())
-	if err := errors.Join(plan.Copy(filepath.Join(root, "js"), js.Files), plan.Copy(filepath.Join(root, "claudecode"), moduleFiles)); err != nil {
+	if err := errors.Join(plan.WriteSettings(root, env), plan.Copy(filepath.Join(root, "js"), js.Files), plan.Copy(filepath.Join(root, "claudecode"), moduleFiles)); err != nil {
 		return plan, err
 	}
 	plan.Write(filepath.Join(root, "hooks", "hooks.json"), hooksFile(env))
@@ -82,6 +81,9 @@ func (host) Install(env setup.Env) (plan setup.Plan, err error) {
 
 	for _, competitor := range settingsHere(env).competitors() {
 		plan.Notes = append(plan.Notes, fmt.Sprintf("%s. %s.", competitor, rivalCost))
+	}
+	if remote := plan.Remote(); remote.Address != "" && remote.CA != "" {
+		plan.Notes = append(plan.Notes, "Only the classic hooks can use IBID_CA. For the hooks module, start Claude Code with NODE_EXTRA_CA_CERTS="+remote.CA)
 	}
 	plan.Notes = append(plan.Notes, "Claude Code loads the plugin when it next starts.")
 	return plan, nil

@@ -54,10 +54,27 @@ func testVersion(t *testing.T, version string) {
 		}
 	})
 	if !d.classic() {
+		t.Run("remote service with a CA that the host lacks", func(t *testing.T) { leftToClassicHooks(t, d, "NODE_EXTRA_CA_CERTS=") })
+		t.Run("remote service beside a proxy", func(t *testing.T) {
+			leftToClassicHooks(t, d, "HTTPS_PROXY="+d.ModelURL, "NO_PROXY=127.0.0.1")
+		})
 		t.Run("a prompt over 4 MiB", func(t *testing.T) { hugePrompt(NewScene(t, d.World, d, Options{})) })
 		d.env = []string{`CLAUDE_CODE_EXTRA_BODY={"context_management":{"edits":[{"type":"clear_tool_uses_20250919","keep":{"type":"tool_uses","value":3}}]}}`}
 		t.Run("the provider clears results", func(t *testing.T) { providerClears(NewScene(t, d.World, d, Options{})) })
 	}
+}
+
+func leftToClassicHooks(t *testing.T, d *driver, env ...string) {
+	d.Env, d.env = d.ServeShared(t).Variables(), env
+	t.Cleanup(func() { d.Env, d.env = nil, nil })
+	s := NewScene(t, d.World, d, Options{})
+	f := s.File("a.txt", 40)
+	again := s.Cat(f, 1)
+	s.Turn(Do(s.Cat(f, 0)), Do(again))
+	s.WantFolded(again, f)
+	expanded := &Call{Tool: "mcp__plugin_ibid_ibid__ibid_expand", Args: object{"id": markerOf(s, again)}}
+	s.Turn(Do(expanded))
+	s.WantWhole(expanded, f)
 }
 
 func page(f File, variant int) *Call {

@@ -10,7 +10,7 @@ import { connect } from "./platform.ts";
 
 const ownExpand = "mcp__ibid__ibid_expand";
 
-let client: Promise<Ibid> | undefined;
+let client: Promise<Ibid | undefined> | undefined;
 /** Calls that the provider may have cleared, by id. */
 const cleared = new Set<string | undefined>();
 
@@ -23,10 +23,11 @@ export function register(on: On): void {
   on("session.compact", compact);
   on("http.fetch", { url: /\/v1\/messages(\?|$)|:(streamR|r)awPredict|\/invoke/ }, watchRequest);
   // That is `ibid mcp`, for the classic hooks. One definition of the tool is enough.
-  on("tool.offer", { tool: "mcp__plugin_ibid_ibid__ibid_expand" }, async () => ({ isOffered: false }));
+  on("tool.offer", { tool: "mcp__plugin_ibid_ibid__ibid_expand" }, offer);
 }
 
-function clientOf($: Engine): Promise<Ibid> {
+/** Without a client, every hook here leaves its event to the classic ones. */
+function clientOf($: Engine): Promise<Ibid | undefined> {
   client ??= connect($);
   return client;
 }
@@ -35,8 +36,9 @@ function clientOf($: Engine): Promise<Ibid> {
  * Also tells the classic hooks, which the host runs as well, to leave this session alone.
  * It names the session, because a Claude Code that this one starts inherits the variable.
  */
-async function readerOf($: Engine, agentId?: string): Promise<Reader> {
+async function readerOf($: Engine, agentId?: string): Promise<Reader | undefined> {
   const [ibid, session] = await Promise.all([clientOf($), $.session.id()]);
+  if (!ibid) return undefined;
   await $.env.set("IBID_MODULE_SESSION", session);
   return ibid.reader(session, agentId);
 }
@@ -48,9 +50,14 @@ async function messagesOf($: Engine, agentId?: string): Promise<Message[]> {
 }
 
 async function start($: Engine, e: Input<"session.start">, next: Next<"session.start">): Answer<"session.start"> {
+  if (!(await clientOf($))) return next(e);
   await $.tool.register({ ...expandTool, isDeferred: false, isReadOnly: true, isConcurrencySafe: true });
   await readerOf($);
   return next(e);
+}
+
+async function offer($: Engine, e: Input<"tool.offer">, next: Next<"tool.offer">): Answer<"tool.offer"> {
+  return (await clientOf($)) ? { isOffered: false } : next(e);
 }
 
 async function end($: Engine, e: Input<"session.end">, next: Next<"session.end">): Answer<"session.end"> {
@@ -59,18 +66,21 @@ async function end($: Engine, e: Input<"session.end">, next: Next<"session.end">
 }
 
 async function submit($: Engine, e: Input<"prompt.submit">, next: Next<"prompt.submit">): Answer<"prompt.submit"> {
+  const reader = await readerOf($);
+  if (!reader) return next(e);
   // The host drops a change to a slash command, or to a hidden prompt that starts a turn.
   const canRewrite = !e.command && !(e.isMeta && !e.turnId);
-  const { blockReason, text } = await (await readerOf($)).prompt(e.text, { canRewrite });
+  const { blockReason, text } = await reader.prompt(e.text, { canRewrite });
   if (blockReason) return { drop: blockReason };
   return next(text === undefined ? e : { ...e, text });
 }
 
 async function call($: Engine, e: Input<"tool.call">, next: Next<"tool.call">): Answer<"tool.call"> {
   const { tool, tool_use_id, agentId, requestMeta: _, ...args } = e;
-  const reader = await readerOf($, agentId);
+  const [ibid, reader] = await Promise.all([clientOf($), readerOf($, agentId)]);
+  if (!ibid || !reader) return next(e);
   if (tool === ownExpand) {
-    const { text, isError } = await (await clientOf($)).expand(args);
+    const { text, isError } = await ibid.expand(args);
     return isError ? { deny: text } : { result: text };
   }
   const verdict = await reader.check({ tool, callId: tool_use_id, args }, { canRewrite: true });
@@ -82,6 +92,7 @@ async function call($: Engine, e: Input<"tool.call">, next: Next<"tool.call">): 
 /** The host calls this after it has numbered lines and spilled long output, and drops its other copies of a changed result. */
 async function append($: Engine, e: Input<"session.append">, next: Next<"session.append">): Answer<"session.append"> {
   const [reader, messages] = await Promise.all([readerOf($, e.agentId), messagesOf($, e.agentId)]);
+  if (!reader) return next(e);
   if (!e.agentId) reader.settings.windowTokens = (await $.session.usage().catch(() => undefined))?.context.window;
   const calls = callsIn(messages);
   const live = (): Item[] => itemsOf(messages).filter(({ callId }) => !cleared.has(callId));
@@ -113,7 +124,7 @@ async function compact($: Engine, e: Input<"session.compact">, next: Next<"sessi
   if (e.trigger === "precompute") return next(e);
   const [reader, before] = await Promise.all([readerOf($, e.agentId), messagesOf($, e.agentId)]);
   const compacted = await next(e);
-  if (!compacted.messages) return compacted;
+  if (!reader || !compacted.messages) return compacted;
   const orphans = await reader.holds(itemsOf(compacted.messages.map(messageOf)));
   if (orphans.length === 0) return compacted;
   const withMedia = resultsWithMedia(before);

@@ -168,7 +168,7 @@ func (*driver) Edit(path, old, replacement string) hosttest.Call {
 }
 
 func (*driver) Traits() hosttest.Traits {
-	return hosttest.Traits{Name: "Hermes", RestoresOrphans: true, Impossible: map[string]string{
+	return hosttest.Traits{Name: "Hermes", Install: "hermes", RestoresOrphans: true, Impossible: map[string]string{
 		"tool swapped": "no hook can change a call's tool",
 	}}
 }

@@ -89,7 +89,9 @@ func (host) Install(env setup.Env) (plan setup.Plan, err error) {
 	if err := plan.Copy(f.plugin(), files); err != nil {
 		return plan, err
 	}
-	plan.Write(filepath.Join(f.plugin(), setup.SettingsName), env.Settings())
+	if err := plan.WriteSettings(f.plugin(), env); err != nil {
+		return plan, err
+	}
 	c, err := f.planConfig(&plan, (*config).enable)
 	if err != nil {
 		return plan, err

@@ -18,6 +18,7 @@ import (
 	"github.com/ibid/ibid/internal/expandtool"
 	"github.com/ibid/ibid/internal/hosttest"
 	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/internal/testcert"
 )
 
 type scene struct {
@@ -54,6 +55,15 @@ func TestHermes(t *testing.T) {
 	t.Run("hooks", func(t *testing.T) {
 		command := d.Command(d.python(t), filepath.Join(d.tests, "test_hooks.py"))
 		command.Env = append(command.Env, "IBID_TEST_BIN="+d.Binary)
+		if output, err := command.CombinedOutput(); err != nil {
+			t.Errorf("%v\n%s", err, output)
+		}
+	})
+	t.Run("shared service", func(t *testing.T) {
+		command := d.Command(d.python(t), "-B", filepath.Join(d.tests, "test_remote.py"))
+		cert, key := testcert.Files(t)
+		other, _ := testcert.Files(t)
+		command.Env = append(command.Env, "CERT="+cert, "KEY="+key, "OTHER_CA="+other)
 		if output, err := command.CombinedOutput(); err != nil {
 			t.Errorf("%v\n%s", err, output)
 		}

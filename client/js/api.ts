@@ -41,7 +41,12 @@ export interface WireReference {
   text: Bytes;
 }
 
-export interface TransformResponse {
+/** A response that says whether the service's config has redaction on. */
+export interface Told {
+  redacting?: boolean;
+}
+
+export interface TransformResponse extends Told {
   content?: { text?: Bytes }[];
   references?: WireReference[];
   wanted?: number[];
@@ -50,7 +55,7 @@ export interface TransformResponse {
   keepOriginal?: boolean;
 }
 
-export interface ReportResponse {
+export interface ReportResponse extends Told {
   wanted?: number[];
   orphans?: (WireReference & { id: string; untrusted?: boolean })[];
 }
@@ -60,5 +65,5 @@ export interface Responses {
   ReportContext: ReportResponse;
   Expand: { text?: Bytes };
   CheckToolCall: { blockReason?: string; arguments?: Bytes; tool?: string };
-  TransformPrompt: { blockReason?: string; text?: Bytes };
+  TransformPrompt: Told & { blockReason?: string; text?: Bytes };
 }

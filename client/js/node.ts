@@ -1,15 +1,16 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { appendFileSync, existsSync, lstatSync, mkdirSync } from "node:fs";
-import { request } from "node:http";
+import { appendFileSync, existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import type { Bytes } from "./api.ts";
+import { postToSocket, SharedService } from "./http.ts";
 import type { Options } from "./ibid.ts";
-import { type Cause, type Platform, ServiceError } from "./platform.ts";
+import { type Answer, type Cause, type Platform, ServiceError } from "./platform.ts";
+import { chooseRemote, type Remote } from "./remote.ts";
 
 /** Where ibid is. */
-export interface Location {
+export interface Location extends Remote {
   /** The folder of ibid's state. Default: $IBID_HOME, then the platform's usual place. */
   home?: string;
   /** The ibid program. Default: $IBID_BIN, then "ibid" on the PATH. */
@@ -26,6 +27,13 @@ export function optionsFromEnvironment(): Partial<Options> {
     redact: IBID_REDACT_ENABLED === "true" || undefined,
     timeoutMs: Number(IBID_TIMEOUT_MS) > 0 ? Number(IBID_TIMEOUT_MS) : undefined,
   };
+}
+
+/** What `ibid install` recorded, with what the environment overrides. */
+export function overriddenByEnvironment(installed: Location): Location {
+  const { IBID_HOME, IBID_BIN, IBID_ADDRESS, IBID_TOKEN, IBID_CA } = process.env;
+  const remote = chooseRemote({ address: IBID_ADDRESS, token: IBID_TOKEN, ca: IBID_CA }, installed);
+  return { home: IBID_HOME || installed.home, binary: IBID_BIN || installed.binary, ...remote };
 }
 
 function usualHome(): string {
@@ -73,33 +81,28 @@ function fromBuffer(buffer: Buffer): string {
   return text + buffer.toString("utf8", start);
 }
 
-/** Reaches the user's own service over its unix socket. */
+/** Reaches the user's own service over its unix socket, or else a shared one. */
 export class NodePlatform implements Platform {
   readonly #home: string;
   readonly #binary: string | undefined;
+  readonly #shared: SharedService | undefined;
 
   constructor(location: Location = {}) {
     this.#home = resolve(location.home || process.env.IBID_HOME || usualHome());
     this.#binary = location.autoStart === false ? undefined : location.binary || process.env.IBID_BIN || "ibid";
+    const { IBID_ADDRESS, IBID_TOKEN, IBID_CA } = process.env;
+    const { address, token, ca } = location;
+    const remote = chooseRemote({ address: address || IBID_ADDRESS, token: token || IBID_TOKEN, ca: ca || IBID_CA });
+    this.#shared = remote.address ? new SharedService(remote) : undefined;
   }
 
-  post(path: string, body: string, timeoutMs: number): Promise<{ status: number; body: string }> {
-    return new Promise((done, fail) => {
-      const signal = AbortSignal.timeout(timeoutMs);
-      const failed = (error: Error): void => fail(new ServiceError(signal.aborted ? "timeout" : "unavailable", error.message));
-      // No agent: a host's proxy settings must not apply, nor a kept connection hold it open.
-      const options = { socketPath: socketIn(this.#home), path, method: "POST", agent: false, signal };
-      const outgoing = request({ ...options, headers: { "content-type": "application/json" } }, (incoming) => {
-        const chunks: Buffer[] = [];
-        incoming.on("data", (chunk: Buffer) => chunks.push(chunk)).on("error", failed);
-        incoming.on("end", () => done({ status: incoming.statusCode ?? 0, body: Buffer.concat(chunks).toString() }));
-      });
-      outgoing.on("error", failed).end(body);
-    });
+  async post(path: string, body: string, timeoutMs: number): Promise<Answer> {
+    return this.#shared ? this.#shared.post(path, body, timeoutMs) : postToSocket(socketIn(this.#home), path, body, timeoutMs);
   }
 
   start(timeoutMs: number): Promise<void> {
     return new Promise((done, fail) => {
+      if (this.#shared) return done();
       if (!this.#binary) return fail(new ServiceError("unavailable", `no service runs in ${this.#home}`));
       const options = { env: { ...process.env, IBID_HOME: this.#home }, timeout: timeoutMs };
       execFile(this.#binary, ["start"], options, (error, _stdout, stderr) => {
@@ -120,6 +123,18 @@ export class NodePlatform implements Platform {
 
   failsClosed(): boolean {
     return existsSync(join(this.#home, "fail-closed"));
+  }
+
+  noteRedacting(on: boolean): void {
+    if (on === this.failsClosed()) return;
+    const file = join(this.#home, "fail-closed");
+    try {
+      mkdirSync(this.#home, { recursive: true, mode: 0o700 });
+      if (on) writeFileSync(file, "", { mode: 0o600 });
+      else rmSync(file);
+    } catch {
+      // This process still knows.
+    }
   }
 
   encode(text: string): Bytes {

@@ -12,16 +12,23 @@ export class ServiceError extends Error {
   }
 }
 
+export interface Answer {
+  status: number;
+  body: string;
+}
+
 /** What the client needs from a JavaScript runtime. Not every host has Node's APIs. */
 export interface Platform {
   /** Posts JSON to the service. Rejects with a ServiceError if no answer comes in time. */
-  post(path: string, body: string, timeoutMs: number): Promise<{ status: number; body: string }>;
-  /** Starts the service. Rejects with a ServiceError if it may not, cannot or is late. */
+  post(path: string, body: string, timeoutMs: number): Promise<Answer>;
+  /** Starts the service, unless it is a shared one. Rejects with a ServiceError if it may not, cannot or is late. */
   start(timeoutMs: number): Promise<void>;
   /** Counts a call that got no answer. Never throws. */
   noteMiss(host: string, cause: Cause): void | Promise<void>;
   /** Whether redaction is on, so that nothing may pass unchecked. Never throws. */
   failsClosed(): boolean | Promise<boolean>;
+  /** Makes `failsClosed` say this in every process with the same home. Never throws. */
+  noteRedacting(on: boolean): void | Promise<void>;
   /** UTF-8, with half a surrogate pair kept as three bytes. */
   encode(text: string): Bytes;
   decode(bytes: Bytes): string;

@@ -198,7 +198,7 @@ export class Reader {
   }
 
   async #failsClosed(): Promise<boolean> {
-    return this.settings.redact === true || (await this.#service.platform.failsClosed());
+    return this.settings.redact === true || (await this.#service.failsClosed());
   }
 }
 

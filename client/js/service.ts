@@ -1,9 +1,10 @@
-import type { Responses } from "./api.ts";
+import type { Responses, Told } from "./api.ts";
 import { type Platform, ServiceError } from "./platform.ts";
 
 /** A service that cannot start must not cost a process on every call. */
 const restartAfterMs = 1000;
 const longestTimerMs = 2 ** 31 - 1;
+const tellsOfRedaction: (keyof Responses)[] = ["TransformToolResult", "ReportContext", "TransformPrompt"];
 
 /** Calls the API within one deadline, however many requests that takes. */
 export type Caller = <M extends keyof Responses>(method: M, request: object) => Promise<Responses[M]>;
@@ -17,6 +18,8 @@ export class Service {
   #mayStartAt = 0;
   /** After a timeout, calls fail at once for a while, so a hung service is not waited for at every hook. */
   #mayCallAt = 0;
+  /** What the service last said of its config, in case the disk could not keep it. */
+  #redacting = false;
 
   constructor(platform: Platform, host: string, timeoutMs: number) {
     this.platform = platform;
@@ -39,6 +42,11 @@ export class Service {
     }
   }
 
+  /** Whether redaction is on, as far as can be told without the service. */
+  async failsClosed(): Promise<boolean> {
+    return this.#redacting || (await this.platform.failsClosed());
+  }
+
   async #call<M extends keyof Responses>(method: M, request: object, deadline: number): Promise<Responses[M]> {
     const body = JSON.stringify(request, wellFormed);
     const post = () => this.platform.post(`/ibid.v1.IbidService/${method}`, body, timeLeft(deadline));
@@ -49,8 +57,15 @@ export class Service {
       return post();
     });
     const answer: unknown = JSON.parse(response.body);
-    if (response.status === 200) return answer as Responses[M];
-    throw new Refusal((answer as { message?: string }).message ?? response.body, method === "Expand" && response.status < 500);
+    if (response.status !== 200) {
+      const isAnswer = method === "Expand" && [400, 404].includes(response.status);
+      throw new Refusal((answer as { message?: string }).message ?? response.body, isAnswer);
+    }
+    if (tellsOfRedaction.includes(method)) {
+      this.#redacting = (answer as Told).redacting === true;
+      await this.platform.noteRedacting(this.#redacting);
+    }
+    return answer as Responses[M];
   }
 
   #start(deadline: number, cause: ServiceError): Promise<void> {

@@ -19,7 +19,7 @@ type driver struct {
 }
 
 func (driver) Traits() hosttest.Traits {
-	return hosttest.Traits{Name: "OpenClaw", ChangesStatus: true, Impossible: map[string]string{
+	return hosttest.Traits{Name: "OpenClaw", Install: "openclaw", ChangesStatus: true, Impossible: map[string]string{
 		"tool swapped":     "before_tool_call can change only the arguments",
 		"prompt rewritten": "no hook replaces the user's text",
 	}}

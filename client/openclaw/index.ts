@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expandTool, Ibid } from "../js/ibid.ts";
-import { type Location, NodePlatform, optionsFromEnvironment } from "../js/node.ts";
+import { type Location, NodePlatform, optionsFromEnvironment, overriddenByEnvironment } from "../js/node.ts";
 import type { Reader } from "../js/reader.ts";
 import type { Api, CallDecision, CallEvent, Config, Result, ResultEvent, RunDecision, Scope, Tool } from "./host.ts";
 import { textsOf } from "./host.ts";
@@ -21,7 +21,7 @@ function locate(root: string): Location {
   } catch {
     // The usual places apply, and ibid doctor reports the file.
   }
-  return { home: process.env.IBID_HOME || installed.home, binary: process.env.IBID_BIN || installed.binary };
+  return overriddenByEnvironment(installed);
 }
 
 /** A sub-agent has a session of its own. Without any name, nothing is listed, so nothing is referred to. */

@@ -56,8 +56,8 @@ func (host) Install(env setup.Env) (plan setup.Plan, err error) {
 		plan.Copy(at.plugin, root),
 		plan.Copy(filepath.Join(at.plugin, "openclaw"), sources),
 		plan.Copy(filepath.Join(at.plugin, "js"), js.Files),
+		plan.WriteSettings(at.plugin, env),
 	)
-	plan.Write(filepath.Join(at.plugin, setup.SettingsName), env.Settings())
 	plan.Write(at.config, c.doc.Bytes())
 	for _, finding := range slices.Concat(c.obstacles(), c.rivals()) {
 		plan.Notes = append(plan.Notes, fmt.Sprintf("Note: %s. Fix: %s", finding.What, finding.Fix))

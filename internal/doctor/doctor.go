@@ -22,16 +22,26 @@ type Section struct {
 // Report is the form that "ibid doctor --json" writes.
 type Report []Section
 
-// Examine runs every check. It starts the service.
+// Examine runs every check. It starts the local service, unless every plugin uses a shared one.
 func Examine(ctx context.Context, env setup.Env, hosts []setup.Host) Report {
-	report := Report{{"service", examineService(ctx, env)}}
+	var report, plugins Report
+	var examined []setup.Remote
+	examine := func(remote setup.Remote) {
+		if !slices.Contains(examined, remote) {
+			examined = append(examined, remote)
+			report = append(report, examineService(ctx, env, remote))
+		}
+	}
 	var names []string
 	for _, host := range hosts {
 		if names = append(names, host.Name()); host.Installed(env) {
-			report = append(report, Section{host.Name(), append(examineFiles(env, host), host.Examine(ctx, env)...)})
+			findings, recorded := examineFiles(env, host)
+			examine(env.Remote.Over(recorded))
+			plugins = append(plugins, Section{host.Name(), append(findings, host.Examine(ctx, env)...)})
 		}
 	}
-	if len(report) == 1 {
+	if report = append(report, plugins...); len(plugins) == 0 {
+		examine(env.Remote.Over(setup.Remote{}))
 		report = append(report, Section{"hosts", []setup.Finding{{
 			Level: setup.Warning, What: "ibid is installed in no host", Fix: "ibid install " + strings.Join(names, "|"),
 		}}})
@@ -39,16 +49,19 @@ func Examine(ctx context.Context, env setup.Env, hosts []setup.Host) Report {
 	return report
 }
 
-func examineFiles(env setup.Env, host setup.Host) []setup.Finding {
+// examineFiles also returns the service that the plugin was installed for.
+func examineFiles(env setup.Env, host setup.Host) ([]setup.Finding, setup.Remote) {
+	// This environment may name any service. That makes no file out of date.
+	env.Remote = setup.Remote{}
 	again := "ibid install " + host.Name()
 	plan, err := host.Install(env)
 	if err != nil {
-		return []setup.Finding{{Level: setup.Problem, What: err.Error(), Fix: "mend that, then run " + again}}
+		return []setup.Finding{{Level: setup.Problem, What: err.Error(), Fix: "mend that, then run " + again}}, plan.Remote()
 	}
 	if pending := plan.Pending(); len(pending) > 0 {
-		return []setup.Finding{{Level: setup.Problem, What: pending[0].Path + " is not as this version of ibid installs it", Fix: again}}
+		return []setup.Finding{{Level: setup.Problem, What: pending[0].Path + " is not as this version of ibid installs it", Fix: again}}, plan.Remote()
 	}
-	return []setup.Finding{{Level: setup.OK, What: "the plugin is installed and up to date"}}
+	return []setup.Finding{{Level: setup.OK, What: "the plugin is installed and up to date"}}, plan.Remote()
 }
 
 // Healthy reports whether there is no problem. Warnings do not count.

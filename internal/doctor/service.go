@@ -23,10 +23,13 @@ const (
 	recentMisses = 24 * time.Hour
 )
 
-func examineService(ctx context.Context, env setup.Env) []setup.Finding {
+func examineService(ctx context.Context, env setup.Env, remote setup.Remote) Section {
+	if remote.Address != "" {
+		return Section{"shared service", examineRunning(ctx, env, remote)}
+	}
 	findings := examineConfig(config.Load(env.Home.Config()))
 	// Starting the service may set a store aside, so look afterwards.
-	return slices.Concat(findings, examineRunning(ctx, env), examineFolder(env.Home))
+	return Section{"service", slices.Concat(findings, examineRunning(ctx, env, remote), examineFolder(env.Home))}
 }
 
 func examineFolder(dir home.Dir) (findings []setup.Finding) {
@@ -42,20 +45,29 @@ func examineFolder(dir home.Dir) (findings []setup.Finding) {
 	return findings
 }
 
-func examineRunning(ctx context.Context, env setup.Env) (findings []setup.Finding) {
-	c, err := client.New(client.Options{Home: string(env.Home), Binary: env.Binary, Timeout: timeout, Profile: string(config.Exact)})
+func examineRunning(ctx context.Context, env setup.Env, remote setup.Remote) (findings []setup.Finding) {
+	const checkRemote = "check IBID_ADDRESS, IBID_TOKEN and IBID_CA, and run ibid install with them set"
+	c, err := client.New(client.Options{Home: string(env.Home), Binary: env.Binary, Timeout: timeout, Profile: string(config.Exact), Remote: remote.Client()})
 	if err != nil {
-		return append(findings, setup.Finding{Level: setup.Problem, What: err.Error(), Fix: "check IBID_HOME, and IBID_ADDRESS if it is set"})
+		return append(findings, setup.Finding{Level: setup.Problem, What: err.Error(), Fix: checkRemote})
 	}
 	defer c.Close()
 	seeLog := "see " + env.Home.Log() + ", or run ibid serve to watch it start"
+	subject := "a repeat was folded"
+	if remote.Address != "" {
+		seeLog, subject = checkRemote, remote.Address+" folded a repeat"
+	}
 	if _, err := c.Status(ctx); err != nil {
 		return append(findings, setup.Finding{Level: setup.Problem, What: err.Error(), Fix: seeLog})
 	}
 	found, err := status.Read(ctx, c, env.Home)
+	if remote.Address != "" {
+		// Neither a pause here nor this program's version bears on it.
+		found.Paused, found.Version = false, ""
+	}
 	if err == nil && !found.Paused {
 		if err = roundTrip(ctx, c); err == nil {
-			findings = append(findings, setup.Finding{Level: setup.OK, What: "a repeat was folded, and its marker expanded"})
+			findings = append(findings, setup.Finding{Level: setup.OK, What: subject + ", and its marker expanded"})
 		}
 	}
 	if err != nil {

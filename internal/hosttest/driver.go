@@ -30,6 +30,8 @@ type Driver interface {
 type Traits struct {
 	// Name is the host's column in the table in docs/hosts.md.
 	Name string
+	// Install is the host's name for "ibid install", if it has one.
+	Install string
 	// RestoresOrphans means that a marker's text is in every request that has the marker.
 	RestoresOrphans bool
 	// ChangesStatus means that a plugin can mark a result as failed, and the protocol shows it.

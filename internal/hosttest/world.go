@@ -35,6 +35,10 @@ type World struct {
 	Model     *Model
 	// ModelURL has no path, as in http://127.0.0.1:1234.
 	ModelURL string
+	// Env is added to the environment of each later Command.
+	Env []string
+	// SharedCA is the certificate of the last service that ServeShared started.
+	SharedCA string
 }
 
 // NewWorld refuses to run where a host could reach the network.
@@ -82,6 +86,7 @@ func (w *World) Command(program string, args ...string) *exec.Cmd {
 		"SHELL=/bin/bash", "LANG=C.UTF-8", "DO_NOT_TRACK=1",
 		home.Variable + "=" + string(w.IbidHome), fmt.Sprint("IBID_TIMEOUT_MS=", Deadline.Milliseconds()),
 	}
+	command.Env = append(command.Env, w.Env...)
 	return command
 }
 

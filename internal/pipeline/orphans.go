@@ -27,7 +27,7 @@ func (p *Pipeline) Report(ctx context.Context, tenant string, request *ibidv1.Re
 		return nil, err
 	}
 	// The evidence is committed first: a loss must stand even if what follows fails.
-	response := &ibidv1.ReportContextResponse{}
+	response := &ibidv1.ReportContextResponse{Redacting: s.config.Redact.Enabled}
 	err = p.update(ctx, s, func(u *update) error {
 		if err := u.loadDay(ctx); err != nil {
 			return err

@@ -16,13 +16,15 @@ func (p *Pipeline) TransformPrompt(ctx context.Context, tenant string, request *
 	if err != nil {
 		return nil, err
 	}
+	response := &ibidv1.TransformPromptResponse{Redacting: s.config.Redact.Enabled}
 	text := s.redactor.Text(string(request.GetText()))
 	if cmp.Or(s.profile, s.config.Profile) != config.Observe {
 		event := s.event(config.PromptEvent)
 		event.Text = &text
 		answer := usercommand.Ask(ctx, s.config.Command, event)
 		if answer.Block != "" {
-			return &ibidv1.TransformPromptResponse{BlockReason: s.redactor.Text(answer.Block)}, nil
+			response.BlockReason = s.redactor.Text(answer.Block)
+			return response, nil
 		}
 		if answer.Text != nil {
 			text = s.redactor.Text(*answer.Text)
@@ -30,11 +32,10 @@ func (p *Pipeline) TransformPrompt(ctx context.Context, tenant string, request *
 	}
 	switch {
 	case text == string(request.GetText()):
-		return &ibidv1.TransformPromptResponse{}, nil
 	case !request.GetCanRewrite():
-		return &ibidv1.TransformPromptResponse{
-			BlockReason: "ibid would change this prompt, which this host does not allow. Send this instead:\n" + strings.ToValidUTF8(text, "\ufffd"),
-		}, nil
+		response.BlockReason = "ibid would change this prompt, which this host does not allow. Send this instead:\n" + strings.ToValidUTF8(text, "\ufffd")
+	default:
+		response.Text = append([]byte{}, text...)
 	}
-	return &ibidv1.TransformPromptResponse{Text: append([]byte{}, text...)}, nil
+	return response, nil
 }

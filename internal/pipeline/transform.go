@@ -43,6 +43,7 @@ func (p *Pipeline) Transform(ctx context.Context, tenant string, request *ibidv1
 		}
 		response = r.respond(item, blocks)
 		response.Wanted, response.KeepOriginal = wanted, response.Redacted && s.config.Redact.KeepOriginal
+		response.Redacting = s.config.Redact.Enabled
 		// The reply is on record at its full size.
 		response.Budget = u.budget(int64(response.TokensOut), int64(response.TokensOut)-int64(response.TokensIn))
 		return nil

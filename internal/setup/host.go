@@ -4,7 +4,6 @@ package setup
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -35,11 +34,13 @@ type Env struct {
 	Home     home.Dir
 	// Binary is the absolute path of this program.
 	Binary string
+	// Remote is what the environment says of a shared service.
+	Remote Remote
 }
 
 // NewEnv describes this process.
 func NewEnv(dir home.Dir) (env Env, err error) {
-	env.Home = dir
+	env.Home, env.Remote = dir, RemoteFromEnvironment()
 	if env.UserHome, err = os.UserHomeDir(); err != nil {
 		return env, fmt.Errorf("find the hosts' settings: %w", err)
 	}
@@ -57,16 +58,6 @@ func sameFile(a, b string) bool {
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
-}
-
-// SettingsName is the file, in a plugin's folder, that tells it where ibid is. A
-// host is often started by a service manager, without the user's environment.
-const SettingsName = "ibid.json"
-
-// Settings returns the content of that file.
-func (e Env) Settings() []byte {
-	data, _ := json.MarshalIndent(map[string]string{"binary": e.Binary, "home": string(e.Home)}, "", "  ") // strings always encode
-	return append(data, '\n')
 }
 
 // Level says how a check came out.

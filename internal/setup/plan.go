@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"github.com/natefinch/atomic"
@@ -29,6 +30,8 @@ type Change struct {
 	Data []byte
 	// Remove takes away the file, or the folder and all in it.
 	Remove bool
+	// Private keeps a file from other users, whatever its mode was.
+	Private bool
 }
 
 // Write plans a file's content.
@@ -60,7 +63,12 @@ func (c Change) inEffect() bool {
 		return errors.Is(err, fs.ErrNotExist)
 	}
 	data, err := os.ReadFile(c.Path)
-	return err == nil && bytes.Equal(data, c.Data)
+	return err == nil && bytes.Equal(data, c.Data) && !c.exposed()
+}
+
+func (c Change) exposed() bool {
+	info, err := os.Stat(c.Path)
+	return c.Private && err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0
 }
 
 // Describe lists the pending changes and the notes, and changes nothing.
@@ -104,6 +112,12 @@ func (c Change) apply() error {
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
+	}
+	// A new file is private already.
+	if c.exposed() {
+		if err := os.Chmod(path, 0o600); err != nil {
+			return err
+		}
 	}
 	if err := atomic.WriteFile(path, bytes.NewReader(c.Data)); err != nil {
 		return fmt.Errorf("write %s: %w", path, err)

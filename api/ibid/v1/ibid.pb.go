@@ -948,7 +948,10 @@ type TransformToolResultResponse struct {
 	Redacted bool `protobuf:"varint,12,opt,name=redacted,proto3" json:"redacted,omitempty"`
 	// The user wants the original in the host's transcript, where the host keeps
 	// that apart from what the model gets. Otherwise, if `redacted`, drop that copy.
-	KeepOriginal  bool `protobuf:"varint,13,opt,name=keep_original,json=keepOriginal,proto3" json:"keep_original,omitempty"`
+	KeepOriginal bool `protobuf:"varint,13,opt,name=keep_original,json=keepOriginal,proto3" json:"keep_original,omitempty"`
+	// The service's config has redaction on. Until a response says otherwise, let no
+	// result or prompt pass that the service has not seen.
+	Redacting     bool `protobuf:"varint,14,opt,name=redacting,proto3" json:"redacting,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1070,6 +1073,13 @@ func (x *TransformToolResultResponse) GetRedacted() bool {
 func (x *TransformToolResultResponse) GetKeepOriginal() bool {
 	if x != nil {
 		return x.KeepOriginal
+	}
+	return false
+}
+
+func (x *TransformToolResultResponse) GetRedacting() bool {
+	if x != nil {
+		return x.Redacting
 	}
 	return false
 }
@@ -1429,8 +1439,10 @@ type ReportContextResponse struct {
 	// Positions in the live list whose text the service does not know.
 	Wanted []uint32 `protobuf:"varint,1,rep,packed,name=wanted,proto3" json:"wanted,omitempty"`
 	// Markers in the context whose source is gone. Left empty while texts are wanted.
-	Orphans       []*Orphan `protobuf:"bytes,2,rep,name=orphans,proto3" json:"orphans,omitempty"`
-	Budget        *Budget   `protobuf:"bytes,3,opt,name=budget,proto3" json:"budget,omitempty"`
+	Orphans []*Orphan `protobuf:"bytes,2,rep,name=orphans,proto3" json:"orphans,omitempty"`
+	Budget  *Budget   `protobuf:"bytes,3,opt,name=budget,proto3" json:"budget,omitempty"`
+	// As in TransformToolResultResponse.
+	Redacting     bool `protobuf:"varint,4,opt,name=redacting,proto3" json:"redacting,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1484,6 +1496,13 @@ func (x *ReportContextResponse) GetBudget() *Budget {
 		return x.Budget
 	}
 	return nil
+}
+
+func (x *ReportContextResponse) GetRedacting() bool {
+	if x != nil {
+		return x.Redacting
+	}
+	return false
 }
 
 // Put `text` in the place of `marker` to restore it.
@@ -1940,12 +1959,14 @@ func (x *TransformPromptRequest) GetCanRewrite() bool {
 	return false
 }
 
-// All empty means: send it as it is.
+// With no reason and no text, send it as it is.
 type TransformPromptResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Do not send the prompt, and tell the user this.
-	BlockReason   string `protobuf:"bytes,1,opt,name=block_reason,json=blockReason,proto3" json:"block_reason,omitempty"`
-	Text          []byte `protobuf:"bytes,2,opt,name=text,proto3,oneof" json:"text,omitempty"`
+	BlockReason string `protobuf:"bytes,1,opt,name=block_reason,json=blockReason,proto3" json:"block_reason,omitempty"`
+	Text        []byte `protobuf:"bytes,2,opt,name=text,proto3,oneof" json:"text,omitempty"`
+	// As in TransformToolResultResponse.
+	Redacting     bool `protobuf:"varint,3,opt,name=redacting,proto3" json:"redacting,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1992,6 +2013,13 @@ func (x *TransformPromptResponse) GetText() []byte {
 		return x.Text
 	}
 	return nil
+}
+
+func (x *TransformPromptResponse) GetRedacting() bool {
+	if x != nil {
+		return x.Redacting
+	}
+	return false
 }
 
 type CountTokensRequest struct {
@@ -2608,7 +2636,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\acall_id\x18\x05 \x01(\tR\x06callId\x12\x12\n" +
 	"\x04tool\x18\x06 \x01(\tR\x04tool\x12\x1c\n" +
 	"\targuments\x18\a \x01(\fR\targumentsB\a\n" +
-	"\x05_text\"\x82\x04\n" +
+	"\x05_text\"\xa0\x04\n" +
 	"\x1bTransformToolResultResponse\x12(\n" +
 	"\acontent\x18\x01 \x03(\v2\x0e.ibid.v1.BlockR\acontent\x122\n" +
 	"\n" +
@@ -2628,7 +2656,8 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	" \x03(\rR\x06wanted\x12\x1e\n" +
 	"\bis_error\x18\v \x01(\bH\x00R\aisError\x88\x01\x01\x12\x1a\n" +
 	"\bredacted\x18\f \x01(\bR\bredacted\x12#\n" +
-	"\rkeep_original\x18\r \x01(\bR\fkeepOriginalB\v\n" +
+	"\rkeep_original\x18\r \x01(\bR\fkeepOriginal\x12\x1c\n" +
+	"\tredacting\x18\x0e \x01(\bR\tredactingB\v\n" +
 	"\t_is_error\"\x85\x01\n" +
 	"\tReference\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
@@ -2658,11 +2687,12 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
 	"\acontext\x18\x02 \x01(\tR\acontext\x12-\n" +
 	"\bsettings\x18\x03 \x01(\v2\x11.ibid.v1.SettingsR\bsettings\x12-\n" +
-	"\bevidence\x18\x04 \x01(\v2\x11.ibid.v1.EvidenceR\bevidence\"\x83\x01\n" +
+	"\bevidence\x18\x04 \x01(\v2\x11.ibid.v1.EvidenceR\bevidence\"\xa1\x01\n" +
 	"\x15ReportContextResponse\x12\x16\n" +
 	"\x06wanted\x18\x01 \x03(\rR\x06wanted\x12)\n" +
 	"\aorphans\x18\x02 \x03(\v2\x0f.ibid.v1.OrphanR\aorphans\x12'\n" +
-	"\x06budget\x18\x03 \x01(\v2\x0f.ibid.v1.BudgetR\x06budget\"b\n" +
+	"\x06budget\x18\x03 \x01(\v2\x0f.ibid.v1.BudgetR\x06budget\x12\x1c\n" +
+	"\tredacting\x18\x04 \x01(\bR\tredacting\"b\n" +
 	"\x06Orphan\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06marker\x18\x02 \x01(\fR\x06marker\x12\x12\n" +
@@ -2698,10 +2728,11 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\bsettings\x18\x03 \x01(\v2\x11.ibid.v1.SettingsR\bsettings\x12\x12\n" +
 	"\x04text\x18\x04 \x01(\fR\x04text\x12\x1f\n" +
 	"\vcan_rewrite\x18\x05 \x01(\bR\n" +
-	"canRewrite\"^\n" +
+	"canRewrite\"|\n" +
 	"\x17TransformPromptResponse\x12!\n" +
 	"\fblock_reason\x18\x01 \x01(\tR\vblockReason\x12\x17\n" +
-	"\x04text\x18\x02 \x01(\fH\x00R\x04text\x88\x01\x01B\a\n" +
+	"\x04text\x18\x02 \x01(\fH\x00R\x04text\x88\x01\x01\x12\x1c\n" +
+	"\tredacting\x18\x03 \x01(\bR\tredactingB\a\n" +
 	"\x05_text\"D\n" +
 	"\x12CountTokensRequest\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\fR\x04text\x12\x1a\n" +

@@ -6,6 +6,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from .remote import Remote
+
 _DEFAULT_TIMEOUT_MS = 2000
 _MAX_TIMEOUT_MS = 3_600_000
 
@@ -18,6 +20,7 @@ class Options:
     """How many seconds a hook may wait for the service, starting it included."""
     profile: str
     redact: bool
+    remote: Remote | None
 
     @staticmethod
     def load(folder: Path) -> "Options":
@@ -29,6 +32,7 @@ class Options:
             timeout=_timeout_ms() / 1000,
             profile=os.environ.get("IBID_PROFILE", ""),
             redact=os.environ.get("IBID_REDACT_ENABLED") == "true",
+            remote=_remote(installed),
         )
 
 
@@ -37,6 +41,17 @@ def _read_settings(path: Path) -> dict[str, str]:
         return {key: value for key, value in json.loads(path.read_bytes()).items() if isinstance(value, str)}
     except (OSError, ValueError, AttributeError):
         return {}  # `ibid doctor` names a damaged file
+
+
+def _remote(installed: dict[str, str]) -> Remote | None:
+    address, recorded = os.environ.get("IBID_ADDRESS", "").strip(), installed.get("address", "")
+    if address and recorded and address != recorded:
+        installed = {}  # one service's token is not sent to another
+    address = address or recorded
+    if address in ("", "local"):
+        return None
+    token = os.environ.get("IBID_TOKEN", "").strip() or installed.get("token", "")
+    return Remote(address, token, os.environ.get("IBID_CA") or installed.get("ca", ""))
 
 
 def _timeout_ms() -> float:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from .options import Options
+from .remote import SharedService
 from .transport import UnavailableError, post, time_left
 from .wire import Message
 
@@ -22,6 +23,7 @@ WITHHELD = (
 
 # A service that cannot start must not cost a process on every call.
 _RESTART_AFTER = 1.0
+_TELLS_OF_REDACTION = ("TransformToolResult", "ReportContext", "TransformPrompt")
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
@@ -61,6 +63,9 @@ class Service:
     def __init__(self, options: Options) -> None:
         self.options = options
         self._address = str(options.home / "http.sock")
+        self._shared = SharedService(options.remote) if options.remote else None
+        # What the service last said of its config, in case the disk could not keep it.
+        self._redacting = False
         self._starting = threading.Lock()
         self._may_start_at = 0.0
         self._start_failure = ""
@@ -84,19 +89,23 @@ class Service:
     def call(self, method: str, request: Message, deadline: float) -> Message:
         path, body = f"/ibid.v1.IbidService/{method}", json.dumps(request).encode()
         try:
-            status, data = post(self._address, path, body, deadline)
+            status, data = self._post(path, body, deadline)
         except UnavailableError:
             # Every request may be repeated: evidence is idempotent, and a transform is a retry.
-            self._start(deadline)
-            status, data = post(self._address, path, body, deadline)
+            if not self._shared:
+                self._start(deadline)
+            status, data = self._post(path, body, deadline)
         answer: Message = json.loads(data)
         if status != 200:
-            raise RefusalError(answer.get("message", f"status {status}"), is_answer=method == "Expand" and status < 500)
+            is_answer = method == "Expand" and status in (400, 404)
+            raise RefusalError(answer.get("message", f"status {status}"), is_answer=is_answer)
+        if method in _TELLS_OF_REDACTION:
+            self._note_redacting(answer.get("redacting") is True)
         return answer
 
     def fails_closed(self) -> bool:
         """Whether redaction is on, so that nothing may pass unchecked."""
-        return self.options.redact or os.path.exists(self.options.home / "fail-closed")
+        return self.options.redact or self._redacting or os.path.exists(self.options.home / "fail-closed")
 
     def note_miss(self, error: Exception) -> Exception:
         """Counts a call that got no answer, for `ibid status`."""
@@ -109,6 +118,19 @@ class Service:
             with open(folder / f"{HOST}.{cause}", "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
                 file.write(b".")
         return error
+
+    def _post(self, path: str, body: bytes, deadline: float) -> tuple[int, bytes]:
+        return self._shared.post(path, body, deadline) if self._shared else post(self._address, path, body, deadline)
+
+    def _note_redacting(self, on: bool) -> None:
+        """Passes on to other processes what a shared service cannot write here itself."""
+        self._redacting, file = on, self.options.home / "fail-closed"
+        with contextlib.suppress(OSError):
+            if not on:
+                file.unlink(missing_ok=True)
+            elif not file.exists():
+                self.options.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+                file.touch(mode=0o600)
 
     def _start(self, deadline: float) -> None:
         with holding(self._starting, deadline):

@@ -6,7 +6,7 @@ import time
 
 
 class UnavailableError(Exception):
-    """Nothing answers, so starting the service may help."""
+    """Nothing answers, so starting the service, or another replica, may help."""
 
 
 def time_left(deadline: float) -> float:
