@@ -11,6 +11,9 @@ import (
 	"github.com/ibid/ibid/internal/jsonstring"
 )
 
+// Opening begins every note.
+const Opening = "[ibid note: "
+
 // Fields lists what a template may name in braces.
 func Fields() []string {
 	return []string{
@@ -45,7 +48,7 @@ func (t Template) Fill(values map[string]string) string {
 // Place says where in text a note goes, and in which form. In a JSON object it is a
 // last member. Other JSON has no place for one, and the insertion is then empty.
 func Place(text, note string) (at int, insertion string) {
-	note = "[ibid note: " + strings.Join(strings.Fields(note), " ") + "]"
+	note = Opening + strings.Join(strings.Fields(note), " ") + "]"
 	body := strings.TrimRight(text, " \t\r\n")
 	switch {
 	case !json.Valid([]byte(text)) || !strings.ContainsAny(body[len(body)-1:], `}]"`):

@@ -178,6 +178,19 @@ func (l *Ledger) Held() []*Item { return l.held }
 // Pending returns the replies that await evidence, oldest first. Do not change the slice.
 func (l *Ledger) Pending() []*Item { return l.pending }
 
+// OnTheirWay returns the pending replies that are newer than every held
+// result. Older ones were lost.
+func (l *Ledger) OnTheirWay() []*Item {
+	var newest uint64
+	for _, item := range slices.Backward(l.held) {
+		if item.IsResult() {
+			newest = item.Number
+			break
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(l.pending), func(item *Item) bool { return item.Number < newest })
+}
+
 // Item returns the held item with this number, or nil.
 func (l *Ledger) Item(number uint64) *Item { return l.byNumber[number] }
 

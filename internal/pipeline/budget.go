@@ -62,8 +62,12 @@ func (u *update) annotate(r *result, d draft) draft {
 	return noted
 }
 
+func (s scope) annotates() bool {
+	return s.config.Annotate.Template != "" || s.config.Budget.Action == config.AnnotateAction
+}
+
 func (u *update) wordNote(r *result, d draft) string {
-	if u.config.Annotate.Template == "" && u.config.Budget.Action != config.AnnotateAction {
+	if !u.annotates() {
 		return ""
 	}
 	size := int64(d.out.tokens)

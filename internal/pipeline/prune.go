@@ -1,10 +1,8 @@
 package pipeline
 
 import (
-	"slices"
 	"time"
 
-	"github.com/ibid/ibid/internal/ledger"
 	"github.com/ibid/ibid/internal/stored"
 )
 
@@ -15,7 +13,7 @@ func (u *update) honourPruneRule(idle time.Duration, measured int64, incoming *r
 		return
 	}
 	size, keep := max(u.ledger.Fill(), measured), int(u.prune.GetKeepLastResults())
-	for _, item := range u.repliesOnTheirWay() {
+	for _, item := range u.ledger.OnTheirWay() {
 		if !incoming.retries(item) {
 			size, keep = size+int64(item.Tokens), keep-1
 		}
@@ -26,17 +24,4 @@ func (u *update) honourPruneRule(idle time.Duration, measured int64, incoming *r
 	if keep = max(keep, 0); size >= int64(u.prune.GetFromContextTokens()) && len(u.ledger.Prunable(keep)) > 0 {
 		u.apply(&stored.Change{Kind: &stored.Change_PruneKeeping{PruneKeeping: uint32(keep)}})
 	}
-}
-
-// repliesOnTheirWay returns the pending replies that are newer than every held
-// result. Older ones were lost.
-func (u *update) repliesOnTheirWay() []*ledger.Item {
-	var newest uint64
-	for _, item := range slices.Backward(u.ledger.Held()) {
-		if item.IsResult() {
-			newest = item.Number
-			break
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(u.ledger.Pending()), func(item *ledger.Item) bool { return item.Number < newest })
 }

@@ -19,8 +19,8 @@ import (
 const (
 	// keepFor is how long a marker outlives its last use, and a context its last record.
 	keepFor = 30*24*time.Hour + touchInterval
-	// pendingFor is how long an unconfirmed reply's text is kept as a source to be.
-	// Its markers' text is kept regardless.
+	// pendingFor is how long the text of a reply that later ones have overtaken is kept.
+	// A turn's last replies are confirmed only by the next turn, however late that is.
 	pendingFor = 10 * time.Minute
 )
 
@@ -64,7 +64,7 @@ func judge(log store.Log, now time.Time, horizon uint32) (verdict store.Verdict)
 		verdict.DropRecords = lastRestartBy(log, verdict.DropRecords)
 	}
 	waiting := slices.DeleteFunc(slices.Clone(held.Pending()), func(item *ledger.Item) bool { return now.Sub(item.Added()) > pendingFor })
-	for _, item := range slices.Concat(held.Within(int64(horizon)), waiting) {
+	for _, item := range slices.Concat(held.Within(int64(horizon)), held.OnTheirWay(), waiting) {
 		for i := 0; i < len(item.Chunks) && !item.Pruned; i++ {
 			verdict.Needed = append(verdict.Needed, store.Address(item.Chunks[i]))
 		}

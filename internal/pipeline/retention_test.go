@@ -40,8 +40,8 @@ func TestOnlySourcesAndMarkersKeepText(t *testing.T) {
 	h.deliver(h.read(marked), noRepeat)
 	id := h.deliver(h.read(marked), folded).References[0].Id
 	h.report(&ibidv1.Evidence{Lost: true})
-	h.deliver(h.read(source), noRepeat)
 	h.send(h.read(unconfirmed), noRepeat)
+	h.deliver(h.read(source), noRepeat)
 	if h.collectAfter(time.Minute); h.hasText(gone) || !h.hasText(unconfirmed) {
 		t.Errorf("after a minute: lost text %v, pending text %v", h.hasText(gone), h.hasText(unconfirmed))
 	}
@@ -60,6 +60,14 @@ func TestOnlySourcesAndMarkersKeepText(t *testing.T) {
 	if _, err := h.pipeline.Expand(h.Context(), tenant, &ibidv1.ExpandRequest{Id: id}); !errors.Is(err, pipeline.ErrUnknownID) {
 		t.Errorf("an expired marker: %v", err)
 	}
+}
+
+func TestATurnsLastReplyIsStillASourceAfterAPause(t *testing.T) {
+	h := newHost(t)
+	reply := h.send(h.read(file("a", 15)), noRepeat)
+	h.collectAfter(12 * time.Hour)
+	h.arrive(&ibidv1.Item{Receipt: reply.Receipt})
+	h.deliver(h.read(file("a", 15)), folded)
 }
 
 func TestAMarkerThatIsReportedPresentDoesNotExpire(t *testing.T) {

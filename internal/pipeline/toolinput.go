@@ -11,6 +11,7 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/annotate"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/expandtool"
 	"github.com/ibid/ibid/internal/redact"
@@ -26,6 +27,7 @@ const (
 		"Put that text in its place and call again. The " + expandtool.Name + " tool returns it, given the id."
 	placeholderReason = "Not run: the arguments hold ibid's placeholder for a redacted secret. It is in no file, and writing it " +
 		"would destroy the secret. Leave that part out, for example by editing only the lines around it."
+	noteReason            = "Not run: the arguments hold a note that ibid added to a result. It is in no file. Leave it out and call again."
 	rewrittenSecretReason = "Not run: the user's rule would change this call, and cannot while its arguments hold a secret. Call it without one."
 )
 
@@ -87,6 +89,9 @@ func (p *Pipeline) guardMarkers(ctx context.Context, s scope, request *ibidv1.Ch
 	arguments := string(request.GetArguments())
 	if redact.HoldsPlaceholder(arguments) {
 		return blocked(placeholderReason), nil
+	}
+	if s.annotates() && strings.Contains(arguments, annotate.Opening) {
+		return blocked(noteReason), nil
 	}
 	ids := dedup.MarkerIDs(arguments)
 	issued, err := loadReferences(ctx, p.store, s.key.Session.Tenant, ids[:min(len(ids), maxMarkers)])

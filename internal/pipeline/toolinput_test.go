@@ -128,3 +128,12 @@ func TestAPromptIsRedactedBeforeTheUsersCommandSeesIt(t *testing.T) {
 		}
 	}
 }
+
+func TestANoteIsNotWrittenBack(t *testing.T) {
+	h := newHost(t)
+	h.configure("[annotate]\ntemplate = '{tokens} tokens'")
+	text, _ := h.pass(h.read(`{"name":"app"}`))
+	if verdict := h.check("Write", map[string]any{"path": "package.json", "content": text}, true); verdict.BlockReason == "" {
+		t.Errorf("%s would be written", text)
+	}
+}
