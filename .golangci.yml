@@ -60,7 +60,7 @@ linters:
         pipeline:
           files: ["${base-path}/internal/{pipeline,ledger,config,budget,usercommand,report}/**", "!$test"]
           deny:
-            - { pkg: github.com/ibid/ibid/bench, desc: "imports run one way: see CONTRIBUTING.md" }
+            - { pkg: github.com/ibid/ibid/internal/bench, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/client, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/server, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/internal/daemon, desc: "imports run one way: see CONTRIBUTING.md" }
@@ -69,7 +69,7 @@ linters:
         server:
           files: ["${base-path}/server/**", "!$test"]
           deny:
-            - { pkg: github.com/ibid/ibid/bench, desc: "imports run one way: see CONTRIBUTING.md" }
+            - { pkg: github.com/ibid/ibid/internal/bench, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/client, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/internal/daemon, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/store/, desc: "imports run one way: see CONTRIBUTING.md" }
@@ -77,7 +77,7 @@ linters:
         plugins:
           files: ["${base-path}/client/*/**", "!$test"]
           deny:
-            - { pkg: github.com/ibid/ibid/bench, desc: "imports run one way: see CONTRIBUTING.md" }
+            - { pkg: github.com/ibid/ibid/internal/bench, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/server, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/store, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/tokens, desc: "imports run one way: see CONTRIBUTING.md" }

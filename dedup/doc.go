@@ -5,4 +5,8 @@
 // Add what the reader was delivered to an [Index], then ask it to [Index.Fold] a
 // new result. Hashes only propose candidates: every match is confirmed by its
 // bytes. Deciding what the reader still has is the caller's job.
+//
+// [Bare], [Fenced], [Guarded], [Introduces], [Lines], [LongStrings], [OneLine],
+// [Ordinal] and [ReportsFailure], with [Line] and [Span], let ibid's other stages
+// read text as this package does. They may change in any release.
 package dedup

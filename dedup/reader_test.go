@@ -8,9 +8,9 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/ibid/ibid/bench/audit"
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/audit"
 )
 
 const testID = "123456789012"

@@ -16,10 +16,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ibid/ibid/bench/recording"
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/event"
 	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/recording"
 	"github.com/ibid/ibid/internal/replay"
 )
 

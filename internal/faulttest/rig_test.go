@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ibid/ibid/bench/audit"
 	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/audit"
 	"github.com/ibid/ibid/internal/home"
 	"github.com/ibid/ibid/internal/testbinary"
 )

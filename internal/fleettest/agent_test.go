@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/bench/audit"
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/audit"
 	"github.com/ibid/ibid/internal/event"
 	"github.com/ibid/ibid/internal/replay"
 )

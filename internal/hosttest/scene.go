@@ -13,8 +13,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/ibid/ibid/bench/audit"
 	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/audit"
 )
 
 // turnTime only keeps a broken run from hanging.

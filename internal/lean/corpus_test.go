@@ -10,11 +10,11 @@ import (
 	"time"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/bench/recording"
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/event"
 	"github.com/ibid/ibid/internal/pipeline"
+	"github.com/ibid/ibid/internal/recording"
 	"github.com/ibid/ibid/internal/tidy"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/memstore"

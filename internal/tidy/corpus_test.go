@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/bench/recording"
 	"github.com/ibid/ibid/internal/event"
+	"github.com/ibid/ibid/internal/recording"
 	"github.com/ibid/ibid/internal/tidy"
 )
 

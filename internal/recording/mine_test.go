@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ibid/ibid/bench/recording"
+	"github.com/ibid/ibid/internal/recording"
 )
 
 func TestMine(t *testing.T) {

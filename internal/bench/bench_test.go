@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/bench"
+	"github.com/ibid/ibid/internal/bench"
 	"github.com/ibid/ibid/internal/config"
 )
 

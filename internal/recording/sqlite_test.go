@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/bench/recording"
+	"github.com/ibid/ibid/internal/recording"
 )
 
 // The schemas have the columns that matter of Hermes 0.18.2 and OpenClaw 2026.9.6.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/bench/recording"
 	"github.com/ibid/ibid/internal/event"
+	"github.com/ibid/ibid/internal/recording"
 )
 
 func write(t *testing.T, folder, name string, lines ...string) string {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ibid/ibid/bench/recording"
 	"github.com/ibid/ibid/internal/event"
 	"github.com/ibid/ibid/internal/event/jsonl"
+	"github.com/ibid/ibid/internal/recording"
 	"github.com/ibid/ibid/internal/report"
 )
 

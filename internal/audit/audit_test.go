@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/bench/audit"
 	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/audit"
 )
 
 const (

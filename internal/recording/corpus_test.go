@@ -10,8 +10,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/ibid/ibid/bench/recording"
 	"github.com/ibid/ibid/internal/event"
+	"github.com/ibid/ibid/internal/recording"
 )
 
 // corpusDifferences explains, by format, why the readers and the event files disagree.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/bench/recording"
+	"github.com/ibid/ibid/internal/recording"
 )
 
 // outline gives a recording's results, losses, usage and errors, each after its session and context.

@@ -13,7 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/ibid/ibid/bench/recording"
+	"github.com/ibid/ibid/internal/recording"
 )
 
 func content(t testing.TB, path string) string {

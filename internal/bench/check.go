@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ibid/ibid/bench/audit"
+	"github.com/ibid/ibid/internal/audit"
 	"github.com/ibid/ibid/internal/event"
 	"github.com/ibid/ibid/internal/report"
 	"github.com/ibid/ibid/internal/stored"
