@@ -7,7 +7,7 @@ linters:
       rules:
         # The vocabulary loader is process-wide, so one package must own it.
         tokenizer:
-          files: ["!**/tokens/**"]
+          files: ["!**/tokens/**", "!**/tokentest/**"]
           deny:
             - pkg: github.com/pkoukk/tiktoken-go
               desc: count through the tokens package

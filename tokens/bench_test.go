@@ -44,7 +44,7 @@ func BenchmarkLongRun(b *testing.B) {
 		text := strings.Repeat(run.unit, 1_000_000)
 		benchmarkCount(b, run.name+"/100KB/Count", s.Count, text[:100_000])
 		benchmarkCount(b, run.name+"/100KB/Reference", s.reference, text[:100_000])
-		// Reference is left out at this size: it would take a quarter of an hour.
+		// tiktoken-go is left out at this size: it would take a quarter of an hour.
 		benchmarkCount(b, run.name+"/1MB/Count", s.Count, text)
 	}
 }

@@ -99,7 +99,7 @@ func FuzzCount(f *testing.F) {
 	f.Add(strings.Repeat("ab", 80) + strings.Repeat(" ", 150))
 	all := subjects(f)
 	f.Fuzz(func(t *testing.T, text string) {
-		// Reference is quadratic, so long input would starve the fuzzer.
+		// tiktoken-go is quadratic, so long input would starve the fuzzer.
 		text = text[:min(len(text), 1024)]
 		for _, s := range all {
 			s.check(t, text)

@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/ibid/ibid/internal/tokentest"
 )
 
 // subject is an encoding's Counter beside its authority.
@@ -16,7 +18,7 @@ func subjects(tb testing.TB) []subject {
 	tb.Helper()
 	var all []subject
 	for _, name := range []string{O200k, Cl100k} {
-		reference, err := Reference(name)
+		reference, err := tokentest.Load(name)
 		if err != nil {
 			tb.Fatal(err)
 		}

@@ -1,6 +1,6 @@
 // Package tokens counts tokens exactly as tiktoken-go does, but faster and in
 // near-linear time on any input. The vocabularies are embedded, so nothing is
-// downloaded, and none is read until Load or Reference asks for it.
+// downloaded, and none is read until Load asks for it.
 package tokens
 
 import (
@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 )
 
-// The encodings that Load and Reference accept.
+// The encodings that Load accepts.
 const (
 	O200k   = "o200k_base"
 	Cl100k  = "cl100k_base"
@@ -30,8 +30,7 @@ type encodingState struct {
 	name  string
 	split splitFunc
 
-	counter   lazy[*Counter]
-	reference lazy[func(string) int]
+	counter lazy[*Counter]
 }
 
 // The compiler lays this out as static data, so it costs nothing at start-up.
@@ -87,7 +86,7 @@ func (e *encodingState) newCounter() (*Counter, error) {
 // Name returns the name of the encoding.
 func (c *Counter) Name() string { return c.name }
 
-// Count returns the number of tokens in text, always the same as Reference.
+// Count returns the number of tokens in text, always the same as tiktoken-go.
 // Special tokens such as <|endoftext|> are ordinary text, and each byte of
 // invalid UTF-8 counts as U+FFFD. It is safe for concurrent use.
 //

@@ -16,13 +16,10 @@ func TestLoadCachesAndDefaults(t *testing.T) {
 }
 
 func TestUnknownEncodingListsTheKnownOnes(t *testing.T) {
-	_, loadErr := Load("p50k_base")
-	_, referenceErr := Reference("p50k_base")
-	for _, err := range []error{loadErr, referenceErr} {
-		for _, want := range []string{"p50k_base", O200k, Cl100k} {
-			if err == nil || !strings.Contains(err.Error(), want) {
-				t.Errorf("error %v does not name %s", err, want)
-			}
+	_, err := Load("p50k_base")
+	for _, want := range []string{"p50k_base", O200k, Cl100k} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("error %v does not name %s", err, want)
 		}
 	}
 }
@@ -45,13 +42,13 @@ func TestPinnedCounts(t *testing.T) {
 	} {
 		for i, s := range all {
 			if got, ref := s.Count(tc.text), s.reference(tc.text); got != tc.want[i] || ref != tc.want[i] {
-				t.Errorf("%s, %q: Count %d, Reference %d, want %d", s.Name(), tc.text, got, ref, tc.want[i])
+				t.Errorf("%s, %q: Count %d, tiktoken-go %d, want %d", s.Name(), tc.text, got, ref, tc.want[i])
 			}
 		}
 	}
 }
 
-// Reference would need many minutes for a run this long, and so would a quadratic Count.
+// tiktoken-go would need many minutes for a run this long, and so would a quadratic Count.
 func TestMegabyteRun(t *testing.T) {
 	const size, perToken = 1 << 20, 8
 	if got := mustLoad(t, O200k).Count(strings.Repeat("a", size)); got != size/perToken {

@@ -11,11 +11,12 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/tokentest"
 	"github.com/ibid/ibid/tokens"
 )
 
 func counting(l *lab) []row {
-	fast, plain := must(tokens.Load(tokens.Default)), must(tokens.Reference(tokens.Default))
+	fast, plain := must(tokens.Load(tokens.Default)), must(tokentest.Load(tokens.Default))
 	var ours, theirs time.Duration
 	different := 0
 	for _, text := range l.results {

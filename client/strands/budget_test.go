@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ibid/ibid/internal/hosttest"
+	"github.com/ibid/ibid/internal/tokentest"
 	"github.com/ibid/ibid/tokens"
 )
 
@@ -42,7 +43,7 @@ func TestTheReportCountsWhatTheModelGotAndABudgetRecovers(t *testing.T) {
 	turn(s.Cat(s.File("d.txt", 10), 0), "ok")
 
 	// Plain tiktoken-go, on the requests that came over the wire.
-	count, err := tokens.Reference(tokens.Default)
+	count, err := tokentest.Load(tokens.Default)
 	must(t, err)
 	received := 0
 	for _, call := range calls {
