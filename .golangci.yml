@@ -31,6 +31,7 @@ linters:
           list-mode: lax
           files: ["${base-path}/store/**", "${base-path}/tokens/**", "!$test"]
           allow:
+            - github.com/ibid/ibid/internal/collision
             - github.com/ibid/ibid/store
           deny:
             - { pkg: github.com/ibid/ibid/, desc: "imports run one way: see CONTRIBUTING.md" }

@@ -3,10 +3,7 @@
 package faulttest
 
 import (
-	"encoding/binary"
 	"fmt"
-	"math/big"
-	"math/bits"
 	"os"
 	"os/exec"
 	"strings"
@@ -17,35 +14,23 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/collision"
 	"github.com/ibid/ibid/internal/testbinary"
 )
-
-// twin returns another text with the same xxhash. It changes the first word of the
-// first lane, and undoes that in the lane's second word.
-func twin(text string) string {
-	var prime1, prime2 uint64 = 11400714785074694791, 14029467366897019727
-	round := func(word uint64) uint64 { return bits.RotateLeft64(prime1+prime2+word*prime2, 31) * prime1 }
-	inverse := new(big.Int).ModInverse(new(big.Int).SetUint64(prime2), new(big.Int).Lsh(big.NewInt(1), 64)).Uint64()
-	data, order := []byte(text), binary.LittleEndian
-	first := order.Uint64(data)
-	order.PutUint64(data, first^1)
-	order.PutUint64(data[32:], order.Uint64(data[32:])+(round(first)-round(first^1))*inverse)
-	return string(data)
-}
 
 func TestCraftedCollisions(t *testing.T) {
 	r := newRig(t)
 	c := r.client(client.Options{})
 	// As one line, the whole text is the key in the index as well as in the store.
 	for i, text := range []string{file(1, 18), strings.ReplaceAll(file(2, 18), "\n", " ")} {
-		if twin(text) == text || xxhash.Sum64String(twin(text)) != xxhash.Sum64String(text) {
+		if collision.Twin(text) == text || xxhash.Sum64String(collision.Twin(text)) != xxhash.Sum64String(text) {
 			t.Fatal("that is no collision")
 		}
 		a := r.agent(c, fmt.Sprint("s", i))
 		a.read(text)
 		a.wantFolded(text)
 		for range 2 {
-			if reply := a.read(twin(text)); reply.Text != twin(text) || reply.PassReason != "hash_collision" {
+			if reply := a.read(collision.Twin(text)); reply.Text != collision.Twin(text) || reply.PassReason != "hash_collision" {
 				t.Errorf("the twin: %s, %v", reply.PassReason, reply.Err)
 			}
 		}

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/collision"
 	"github.com/ibid/ibid/internal/pipeline"
 	"github.com/ibid/ibid/store"
-	"github.com/ibid/ibid/store/storetest"
 )
 
 func TestInvalidRequests(t *testing.T) {
@@ -71,7 +71,7 @@ func (m *meddling) Chunks(ctx context.Context, session store.Session, addresses 
 func TestHashCollisionSendsTheTextAndStoresNone(t *testing.T) {
 	h, text := newHost(t), file("a", 30)
 	// These are too short to be a result's chunks, so they ride along with its commit.
-	first, second := storetest.Collision()
+	first, second := collision.Chunks()
 	m := h.meddle()
 	m.beforeCommit = func(c *store.Commit) error { c.Chunks = append(c.Chunks, first); return nil }
 	h.deliver(h.read(text), noRepeat)

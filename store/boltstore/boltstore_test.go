@@ -10,6 +10,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/ibid/ibid/internal/collision"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/storetest"
 )
@@ -44,7 +45,7 @@ func TestSessionsShareCompressedChunks(t *testing.T) {
 
 func TestAddressTakenAfterPrepare(t *testing.T) {
 	s := mustOpen(t, tempPath(t))
-	a, b := storetest.Collision()
+	a, b := collision.Chunks()
 	late := store.Commit{Key: mainKey, Chunks: []store.Chunk{b}}
 	p, err := s.prepare(t.Context(), late)
 	must(t, err)

@@ -9,8 +9,8 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/ibid/ibid/internal/collision"
 	"github.com/ibid/ibid/store"
-	"github.com/ibid/ibid/store/storetest"
 )
 
 func awaitQueue(s *Store, n int) {
@@ -37,7 +37,7 @@ func together(t *testing.T, s *Store, commits ...store.Commit) []error {
 
 func TestRefusalsShareATransaction(t *testing.T) {
 	s := mustOpen(t, tempPath(t))
-	a, b := storetest.Collision()
+	a, b := collision.Chunks()
 	id, before := []store.Reference{{ID: "id"}}, lastTx(t, s)
 	errs := together(t, s,
 		store.Commit{Key: keyOf("first"), Chunks: []store.Chunk{a}, References: id},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/ibid/ibid/internal/collision"
 	"github.com/ibid/ibid/store"
 )
 
@@ -64,7 +65,7 @@ func testRaceForID(f fixture) {
 
 // Only two chunks collide, so it takes several rounds to make them overlap.
 func testRaceForAddress(f fixture) {
-	a, b := Collision()
+	a, b := collision.Chunks()
 	for round := range racers {
 		var commits []store.Commit
 		for i, chunk := range []store.Chunk{a, b} {

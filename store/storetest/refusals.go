@@ -4,6 +4,7 @@ import (
 	"errors"
 	"reflect"
 
+	"github.com/ibid/ibid/internal/collision"
 	"github.com/ibid/ibid/store"
 )
 
@@ -86,7 +87,7 @@ func testIDTaken(f fixture) {
 
 func testCollision(f fixture) {
 	key := mainKey()
-	a, b := Collision()
+	a, b := collision.Chunks()
 	if a.Address != b.Address || string(a.Data) == string(b.Data) {
 		f.Fatal("the crafted chunks do not collide")
 	}
