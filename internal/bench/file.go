@@ -3,12 +3,10 @@ package bench
 import (
 	"context"
 	"errors"
-	"io"
 	"strings"
 	"sync"
 
 	"github.com/ibid/ibid/internal/event"
-	"github.com/ibid/ibid/internal/event/jsonl"
 	"github.com/ibid/ibid/internal/recording"
 	"github.com/ibid/ibid/internal/report"
 )
@@ -88,7 +86,7 @@ func (r *run) replaySessions(ctx context.Context, path string, file *recording.F
 		end(id, false)
 	}
 	f.running.Wait()
-	problems.Broken = problems.Broken || last != nil && !isCutShort(last)
+	problems.Broken = problems.Broken || last != nil && !errors.Is(last, event.ErrCutShort)
 	f.report.merge(problems)
 	f.report.Files, f.report.Incomplete = 1, min(int64(len(f.report.Skipped)), 1)
 	return f.report, f.err
@@ -110,9 +108,4 @@ func (f *fileReplay) start(ctx context.Context, events []event.Event, share bool
 	if !share || !f.workers.TryGo(work) {
 		_ = work() // it keeps its error in f
 	}
-}
-
-func isCutShort(err error) bool {
-	line, ok := errors.AsType[*event.LineError](err)
-	return ok && line.Err.Error() == event.NewLineError(jsonl.Record{}, io.ErrUnexpectedEOF).Err.Error()
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/ibid/ibid/internal/event/jsonl"
 )
 
+// ErrCutShort is the cause in a LineError whose JSON stops early, as while a host is writing it.
+var ErrCutShort = errors.New("not valid JSON: it ends before a quote or bracket is closed")
+
 // LineError is a line that could not be read. The lines after it still can.
 type LineError struct {
 	Line int
@@ -24,7 +27,7 @@ func NewLineError(record jsonl.Record, err error) *LineError {
 	var syntax *jsontext.SyntacticError
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		err = errors.New("not valid JSON: it ends before a quote or bracket is closed")
+		err = ErrCutShort
 	case errors.As(err, &syntax):
 		before := record.Data[:min(int(syntax.ByteOffset), len(record.Data))]
 		record.Line += bytes.Count(before, []byte("\n"))
