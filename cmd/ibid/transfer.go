@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/daemon"
 	"github.com/ibid/ibid/internal/home"
 	"github.com/ibid/ibid/internal/terminal"
@@ -111,23 +110,7 @@ func withStore(command *cobra.Command, dir home.Dir, use func(context.Context, s
 	defer stop()
 	// A read from a pipe does not notice the first signal, so a second one kills.
 	context.AfterFunc(ctx, stop)
-	return daemon.WithStore(ctx, dir, func() error { return stopLocalService(ctx) }, func(s store.Store) error { return use(ctx, s) })
-}
-
-func stopLocalService(ctx context.Context) error {
-	// The client would go to a shared service instead.
-	if err := os.Unsetenv("IBID_ADDRESS"); err != nil {
-		return err
-	}
-	c, err := connect(client.Options{NoAutoStart: true})
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	if err := c.Stop(ctx); !errors.Is(err, client.ErrUnavailable) {
-		return err
-	}
-	return nil
+	return daemon.WithStore(ctx, dir, func(s store.Store) error { return use(ctx, s) })
 }
 
 // writePrivately leaves an earlier file as it was unless the new one is whole.

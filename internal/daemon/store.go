@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -72,14 +71,14 @@ func boltPath(dir home.Dir) (string, error) {
 }
 
 // WithStore lends the store to a command that works on it directly. If it is a file,
-// it calls stop to end any service that has it, and lets none start meanwhile.
-func WithStore(ctx context.Context, dir home.Dir, stop func() error, use func(store.Store) error) error {
+// it ends any service that has it, and lets none start meanwhile.
+func WithStore(ctx context.Context, dir home.Dir, use func(store.Store) error) error {
 	path, err := boltPath(dir)
 	switch {
 	case err != nil:
 		return err
 	case path != "":
-		lock, err := takeOver(ctx, dir, stop)
+		lock, _, err := Halt(ctx, dir)
 		if err != nil {
 			return err
 		}
@@ -92,23 +91,6 @@ func WithStore(ctx context.Context, dir home.Dir, stop func() error, use func(st
 		return err
 	}
 	return errors.Join(use(kept), kept.Close())
-}
-
-// takeOver stops the service again if an agent starts another in between.
-func takeOver(ctx context.Context, dir home.Dir, stop func() error) (io.Closer, error) {
-	socket, err := dir.Socket()
-	if err != nil {
-		return nil, err
-	}
-	for deadline := time.Now().Add(3 * handoverTime); ; time.Sleep(pollInterval) {
-		lock, err := acquire(ctx, dir, socket)
-		if !errors.Is(err, ErrRunning) || time.Now().After(deadline) {
-			return lock, err
-		}
-		if err := stop(); err != nil {
-			return nil, fmt.Errorf("stop the service: %w", err)
-		}
-	}
 }
 
 // StatsAtRest sizes the store while no service has it. It creates none.
