@@ -17,9 +17,11 @@ func newForget() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "forget SESSION... | --all",
 		Short: "Remove sessions and their text for good",
-		Long: `Removes the sessions' records, markers and text, and rewrites the store's file so
-that none is left in it. Their markers no longer expand. Text that another
-session also needs stays. "ibid report --json" lists the ids.`,
+		Long: `Removes the sessions' records, markers and text. Their markers no longer expand.
+Text that another session also needs stays. "ibid report --json" lists the ids.
+
+A bbolt file is rewritten, so that none of the text is left in it. Redis and
+Valkey hold it in their own files until they next rewrite them.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, sessions []string) error {
 			if all == (len(sessions) > 0) {

@@ -93,8 +93,16 @@ func WithStore(ctx context.Context, dir home.Dir, use func(store.Store) error) e
 	return errors.Join(use(kept), kept.Close())
 }
 
-// StatsAtRest sizes the store while no service has it. It creates none.
+// StatsAtRest sizes the store while no service has it. It creates no file.
 func StatsAtRest(ctx context.Context, dir home.Dir) (store.Stats, error) {
+	if isShared() {
+		shared, err := OpenStore(dir)
+		if err != nil {
+			return store.Stats{}, err
+		}
+		defer shared.Close()
+		return shared.Stats(ctx, store.DefaultTenant)
+	}
 	path, err := boltPath(dir)
 	if err != nil {
 		return store.Stats{}, err
