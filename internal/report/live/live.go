@@ -41,7 +41,7 @@ func (r Reporter) Report(ctx context.Context, request *ibidv1.GetReportRequest) 
 	if err := overridePrices(&settings.Prices, request); err != nil {
 		return nil, err
 	}
-	ids, err := r.choose(ctx, request)
+	ids, exact, err := r.choose(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (r Reporter) Report(ctx context.Context, request *ibidv1.GetReportRequest) 
 		html = page.New(page.DefaultLimit)
 	}
 	for _, id := range ids {
-		switch err := r.add(ctx, id, settings, whole, html); {
+		switch err := r.add(ctx, id, exact, settings, whole, html); {
 		case err == nil, errors.Is(err, store.ErrMissing): // it has just been forgotten
 		case errors.Is(err, store.ErrCorrupt) && request.GetSession() == "":
 			whole.Skipped = append(whole.Skipped, report.Problem{Session: id, Cause: err.Error()})
@@ -76,13 +76,17 @@ func (r Reporter) Report(ctx context.Context, request *ibidv1.GetReportRequest) 
 	return response, err
 }
 
-func (r Reporter) add(ctx context.Context, id string, settings report.Settings, whole *report.Report, html *page.Page) error {
+// add reads the session, unless it is given its archive.
+func (r Reporter) add(ctx context.Context, id string, archive *store.Archive, settings report.Settings, whole *report.Report, html *page.Page) error {
 	key := store.Session{Tenant: r.Tenant, ID: id}
-	archive, err := r.Store.Read(ctx, key)
-	if err != nil {
-		return err
+	if archive == nil {
+		read, err := r.Store.Read(ctx, key)
+		if err != nil {
+			return err
+		}
+		archive = &read
 	}
-	source, err := timeline.Parse(id, archive)
+	source, err := timeline.Parse(id, *archive)
 	if err != nil {
 		return err
 	}
@@ -97,8 +101,19 @@ func (r Reporter) add(ctx context.Context, id string, settings report.Settings, 
 	})
 }
 
-// choose returns the sessions to read.
-func (r Reporter) choose(ctx context.Context, request *ibidv1.GetReportRequest) ([]string, error) {
+// choose returns the sessions to report on. An exact id comes with its archive, and
+// spares a status bar the listing of every session.
+func (r Reporter) choose(ctx context.Context, request *ibidv1.GetReportRequest) (ids []string, exact *store.Archive, err error) {
+	if id := request.GetSession(); id != "" && !strings.HasPrefix(id, setup.ProbeSession) {
+		if archive, err := r.Store.Read(ctx, store.Session{Tenant: r.Tenant, ID: id}); !errors.Is(err, store.ErrMissing) {
+			return []string{id}, &archive, err
+		}
+	}
+	ids, err = r.search(ctx, request)
+	return ids, nil, err
+}
+
+func (r Reporter) search(ctx context.Context, request *ibidv1.GetReportRequest) ([]string, error) {
 	prefix := request.GetSession()
 	if prefix == "" && request.GetBrief() {
 		return nil, nil
@@ -113,8 +128,6 @@ func (r Reporter) choose(ctx context.Context, request *ibidv1.GetReportRequest) 
 	switch {
 	case prefix == "" || len(ids) == 1:
 		return ids, nil
-	case slices.Contains(ids, prefix):
-		return []string{prefix}, nil
 	case len(ids) > 1:
 		return nil, status.Errorf(codes.InvalidArgument, "%d sessions begin with %q, such as %q and %q", len(ids), prefix, ids[0], ids[1])
 	case request.GetBrief():
