@@ -1,8 +1,6 @@
 package lean_test
 
 import (
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,7 +12,7 @@ import (
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/event"
 	"github.com/ibid/ibid/internal/pipeline"
-	"github.com/ibid/ibid/internal/recording"
+	"github.com/ibid/ibid/internal/recording/recordingtest"
 	"github.com/ibid/ibid/internal/tidy"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/memstore"
@@ -24,43 +22,22 @@ var exitStatus = regexp.MustCompile(`(?i)(exit(ed with)?[ _](code|status)|<retur
 
 // Each result is a session of its own, so that the model has nothing else to go by.
 func TestCorpusKeepsStatusesAndExpands(t *testing.T) {
-	corpus := os.Getenv("IBID_CORPUS")
-	if corpus == "" {
-		t.Skip("set IBID_CORPUS to a folder whose events/ holds recorded sessions")
-	}
-	paths, err := recording.Find([]string{filepath.Join(corpus, "events")})
-	if err != nil {
-		t.Fatal(err)
-	}
 	settings := config.Default()
 	settings.Profile = config.Lean
 	statuses, gaps := 0, 0
-	for _, path := range paths {
-		file, err := recording.Open(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for e, err := range file.Events() {
-			if err != nil {
-				t.Fatal(err)
-			}
-			if e.Kind != event.Result {
-				continue
-			}
-			text, expansions := throughPipeline(t, settings, e)
-			shown := exitStatus.FindAllString(text, -1)
-			for _, status := range exitStatus.FindAllString(e.Text, -1) {
-				same := func(s string) bool { return strings.ReplaceAll(s, " ", "") == strings.ReplaceAll(status, " ", "") }
-				if statuses++; !slices.ContainsFunc(shown, same) {
-					t.Errorf("%s, call %s: lost %q", path, e.CallID, status)
-				}
-			}
-			gaps += len(expansions)
-			if line, ok := lostLine(e, text, expansions); ok {
-				t.Errorf("%s, call %s: %.80q is neither shown nor in an expansion", path, e.CallID, line)
+	for path, e := range recordingtest.Results(t) {
+		text, expansions := throughPipeline(t, settings, e)
+		shown := exitStatus.FindAllString(text, -1)
+		for _, status := range exitStatus.FindAllString(e.Text, -1) {
+			same := func(s string) bool { return strings.ReplaceAll(s, " ", "") == strings.ReplaceAll(status, " ", "") }
+			if statuses++; !slices.ContainsFunc(shown, same) {
+				t.Errorf("%s, call %s: lost %q", path, e.CallID, status)
 			}
 		}
-		file.Close()
+		gaps += len(expansions)
+		if line, ok := lostLine(e, text, expansions); ok {
+			t.Errorf("%s, call %s: %.80q is neither shown nor in an expansion", path, e.CallID, line)
+		}
 	}
 	if t.Logf("%d exit statuses, %d markers", statuses, gaps); statuses == 0 || gaps == 0 {
 		t.Error("nothing was checked")

@@ -2,15 +2,13 @@ package tidy_test
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/ibid/ibid/internal/event"
-	"github.com/ibid/ibid/internal/recording"
+	"github.com/ibid/ibid/internal/recording/recordingtest"
 	"github.com/ibid/ibid/internal/tidy"
 )
 
@@ -25,39 +23,18 @@ var (
 )
 
 func TestCorpusFilesStay(t *testing.T) {
-	corpus := os.Getenv("IBID_CORPUS")
-	if corpus == "" {
-		t.Skip("set IBID_CORPUS to a folder whose events/ holds recorded sessions")
-	}
-	paths, err := recording.Find([]string{filepath.Join(corpus, "events")})
-	if err != nil {
-		t.Fatal(err)
-	}
 	var checked struct{ files, lines, changed int }
-	for _, path := range paths {
-		file, err := recording.Open(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for e, err := range file.Events() {
-			if err != nil {
-				t.Fatal(err)
-			}
-			if e.Kind != event.Result {
-				continue
-			}
-			got := tidy.Apply(tidy.Result{Tool: e.Tool, Arguments: e.Args, Text: e.Text})
-			if showsFile(e) {
-				if checked.files++; got != e.Text && !sameEnvelope(e, got) {
-					t.Errorf("%s: changed the file of %s %.200s", path, e.Tool, e.Args)
-				}
-			}
-			if got != e.Text {
-				checked.changed++
-				checked.lines += checkNumberedLines(t, printed(e.Text), printed(got))
+	for path, e := range recordingtest.Results(t) {
+		got := tidy.Apply(tidy.Result{Tool: e.Tool, Arguments: e.Args, Text: e.Text})
+		if showsFile(e) {
+			if checked.files++; got != e.Text && !sameEnvelope(e, got) {
+				t.Errorf("%s: changed the file of %s %.200s", path, e.Tool, e.Args)
 			}
 		}
-		file.Close()
+		if got != e.Text {
+			checked.changed++
+			checked.lines += checkNumberedLines(t, printed(e.Text), printed(got))
+		}
 	}
 	if t.Logf("%+v", checked); checked.files == 0 || checked.lines == 0 {
 		t.Error("nothing was checked")

@@ -1,0 +1,49 @@
+// Package recordingtest gives tests the recorded sessions that $IBID_CORPUS names.
+package recordingtest
+
+import (
+	"iter"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/ibid/ibid/internal/event"
+	"github.com/ibid/ibid/internal/recording"
+)
+
+// Results yields each tool result with its file's path. With no corpus it skips the test.
+func Results(t *testing.T) iter.Seq2[string, event.Event] {
+	t.Helper()
+	corpus := os.Getenv("IBID_CORPUS")
+	if corpus == "" {
+		t.Skip("set IBID_CORPUS to a folder whose events/ holds recorded sessions")
+	}
+	paths, err := recording.Find([]string{filepath.Join(corpus, "events")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return func(yield func(string, event.Event) bool) {
+		for _, path := range paths {
+			if !yieldResults(t, path, yield) {
+				return
+			}
+		}
+	}
+}
+
+func yieldResults(t *testing.T, path string, yield func(string, event.Event) bool) bool {
+	file, err := recording.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	for e, err := range file.Events() {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if e.Kind == event.Result && !yield(path, e) {
+			return false
+		}
+	}
+	return true
+}
