@@ -71,17 +71,17 @@ func startOfRun(r *run) string {
 		if number != 0 && shared > 0 && moved.numberIsUnique() {
 			*r = moved
 			if number == r.target.lines[r.targetAt].gutter.number && r.numbered() {
-				return quoted(opening(text, minQuote))
+				return inQuotes(opening(text, minQuote))
 			}
-			return fmt.Sprintf("its line %d %s", number, quoted(opening(text, minQuote)))
+			return fmt.Sprintf("its line %d %s", number, inQuotes(opening(text, minQuote)))
 		}
 		if shared < min(len(text), maxQuote) {
 			*r = moved
-			return quoted(opening(text, max(minQuote, shared+1)))
+			return inQuotes(opening(text, max(minQuote, shared+1)))
 		}
 	}
 	words := opening(strings.TrimSpace(r.firstLine()), minQuote)
-	return fmt.Sprintf("the %s %s", Ordinal(r.rank(words)), quoted(words))
+	return fmt.Sprintf("the %s %s", Ordinal(r.rank(words)), inQuotes(words))
 }
 
 // firstLine is the run's first line without the prefix that both sides agree is one.
@@ -205,8 +205,8 @@ func quotable(line string) bool {
 	return false
 }
 
-// quoted puts words in quotes, fit for a marker.
-func quoted(words string) string { return `"` + OneLine(words) + `"` }
+// inQuotes puts words in quotes, fit for a marker.
+func inQuotes(words string) string { return `"` + OneLine(words) + `"` }
 
 // OneLine makes text safe inside a marker: runs of white space become one space,
 // and control characters are spelled out.

@@ -47,7 +47,7 @@ func (p *Player) Play(ctx context.Context, e event.Event, deliver func(client.Re
 	}
 	switch e.Kind {
 	case event.Compaction:
-		// A loss discards waiting evidence, and with it the proof that the last reply arrived.
+		// A loss discards the messages that are waiting, and the report counts their tokens.
 		_ = r.Flush(ctx)
 		_ = r.Lost(ctx)
 	case event.User:
