@@ -1,5 +1,5 @@
 import { Ibid } from "../js/ibid.ts";
-import { type Answer, type Platform, ServiceError } from "../js/platform.ts";
+import { type Answer, type Platform, ServiceError, wantsRedaction } from "../js/platform.ts";
 import { chooseRemote, endpointOf, fromReplica, type Remote } from "../js/remote.ts";
 import { binaryOf, bytesOf, fromBinary, toBinary } from "./bytes.ts";
 import type { Engine, FetchInit } from "./engine.ts";
@@ -24,7 +24,7 @@ export async function connect($: Engine): Promise<Ibid | undefined> {
   return new Ibid(platformOf($, home, binary, remote), {
     host: "claude-code",
     profile: (await $.env.get("IBID_PROFILE")) || undefined,
-    redact: (await $.env.get("IBID_REDACT_ENABLED")) === "true" || undefined,
+    redact: wantsRedaction(await $.env.get("IBID_REDACT_ENABLED")),
     timeoutMs: timeoutMs > 0 ? timeoutMs : undefined,
   });
 }

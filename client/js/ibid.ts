@@ -67,6 +67,7 @@ export class Ibid {
       toLine: lineNumber(to_line),
       pattern: String(pattern ?? ""),
       fence: true,
+      redact: this.#settings.redact,
     };
     return this.#service.attempt<{ text: string; isError: boolean }>(
       async (call) => ({

@@ -6,7 +6,7 @@ import { isAbsolute, join, resolve } from "node:path";
 import type { Bytes } from "./api.ts";
 import { postToSocket, SharedService } from "./http.ts";
 import type { Options } from "./ibid.ts";
-import { type Answer, type Cause, type Platform, ServiceError } from "./platform.ts";
+import { type Answer, type Cause, type Platform, ServiceError, wantsRedaction } from "./platform.ts";
 import { chooseRemote, type Remote } from "./remote.ts";
 
 /** Where ibid is. */
@@ -24,7 +24,7 @@ export function optionsFromEnvironment(): Partial<Options> {
   const { IBID_PROFILE, IBID_REDACT_ENABLED, IBID_TIMEOUT_MS } = process.env;
   return {
     profile: IBID_PROFILE || undefined,
-    redact: IBID_REDACT_ENABLED === "true" || undefined,
+    redact: wantsRedaction(IBID_REDACT_ENABLED),
     timeoutMs: Number(IBID_TIMEOUT_MS) > 0 ? Number(IBID_TIMEOUT_MS) : undefined,
   };
 }

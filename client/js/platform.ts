@@ -35,3 +35,8 @@ export interface Platform {
   /** SHA-256 of the bytes that `encode` gives. */
   digest(text: string): Bytes | Promise<Bytes>;
 }
+
+/** Reads IBID_REDACT_ENABLED. A mistyped value counts as yes. */
+export function wantsRedaction(value: string | null | undefined): true | undefined {
+  return !["", "false", "0", "no", "off"].includes((value ?? "").trim().toLowerCase()) || undefined;
+}

@@ -5,6 +5,8 @@ import type { Caller, Service } from "./service.ts";
 /** About a million tokens: more than the markers in any context stand for. */
 const maxIssuedChars = 4_000_000;
 
+const holdsPlaceholder =
+  "Not run: the arguments hold ibid's placeholder for a redacted secret. Writing it would destroy the secret. Leave that part out.";
 const withheld = "ibid withheld this, because redaction is on and its service did not answer. Ask the user to run: ibid doctor";
 
 export interface ToolCall {
@@ -141,7 +143,11 @@ export class Reader {
         : undefined;
       return { blockReason: response.blockReason, tool: response.tool, args: rewritten };
     };
-    return this.#service.attempt(work, () => ({}));
+    return this.#service.attempt(work, async () =>
+      (await this.#failsClosed()) && JSON.stringify(args ?? "").includes("[ibid redacted: ")
+        ? { blockReason: holdsPlaceholder }
+        : {},
+    );
   }
 
   /** Applies the user's rules to a prompt. An empty answer sends it as it is. */

@@ -4,6 +4,7 @@ package hosttest
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 )
@@ -86,8 +87,12 @@ func redaction(s *Scene) {
 	f.Lines[fileLines/2] = "password " + secret
 	s.Save(f)
 	read, repeat, withheld := new(s.Read(f.Path)), s.Cat(f, 0), s.Cat(f, 1)
+	overwrite := new(s.Write(f.Path, "password [ibid redacted: pattern]\n"))
 	var mend func()
-	s.Turn(Do(read), Do(repeat), After(func() { mend = s.Break(s.T) }, Do(withheld)), After(func() { mend() }, Do(s.Cat(f, 2))))
+	s.Turn(Do(read), Do(repeat), After(func() { mend = s.Break(s.T) }, Do(withheld)), Do(overwrite), After(func() { mend() }, Do(s.Cat(f, 2))))
+	if data, _ := os.ReadFile(f.Path); string(data) != f.Text() || !strings.Contains(s.Result(overwrite), "placeholder") && !strings.Contains(s.Result(overwrite), "withheld") {
+		s.T.Errorf("a placeholder was written while the service was down: %s", s.Result(overwrite))
+	}
 	s.WantWhole(read, clean)
 	s.WantFolded(repeat, f)
 	if !strings.Contains(s.Result(read), "[ibid redacted: ") || !strings.Contains(s.Result(withheld), "withheld") || s.modelGot(secret) {

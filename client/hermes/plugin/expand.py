@@ -38,6 +38,7 @@ def run(service: Service, args: Message) -> str:
             "toLine": _line_number(args.get("to_line")),
             "pattern": wire.name(args.get("pattern")),
             "fence": True,
+            "redact": service.options.redact,
         }
         return wire.decode(call("Expand", request).get("text", "")) or "No line matches."
 

@@ -31,7 +31,8 @@ class Options:
             binary=os.environ.get("IBID_BIN") or installed.get("binary") or "ibid",
             timeout=_timeout_ms() / 1000,
             profile=os.environ.get("IBID_PROFILE", ""),
-            redact=os.environ.get("IBID_REDACT_ENABLED") == "true",
+            # A mistyped value counts as yes.
+            redact=os.environ.get("IBID_REDACT_ENABLED", "").strip().lower() not in ("", "false", "0", "no", "off"),
             remote=_remote(installed),
         )
 

@@ -11,6 +11,11 @@ from .markers import Issued, References
 from .service import HOST, WITHHELD, Caller, Service, holding
 from .wire import Message
 
+_HOLDS_PLACEHOLDER = (
+    "Not run: the arguments hold ibid's placeholder for a redacted secret. "
+    "Writing it would destroy the secret. Leave that part out."
+)
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -78,7 +83,12 @@ class Reader:
             rewritten = json.loads(wire.decode(response["arguments"])) if response.get("arguments") else None
             return Verdict(response.get("blockReason", ""), rewritten)
 
-        return self._service.attempt(work, lambda _: Verdict())
+        def unasked(_: Exception) -> Verdict:
+            return Verdict(
+                _HOLDS_PLACEHOLDER if self._service.fails_closed() and "[ibid redacted: " in str(args) else ""
+            )
+
+        return self._service.attempt(work, unasked)
 
     def prompt(self, text: str) -> str | None:
         """Returns what the model gets for a prompt. None means that it must be withheld for now."""

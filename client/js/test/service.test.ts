@@ -74,5 +74,7 @@ for (const by of ["option", "config"]) {
     assert.doesNotMatch(reply.blocks.join(), /hunter/);
     assert.ok(reply.dropCopies);
     assert.match((await reader.prompt("hunter2", {})).blockReason, /ibid doctor/);
+    assert.match((await reader.check({ tool: "write", args: { text: "[ibid redacted: key]" } }, {})).blockReason, /placeholder/);
+    assert.deepEqual(await reader.check({ tool: "write", args: { text: "plain" } }, {}), {});
   });
 }
