@@ -39,7 +39,7 @@ was found. Other files, and a last line that was cut short, are named and skippe
 	}
 	flags.settings.addTo(command)
 	flags.outputFlags.addTo(command)
-	command.Flags().BoolVar(&flags.mine, "mine", false, "read the sessions that your agent programs keep in your home folder")
+	command.Flags().BoolVar(&flags.mine, "mine", false, "read the sessions that your hosts keep in your home folder")
 	return command
 }
 
@@ -89,8 +89,11 @@ func (f *benchFlags) run(command *cobra.Command, paths []string) error {
 	for _, fault := range report.Faults {
 		terminal.Warn(warnings, "FAULT in %s: %s", fault.File, fault.Cause)
 	}
+	if report.Sessions == 0 && f.mine {
+		return errors.New("found no recorded session of Claude Code, OpenClaw, Hermes, Codex or pi; if yours are elsewhere, run: ibid bench PATH")
+	}
 	if report.Sessions == 0 {
-		return errors.New("found no recorded session")
+		return errors.New("found no recorded session; for those that your hosts keep, run: ibid bench --mine")
 	}
 	if options.Page {
 		err = f.savePage(report.WritePage)

@@ -18,7 +18,7 @@ func newCheck() *cobra.Command {
 		Short: "Verify the store's file",
 		Long: `Stops the service, then verifies every page and checksum of the bbolt file, and
 that every marker has its text. It changes nothing in the file.`,
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
 			path, err := daemon.Check(command.Context(), dir)

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -16,10 +19,13 @@ func newConfig() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "config",
 		Short: "Show the settings in force, and where each comes from",
-		Long: `Lists every setting. The config file overrides the defaults, a variable such as
-IBID_LEAN_MAX_LINES overrides the file, and a command's flags override both.
-A saved change acts on the next call. The exit status is 1 if a part is ignored.`,
-		Args:              cobra.NoArgs,
+		Long: `Lists every setting. To change one, copy its line into the file that is named at
+the top, above any [table], and edit it there. That acts on the next call, except
+that the store and the listener need ibid stop.
+
+A variable such as IBID_LEAN_MAX_LINES overrides the file, and a command's flags
+override both. The exit status is 1 if a part is ignored.`,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) (err error) {
 			loaded := config.Load(dir.Config())
@@ -30,6 +36,9 @@ A saved change acts on the next call. The exit status is 1 if a part is ignored.
 			} else {
 				table := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
 				fmt.Fprintln(table, "# The file is", terminal.Line(dir.Config()))
+				if _, err := os.Stat(dir.Config()); errors.Is(err, fs.ErrNotExist) {
+					fmt.Fprintln(table, "# It does not exist yet. To change a setting, create it with that setting's line.")
+				}
 				for _, s := range loaded.Settings() {
 					fmt.Fprintf(table, "%s = %s\t# %s\n", s.Key, terminal.Line(s.Value), terminal.Line(s.From))
 				}

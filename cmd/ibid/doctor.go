@@ -15,7 +15,7 @@ func newDoctor() *cobra.Command {
 		Short: "Check the service and each installed plugin",
 		Long: `Sends a repeat through the service and through each installed plugin, expands its
 marker, and names what is wrong with the fix. The exit status is 1 on a problem.`,
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
 			env, err := setup.NewEnv(dir)

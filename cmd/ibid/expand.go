@@ -52,6 +52,13 @@ func printText(w io.Writer, text string) error {
 	return err
 }
 
+func noArguments(command *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s takes no arguments, and got %q (see %s --help)", command.Name(), args[0], command.CommandPath())
+	}
+	return nil
+}
+
 func oneArgument(what string) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		if len(args) != 1 {

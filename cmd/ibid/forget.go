@@ -18,7 +18,8 @@ func newForget() *cobra.Command {
 		Use:   "forget SESSION... | --all",
 		Short: "Remove sessions and their text for good",
 		Long: `Removes the sessions' records, markers and text. Their markers no longer expand.
-Text that another session also needs stays. "ibid report --json" lists the ids.
+Text that another session also needs stays. Give each id in full, as
+"ibid report --json" lists it.
 
 A bbolt file is rewritten, so that none of the text is left in it. Redis and
 Valkey hold it in their own files until they next rewrite them.`,

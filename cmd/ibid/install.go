@@ -38,7 +38,7 @@ func newUninstall() *cobra.Command {
 	return newHostCommand("uninstall", "Remove the plugin from an agent host", func(host setup.Host, env setup.Env) (setup.Plan, error) {
 		plan, err := host.Uninstall(env)
 		plan.Notes = append(plan.Notes, "Old sessions may still hold markers. While you keep this program and "+
-			string(env.Home)+", this gives their text back: ibid expand ID")
+			string(env.Home)+", this gives their text back: ibid expand ID", "To remove that text for good: ibid forget --all")
 		return plan, err
 	})
 }

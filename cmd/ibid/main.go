@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -18,13 +19,21 @@ import (
 var errReported = errors.New("already reported")
 
 func main() {
-	if err := newRoot().ExecuteContext(context.Background()); err != nil {
-		if !errors.Is(err, errReported) {
-			terminal.Warn(os.Stderr, "%v", err)
-		}
-		os.Exit(1)
+	command, err := newRoot().ExecuteContextC(context.Background())
+	if err == nil {
+		return
 	}
+	if !command.HasParent() {
+		// Cobra spreads its suggestions over several lines, and a warning is one.
+		err = errors.New(suggestionsInLine.Replace(err.Error()))
+	}
+	if !errors.Is(err, errReported) {
+		terminal.Warn(os.Stderr, "%v", err)
+	}
+	os.Exit(1)
 }
+
+var suggestionsInLine = strings.NewReplacer(` for "ibid"`, "", "\n\nDid you mean this?\n\t", "; did you mean: ", "\n\t", ", ", "\n", "")
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
@@ -32,6 +41,10 @@ func newRoot() *cobra.Command {
 		Short: "Replace text that an agent's model already has with short references",
 		Long: `ibid replaces the parts of a tool result that the model already has with one-line
 markers, and gives the text back on request.
+
+To begin:
+  ibid bench --mine    see what it would have saved
+  ibid install HOST    add it to your agent program
 
 Environment:
   IBID_HOME    the folder for all state: config, store, socket and log

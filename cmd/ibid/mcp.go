@@ -14,7 +14,7 @@ func newMCP() *cobra.Command {
 	command := &cobra.Command{
 		Use:               "mcp",
 		Short:             "Serve the ibid_expand tool over MCP, on standard input and output",
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, _ []string) error {
 			c, err := client.New(claudecode.Options(installedHome))

@@ -15,8 +15,8 @@ func newPause() *cobra.Command {
 	return &cobra.Command{
 		Use:               "pause",
 		Short:             "Leave results as they are, from the next one on",
-		Long:              "Puts every session under the observe profile until ibid resume. Markers still expand.",
-		Args:              cobra.NoArgs,
+		Long:              "Puts every session under the observe profile until ibid resume. Markers still expand,\nand redaction stays on. It does not reach a shared service.",
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
 			if err := dir.Create(); err != nil {
@@ -35,7 +35,7 @@ func newResume() *cobra.Command {
 	return &cobra.Command{
 		Use:               "resume",
 		Short:             "End a pause",
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
 			outcome := "Resumed."

@@ -37,8 +37,8 @@ func (f *outputFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.html, "html", "", "also write a page with charts and every result to `FILE`")
 	const rest = " (default from the config)"
 	flags.Var(&f.input, "price-input", "the price of a million input tokens"+rest)
-	flags.Var(&f.cacheRead, "price-cache-read", "the same, read from the prompt cache"+rest)
-	flags.Var(&f.cacheWrite, "price-cache-write", "the same, written to the prompt cache"+rest)
+	flags.Var(&f.cacheRead, "price-cache-read", "the price of a million tokens read from the prompt cache"+rest)
+	flags.Var(&f.cacheWrite, "price-cache-write", "the price of a million tokens written to the prompt cache"+rest)
 	flags.Var(&f.output, "price-output", "the price of a million output tokens"+rest)
 	command.MarkFlagsMutuallyExclusive("json", "csv")
 }

@@ -25,7 +25,7 @@ so this is only needed under a supervisor, as a sidecar or for a fleet.
 
 With --listen it also serves the tenants in the config over TCP, each by its
 token (see ibid token). Beyond loopback that needs TLS.`,
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
 			// The config is read again whenever it changes, and variables outlast that.
@@ -55,7 +55,7 @@ func newStop() *cobra.Command {
 	return &cobra.Command{
 		Use:               "stop",
 		Short:             "Stop the service; what it has stored stays",
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
 			wasRunning, err := daemon.Stop(command.Context(), dir)

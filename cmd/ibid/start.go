@@ -17,7 +17,7 @@ func newStart() *cobra.Command {
 		Short: "Start the service in the background, and print its HTTP socket",
 		Long: `Starts the service unless it is running, waits until it answers, and prints the
 path of its socket for JSON over HTTP. Plugins run this when nothing answers.`,
-		Args:              cobra.NoArgs,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
 			binary, err := os.Executable()

@@ -13,7 +13,8 @@ func newStatus() *cobra.Command {
 	command := &cobra.Command{
 		Use:               "status",
 		Short:             "Show the service and its store, without starting it",
-		Args:              cobra.NoArgs,
+		Long:              "Shows the service and its store, without starting it. The counts include the test\nsessions of ibid doctor, which ibid report leaves out.",
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
 			c, err := connect(client.Options{NoAutoStart: true})

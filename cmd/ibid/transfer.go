@@ -26,7 +26,7 @@ func newExport() *cobra.Command {
 	var selection transfer.Selection
 	var output string
 	command := &cobra.Command{
-		Use:   "export [SESSION...] > FILE",
+		Use:   "export [SESSION...]",
 		Short: "Write sessions to a file, as a backup or for another store",
 		Long: `Writes the sessions' records, markers and text, compressed and not encrypted. With no
 SESSION it writes all of them, and the totals of each day.` + directAccess,

@@ -43,7 +43,7 @@ func Examine(ctx context.Context, env setup.Env, hosts []setup.Host) Report {
 	if report = append(report, plugins...); len(plugins) == 0 {
 		examine(env.Remote.Over(setup.Remote{}))
 		report = append(report, Section{"hosts", []setup.Finding{{
-			Level: setup.Warning, What: "ibid is installed in no host", Fix: "ibid install " + strings.Join(names, "|"),
+			Level: setup.Warning, What: "ibid is installed in no host", Fix: "ibid install HOST, where HOST is one of " + strings.Join(names, ", "),
 		}}})
 	}
 	return report
@@ -59,7 +59,8 @@ func examineFiles(env setup.Env, host setup.Host) ([]setup.Finding, setup.Remote
 		return []setup.Finding{{Level: setup.Problem, What: err.Error(), Fix: "mend that, then run " + again}}, plan.Remote()
 	}
 	if pending := plan.Pending(); len(pending) > 0 {
-		return []setup.Finding{{Level: setup.Problem, What: pending[0].Path + " is not as this version of ibid installs it", Fix: again}}, plan.Remote()
+		what := pending[0].Path + " is not as this version of ibid installs it: ibid has been moved or upgraded, or the file edited"
+		return []setup.Finding{{Level: setup.Problem, What: what, Fix: again}}, plan.Remote()
 	}
 	return []setup.Finding{{Level: setup.OK, What: "the plugin is installed and up to date"}}, plan.Remote()
 }
@@ -77,7 +78,9 @@ func (r Report) Print(w io.Writer) error {
 	for _, section := range r {
 		fmt.Fprintln(&out, section.Subject)
 		for _, finding := range section.Findings {
-			fmt.Fprintf(&out, "  %-8s %s\n", finding.Level, terminal.Line(finding.What))
+			// A finding may quote a program's output. Its lines stay under the first.
+			what := strings.ReplaceAll(terminal.Text(finding.What), "\n", "\n"+strings.Repeat(" ", 13))
+			fmt.Fprintf(&out, "  %-8s %s\n", finding.Level, what)
 			if finding.Fix != "" {
 				fmt.Fprintf(&out, "  %-8s fix: %s\n", "", terminal.Line(finding.Fix))
 			}

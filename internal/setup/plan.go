@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/natefinch/atomic"
 
@@ -71,28 +72,57 @@ func (c Change) exposed() bool {
 	return c.Private && err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0
 }
 
-// Describe lists the pending changes and the notes, and changes nothing.
+// Describe lists every pending change and the notes, and changes nothing.
 func (p *Plan) Describe(w io.Writer) error {
-	return p.each(w, "would write", "would remove", func(Change) error { return nil })
+	return p.each(w, func(change Change) (string, error) {
+		if change.Remove {
+			return "would remove " + change.Path, nil
+		}
+		return "would write " + change.Path, nil
+	})
 }
 
-// Apply makes the pending changes, and lists them and the notes.
-func (p *Plan) Apply(w io.Writer) error { return p.each(w, "wrote", "removed", Change.apply) }
+// Apply makes the pending changes, and lists them and the notes. The plugin's own
+// files get one line, so that a change to the user's settings stands out.
+func (p *Plan) Apply(w io.Writer) error {
+	plugin := p.pluginFolder()
+	return p.each(w, func(change Change) (string, error) {
+		switch err := change.apply(); {
+		case change.Remove:
+			return "removed " + change.Path, err
+		case plugin != "" && strings.HasPrefix(change.Path, plugin+string(filepath.Separator)):
+			return "wrote the plugin in " + plugin, err
+		default:
+			return "wrote " + change.Path, err
+		}
+	})
+}
 
-func (p *Plan) each(w io.Writer, written, removed string, do func(Change) error) error {
+// pluginFolder is the one that gets the plugin's settings.
+func (p *Plan) pluginFolder() string {
+	for _, change := range p.Changes {
+		if filepath.Base(change.Path) == SettingsName {
+			return filepath.Dir(change.Path)
+		}
+	}
+	return ""
+}
+
+func (p *Plan) each(w io.Writer, do func(Change) (line string, err error)) error {
 	pending := p.Pending()
 	if len(pending) == 0 {
 		fmt.Fprintln(w, "Nothing to change.")
 	}
+	var last string
 	for _, change := range pending {
-		if err := do(change); err != nil {
+		line, err := do(change)
+		if err != nil {
 			return err
 		}
-		verb := written
-		if change.Remove {
-			verb = removed
+		if line != last {
+			fmt.Fprintln(w, terminal.Line(line))
 		}
-		fmt.Fprintln(w, verb, terminal.Line(change.Path))
+		last = line
 	}
 	for _, note := range p.Notes {
 		fmt.Fprintln(w, terminal.Line(note))
