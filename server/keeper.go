@@ -22,12 +22,6 @@ const (
 	rewriteEvery = 12 * time.Hour
 )
 
-// compactor is a store whose file holds removed text until it is rewritten.
-type compactor interface {
-	Compact(context.Context) error
-	Wasteful() bool
-}
-
 // keeper removes what is no longer needed.
 type keeper struct {
 	store    store.Store
@@ -63,7 +57,7 @@ func (k *keeper) collect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	file, isFile := k.store.(compactor)
+	file, isFile := k.store.(store.Compactor)
 	var kept int64
 	var failure error
 	for _, tenant := range tenants {
@@ -89,14 +83,14 @@ func (k *keeper) forget(ctx context.Context, tenant string, sessions []string) (
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	count, err := k.pipeline.Forget(ctx, tenant, sessions)
-	if file, isFile := k.store.(compactor); isFile && err == nil {
+	if file, isFile := k.store.(store.Compactor); isFile && err == nil {
 		k.residue = true
 		err = k.rewrite(ctx, file)
 	}
 	return count, err
 }
 
-func (k *keeper) rewrite(ctx context.Context, file compactor) error {
+func (k *keeper) rewrite(ctx context.Context, file store.Compactor) error {
 	if err := file.Compact(ctx); err != nil {
 		return fmt.Errorf("removed text is still in the file's free pages: %w", err)
 	}

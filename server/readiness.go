@@ -17,9 +17,6 @@ const (
 	pingTimeout = 2 * time.Second
 )
 
-// pinger is a store that is elsewhere, and may stop answering.
-type pinger interface{ Ping(context.Context) error }
-
 // followStore keeps readiness in step with the store.
 func (f *front) followStore(ctx context.Context) {
 	for ready := true; ctx.Err() == nil; {
@@ -38,7 +35,7 @@ func (f *front) followStore(ctx context.Context) {
 func (f *front) ping(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
-	if remote, ok := f.service.store.(pinger); ok {
+	if remote, ok := f.service.store.(store.Pinger); ok {
 		return remote.Ping(ctx)
 	}
 	_, err := f.service.store.Stats(ctx, store.DefaultTenant)

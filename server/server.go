@@ -44,7 +44,7 @@ func New(s store.Store, options Options) *Server {
 	if options.Config == nil {
 		current = config.Watch(options.ConfigFile, home.Dir(options.Home)).Current
 	}
-	stopping, stages := make(chan struct{}), pipeline.New(&quotaStore{Store: s}, now, current)
+	stopping, stages := make(chan struct{}), pipeline.New(withQuota(s), now, current)
 	return &Server{idleExit: options.IdleExit, service: &service{
 		store: s, pipeline: stages, config: current, started: time.Now(), keeper: &keeper{store: s, pipeline: stages},
 		stopping: stopping, stop: sync.OnceFunc(func() { close(stopping) }),
