@@ -52,6 +52,7 @@ linters:
           files: ["${base-path}/client/*.go", "!$test"]
           allow:
             - github.com/ibid/ibid/api
+            - github.com/ibid/ibid/internal/enumword
             - github.com/ibid/ibid/internal/home
             - github.com/ibid/ibid/internal/launch
             - github.com/ibid/ibid/internal/missed

@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/enumword"
 )
 
 // ToolResult is a tool's output on its way to the model.
@@ -109,7 +110,7 @@ func budgetOf(budget *ibidv1.Budget) Budget {
 	for _, limit := range budget.GetLimits() {
 		b.Limits = append(b.Limits, Limit{
 			Name: limit.GetName(), Used: int64(limit.GetUsedTokens()), Max: int64(limit.GetLimitTokens()),
-			State: strings.ToLower(strings.TrimPrefix(limit.GetState().String(), "LIMIT_STATE_")),
+			State: enumword.LimitState(limit.GetState()),
 		})
 	}
 	return b
@@ -210,9 +211,7 @@ func (r *Reply) take(response *ibidv1.TransformToolResultResponse) error {
 		}
 		r.Text = strings.Join(r.Blocks, "\n")
 	}
-	if reason := response.GetPassReason(); reason != ibidv1.PassReason_PASS_REASON_UNSPECIFIED {
-		r.PassReason = strings.ToLower(strings.TrimPrefix(reason.String(), "PASS_REASON_"))
-	}
+	r.PassReason = enumword.PassReason(response.GetPassReason())
 	r.References, r.FirstLine, r.Budget = references, int(response.GetFirstLine()), budgetOf(response.GetBudget())
 	r.TokensIn, r.TokensOut = int(response.GetTokensIn()), int(response.GetTokensOut())
 	for _, stage := range response.GetStages() {

@@ -2,7 +2,6 @@ package server
 
 import (
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,6 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/enumword"
 )
 
 // metrics have no label that a caller chooses, so their number is bounded.
@@ -56,7 +56,7 @@ func (m *metrics) observe(method string, took time.Duration, response any, err e
 		m.tokens.WithLabelValues("out").Add(float64(response.GetTokensOut()))
 		reason := response.GetPassReason()
 		if reason != ibidv1.PassReason_PASS_REASON_UNSPECIFIED {
-			m.passed.WithLabelValues(strings.ToLower(strings.TrimPrefix(reason.String(), "PASS_REASON_"))).Inc()
+			m.passed.WithLabelValues(enumword.PassReason(reason)).Inc()
 		}
 		for _, stage := range response.GetStages() {
 			if reason != ibidv1.PassReason_PASS_REASON_OBSERVING {

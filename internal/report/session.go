@@ -2,11 +2,11 @@ package report
 
 import (
 	"cmp"
-	"strings"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/budget"
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/enumword"
 	"github.com/ibid/ibid/internal/report/timeline"
 )
 
@@ -116,11 +116,7 @@ func PassReason(entry *timeline.Entry) string {
 	if entry.Reply == nil {
 		return notAsked
 	}
-	reason := ibidv1.PassReason(entry.Reply.GetPassReason())
-	if reason == ibidv1.PassReason_PASS_REASON_UNSPECIFIED {
-		return ""
-	}
-	return strings.ToLower(strings.TrimPrefix(reason.String(), "PASS_REASON_"))
+	return enumword.PassReason(ibidv1.PassReason(entry.Reply.GetPassReason()))
 }
 
 // LimitOf says where the limit with this name stands. use has only its amount.
@@ -130,7 +126,7 @@ func LimitOf(name string, limits config.Budget, use budget.Use) *Limit {
 		if assessed.GetName() == name {
 			limit.Limit = int64(assessed.GetLimitTokens())
 			limit.Left = max(limit.Limit-limit.Used, 0)
-			limit.State = strings.ToLower(strings.TrimPrefix(assessed.GetState().String(), "LIMIT_STATE_"))
+			limit.State = enumword.LimitState(assessed.GetState())
 		}
 	}
 	return limit
