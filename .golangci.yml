@@ -65,11 +65,12 @@ linters:
             - { pkg: github.com/ibid/ibid/internal/bench, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/client, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/server, desc: "imports run one way: see CONTRIBUTING.md" }
+            - { pkg: github.com/ibid/ibid/internal/service, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/internal/daemon, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/store/, desc: "imports run one way: see CONTRIBUTING.md" }
         # The server is handed its store.
         server:
-          files: ["${base-path}/server/**", "!$test"]
+          files: ["${base-path}/server/**", "${base-path}/internal/service/**", "!$test"]
           deny:
             - { pkg: github.com/ibid/ibid/internal/bench, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/client, desc: "imports run one way: see CONTRIBUTING.md" }
@@ -81,6 +82,7 @@ linters:
           deny:
             - { pkg: github.com/ibid/ibid/internal/bench, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/server, desc: "imports run one way: see CONTRIBUTING.md" }
+            - { pkg: github.com/ibid/ibid/internal/service, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/store, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/tokens, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/internal/pipeline, desc: "imports run one way: see CONTRIBUTING.md" }

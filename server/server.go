@@ -2,14 +2,21 @@
 package server
 
 import (
-	"sync"
+	"context"
+	"crypto/tls"
+	"net"
 	"time"
+
+	"google.golang.org/grpc"
 
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/pipeline"
+	"github.com/ibid/ibid/internal/service"
 	"github.com/ibid/ibid/store"
 )
+
+// ErrNeedsTLS means that a TCP listener reaches beyond loopback in plain text.
+var ErrNeedsTLS = service.ErrNeedsTLS
 
 // Options configures a Server. The zero value is ready to use.
 type Options struct {
@@ -20,33 +27,44 @@ type Options struct {
 	// Home, if set, is the folder in which "ibid pause" acts, and plugins learn that
 	// redaction is on.
 	Home string
-	// Config, if set, is used in place of the file and the environment. Only
-	// ibid's own commands can make one.
-	Config *config.Config
 	// Now reads the clock. It defaults to time.Now.
 	Now func() time.Time
 }
 
 // Server answers the API from one store, which its caller opens and closes.
-type Server struct {
-	service  *service
-	idleExit time.Duration
-}
+type Server struct{ inner *service.Server }
 
 // New returns a server. Use Serve to put it on a socket, or Conn to call it in
 // this process.
 func New(s store.Store, options Options) *Server {
-	now := options.Now
-	if now == nil {
-		now = time.Now
-	}
-	current := func() *config.Config { return options.Config }
-	if options.Config == nil {
-		current = config.Watch(options.ConfigFile, home.Dir(options.Home)).Current
-	}
-	stopping, stages := make(chan struct{}), pipeline.New(withQuota(s), now, current)
-	return &Server{idleExit: options.IdleExit, service: &service{
-		store: s, pipeline: stages, config: current, started: time.Now(), keeper: &keeper{store: s, pipeline: stages},
-		stopping: stopping, stop: sync.OnceFunc(func() { close(stopping) }),
-	}}
+	watcher := config.Watch(options.ConfigFile, home.Dir(options.Home))
+	return &Server{service.New(s, service.Options{IdleExit: options.IdleExit, Config: watcher.Current, Now: options.Now})}
+}
+
+// Conn returns a connection that calls the server in this process, with no
+// socket. Pass it to the client as Options.Conn.
+func (s *Server) Conn() grpc.ClientConnInterface { return s.inner.Conn() }
+
+// Collect removes now what Serve removes every 15 minutes: text that is neither a
+// source nor needed by a marker, and whatever has expired.
+func (s *Server) Collect(ctx context.Context) error { return s.inner.Collect(ctx) }
+
+// Listeners are where a server answers. Any may be nil.
+type Listeners struct {
+	// GRPC, with health and reflection, and HTTP, with the same API as JSON, trust
+	// every caller. They must be private unix sockets.
+	GRPC, HTTP net.Listener
+	// TCP serves both protocols to the holders of the config's tokens.
+	TCP net.Listener
+	// TLS is for TCP, and may be nil only on loopback.
+	TLS *tls.Config
+}
+
+// Close closes them all.
+func (l Listeners) Close() { service.Listeners(l).Close() }
+
+// Serve answers until ctx ends, Stop is called or the server has been idle. It
+// lets calls in progress finish, and closes the listeners.
+func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
+	return s.inner.Serve(ctx, service.Listeners(listeners))
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/ibid/ibid/internal/report"
 	"github.com/ibid/ibid/internal/report/page"
 	"github.com/ibid/ibid/internal/report/timeline"
-	"github.com/ibid/ibid/server"
+	"github.com/ibid/ibid/internal/service"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/memstore"
 )
@@ -73,8 +73,9 @@ func (r *run) play(ctx context.Context, profile config.Profile, events []event.E
 	p := &played{profile: profile, events: events, store: memstore.New()}
 	p.filters = profile != config.Exact && profile != config.Observe ||
 		slices.ContainsFunc(r.inert.Rules, func(rule config.Rule) bool { return rule.Profile != "" })
+	inert := func() *config.Config { return r.inert }
 	c, err := client.New(client.Options{
-		Conn: server.New(p.store, server.Options{Config: r.inert}).Conn(), Profile: string(profile), Timeout: noDeadline, ManualConfirm: true,
+		Conn: service.New(p.store, service.Options{Config: inert}).Conn(), Profile: string(profile), Timeout: noDeadline, ManualConfirm: true,
 	})
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package server
+package service
 
 import (
 	"context"
@@ -46,8 +46,7 @@ func (k *keeper) run(ctx context.Context) {
 	}
 }
 
-// Collect removes now what Serve removes every 15 minutes: text that is neither a
-// source nor needed by a marker, and whatever has expired.
+// Collect runs one collection now.
 func (s *Server) Collect(ctx context.Context) error { return s.service.keeper.collect(ctx) }
 
 func (k *keeper) collect(ctx context.Context) error {

@@ -1,4 +1,4 @@
-package server
+package service
 
 import (
 	"context"
@@ -12,8 +12,7 @@ import (
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 )
 
-// Conn returns a connection that calls the server in this process, with no
-// socket. Pass it to the client as Options.Conn.
+// Conn calls the server in this process.
 func (s *Server) Conn() grpc.ClientConnInterface { return localConn{s.service} }
 
 type localConn struct{ service *service }

@@ -1,4 +1,4 @@
-package server
+package service
 
 import (
 	"context"
@@ -16,15 +16,10 @@ const finishTime = 5 * time.Second
 // ErrNeedsTLS means that a TCP listener reaches beyond loopback in plain text.
 var ErrNeedsTLS = errors.New("listening beyond loopback needs TLS")
 
-// Listeners are where a server answers. Any may be nil.
+// Listeners is server.Listeners, which says what each is for.
 type Listeners struct {
-	// GRPC, with health and reflection, and HTTP, with the same API as JSON, trust
-	// every caller. They must be private unix sockets.
-	GRPC, HTTP net.Listener
-	// TCP serves both protocols to the holders of the config's tokens.
-	TCP net.Listener
-	// TLS is for TCP, and may be nil only on loopback.
-	TLS *tls.Config
+	GRPC, HTTP, TCP net.Listener
+	TLS             *tls.Config
 }
 
 func (l Listeners) check() error {
