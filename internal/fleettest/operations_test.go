@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -141,6 +142,9 @@ func TestOperations(t *testing.T) {
 
 		m := newMachine(t, url("old"))
 		m.run("import", file.Name())
+		if out := m.run("status", "--json"); !regexp.MustCompile(`(?s)"running": ?false.*"sessions": ?2,`).MatchString(out) {
+			t.Errorf("with no service, the status is %s", out)
+		}
 		s := m.serve()
 		// Those sessions are the local user's, so this client has no token.
 		c, err := client.New(client.Options{Home: s.home, NoAutoStart: true, Timeout: Patience, ManualConfirm: true})

@@ -46,9 +46,6 @@ func (p *Process) Kill() {
 	<-p.ended
 }
 
-// Signal sends the process a signal.
-func (p *Process) Signal(signal os.Signal) error { return p.command.Process.Signal(signal) }
-
 // Log returns what the process has written.
 func (p *Process) Log() string {
 	text, _ := os.ReadFile(p.log)
