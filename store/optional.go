@@ -8,7 +8,7 @@ import "context"
 // IDMaker is a store that chooses its references' ids, as one does whose ids lead
 // to their session's shard.
 type IDMaker interface {
-	// NewID returns 12 to 20 decimal digits that cannot be guessed, the first not
+	// NewID returns 12 or more decimal digits that cannot be guessed, the first not
 	// zero. The id may be taken: Commit then refuses it.
 	NewID(Session) string
 }
