@@ -68,6 +68,7 @@ export interface Events {
   "session.append": [{ message: Message; origin: { tool?: string }; agentId?: string }, unknown];
   "session.compact": [{ trigger: string; agentId?: string }, { messages?: Row[] }];
   "prompt.submit": [{ text: string; command?: object; isMeta?: true; turnId?: string }, unknown];
+  "turn.complete": [{ agentId?: string }, unknown];
   "http.fetch": [{ init?: { body?: unknown } }, unknown];
   "tool.offer": [object, { isOffered: boolean }];
   "tool.call": [{ tool: string; tool_use_id?: string; agentId?: string; [argument: string]: unknown }, unknown];

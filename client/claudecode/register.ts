@@ -20,6 +20,7 @@ export function register(on: On): void {
   on("prompt.submit", submit);
   on("tool.call", call);
   on("session.append", { door: "tool-result" }, append);
+  on("turn.complete", complete);
   on("session.compact", compact);
   on("http.fetch", { url: /\/v1\/messages(\?|$)|:(streamR|r)awPredict|\/invoke/ }, watchRequest);
   // That is `ibid mcp`, for the classic hooks. One definition of the tool is enough.
@@ -95,7 +96,6 @@ async function append($: Engine, e: Input<"session.append">, next: Next<"session
   if (!reader) return next(e);
   if (!e.agentId) reader.settings.windowTokens = (await $.session.usage().catch(() => undefined))?.context.window;
   const calls = callsIn(messages);
-  const live = (): Item[] => itemsOf(messages).filter(({ callId }) => !cleared.has(callId));
   const transform = async (block: Block): Promise<Block> => {
     const blocks = block.type === "tool_result" ? textsOf(block) : [];
     if (blocks.length === 0) return block;
@@ -106,11 +106,22 @@ async function append($: Engine, e: Input<"session.append">, next: Next<"session
       args: made?.input,
       isError: block.is_error,
     };
-    return withReply(block, await reader.transform({ ...result, blocks }, live));
+    return withReply(block, await reader.transform({ ...result, blocks }, () => liveItems(messages)));
   };
   const original = blocksOf(e.message.content);
   const content = await Promise.all(original.map(transform));
   return next(content.every((block, at) => block === original[at]) ? e : { ...e, message: { ...e.message, content } });
+}
+
+function liveItems(messages: Message[]): Item[] {
+  return itemsOf(messages).filter(({ callId }) => !cleared.has(callId));
+}
+
+/** No later result may come to confirm the turn's last ones, and until then they count as saving nothing. */
+async function complete($: Engine, e: Input<"turn.complete">, next: Next<"turn.complete">): Answer<"turn.complete"> {
+  const [reader, messages] = await Promise.all([readerOf($, e.agentId), messagesOf($, e.agentId)]);
+  if (messages.length > 0) await reader?.holds(liveItems(messages));
+  return next(e);
 }
 
 /** It only reads the request's body. */

@@ -84,6 +84,13 @@ async function admit(ibid: Ibid, prompt: string, scope: Scope): Promise<RunDecis
   return blockReason ? { outcome: "block", reason: "ibid", message: blockReason } : { outcome: "pass" };
 }
 
+/** No later result may come to confirm the run's last ones, and until then they count as saving nothing. */
+async function finish(ibid: Ibid, scope: Scope): Promise<void> {
+  const run = findRun(scope);
+  endRun(scope);
+  if (run?.hadResult) await readerFor(ibid, scope).holds(liveItems(run));
+}
+
 function expandToolFor(ibid: Ibid): Tool {
   return {
     name: expandTool.name,
@@ -129,7 +136,7 @@ function register(api: Api): void {
   for (const loss of ["before_compaction", "after_compaction", "before_reset"] as const) {
     api.on(loss, (_event, scope) => loseHistory(scope));
   }
-  api.on("agent_end", (_event, scope) => endRun(scope));
+  api.on("agent_end", (_event, scope) => finish(ibid, scope).catch(() => undefined));
 }
 
 export default { id: "ibid", name: "ibid", register };

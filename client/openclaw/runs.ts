@@ -15,6 +15,7 @@ export interface Run {
   unclaimed: Message[];
   /** Calls whose result has passed through this run, and is not stored yet. */
   awaited: Set<string>;
+  hadResult?: boolean;
   call: ModelCall;
 }
 
@@ -80,6 +81,7 @@ export function noteResult(run: Run, callId: string): void {
   const at = run.unclaimed.findLastIndex((message) => callsIn(message).some(({ id }) => id === callId));
   if (at >= 0) run.messages.push(...run.unclaimed.splice(at, 1));
   run.awaited.add(callId);
+  run.hadResult = true;
 }
 
 /** A later run may show an id without its punctuation, and shortened. */

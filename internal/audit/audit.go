@@ -72,8 +72,11 @@ func (c *Context) read() []string {
 // appendViews takes a string that the text ends inside as closed there.
 func appendViews(views []string, text string, depth int) []string {
 	const shortest = 40
-	views = append(views, marker.Split(text, -1)...)
+	start, at := 0, 0
 	for line := range strings.Lines(text) {
+		if at += len(line); strings.HasPrefix(line, "[ibid ") && marker.MatchString(line) {
+			views, start = append(views, text[start:at-len(line)]), at
+		}
 		for open := strings.IndexByte(line, '"'); open >= 0 && depth > 0; open = strings.IndexByte(line, '"') {
 			end := open + 1
 			for ; end < len(line) && line[end] != '"'; end++ {
@@ -88,7 +91,7 @@ func appendViews(views []string, text string, depth int) []string {
 			line = line[min(end+1, len(line)):]
 		}
 	}
-	return views
+	return append(views, text[start:])
 }
 
 // has reports whether a view holds text, at any depth of escaping.

@@ -52,7 +52,7 @@ func TestAFaultIsNamedWithItsLineAndTheRestApplies(t *testing.T) {
 	for bad, want := range map[string]string{
 		"profle = 'exact'":                        `line 2: unknown key "profle"`,
 		"profile = 'tiny'":                        `line 2: unknown profile "tiny"`,
-		"profile = exact":                         "line 2: ",
+		"profile = exact":                         "text needs quotes",
 		"profile = 3":                             "line 2: ",
 		"horizon_tokens = -1":                     "line 2: ",
 		"horizon_tokens = 'many'":                 "line 2: the value has the wrong type",
@@ -94,9 +94,10 @@ func TestTheEnvironmentOverridesTheFile(t *testing.T) {
 	t.Setenv("IBID_PROFILE", "exact")
 	t.Setenv("IBID_LEAN_MAX_LINES", "lots")
 	t.Setenv("IBID_COMMAND_RUN", `["a", "b"]`)
+	t.Setenv("IBID_SERVE_METRICS_TOKEN_SHA256", string(DigestOf("x")))
 	t.Setenv("IBID_COMMAND_TIMEOUT", "3s")
 	c := Load(save(t, sample+"[[rule]]\ntool = '*'\nprofile = 'lean'"))
-	if setting(c, "profile").From != "IBID_PROFILE" || c.PolicyFor("x", "").Profile != Exact || c.Lean.MaxLines != 50 ||
+	if setting(c, "profile").From != "IBID_PROFILE" || c.PolicyFor("x", "").Profile != Exact || c.Lean.MaxLines != 50 || c.Serve.MetricsToken == "" ||
 		!reflect.DeepEqual(c.Command.Run, []string{"a", "b"}) || c.Command.Timeout.Duration != 3*time.Second {
 		t.Errorf("%+v", c)
 	}

@@ -30,7 +30,9 @@ func decode(data []byte, c *Config) (line int, cause string) {
 	}
 	cause = strings.TrimPrefix(err.Error(), "toml: ")
 	if kind, _, found := strings.Cut(cause, " into struct field"); found {
-		cause = "the value has the wrong type (" + strings.TrimPrefix(kind, "cannot decode TOML ") + ")"
+		cause = "the value has the wrong type (" + strings.TrimPrefix(kind, "cannot decode TOML ") + "); ibid config shows its form"
+	} else if strings.HasPrefix(cause, "unexpected character") && strings.Contains(cause, "value") {
+		cause += "; text needs quotes"
 	}
 	return line, cause
 }

@@ -26,7 +26,7 @@ func (c *Config) Settings() []Setting { return c.appendSettings(nil, "", reflect
 
 func (c *Config) appendSettings(settings []Setting, prefix string, table reflect.Value) []Setting {
 	for field, value := range table.Fields() {
-		name := field.Tag.Get("toml")
+		name, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
 		if name == "" || name == "-" {
 			continue
 		}

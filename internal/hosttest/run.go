@@ -35,7 +35,7 @@ var scenarios = []scenario{
 	{name: "service missing", play: serviceMissing},
 	{name: "service hung", play: serviceHung},
 	{name: "compaction while the service is down", play: compactionWhileDown},
-	{name: "remote service", play: remoteService},
+	{name: "shared service", play: remoteService},
 	{name: "second plugin before", play: rivalPlugin(RivalBefore), rival: RivalBefore},
 	{name: "second plugin after", play: rivalPlugin(RivalAfter), rival: RivalAfter},
 	{name: "input rewritten", play: inputRewritten},

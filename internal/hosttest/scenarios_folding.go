@@ -3,12 +3,14 @@
 package hosttest
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ibid/ibid/dedup"
 )
@@ -18,9 +20,24 @@ const fileLines = 60
 func reread(s *Scene) {
 	f := s.File("a.txt", fileLines)
 	first, second := new(s.Read(f.Path)), new(s.Read(f.Path))
+	before := s.markersCredited()
 	s.Turn(Do(first), After(func() { s.Save(f) }, Do(second)))
 	s.WantWhole(first, f)
 	s.WantFolded(second, f)
+	// A host may answer before its last hook has run.
+	for deadline := time.Now().Add(turnTime / 6); s.markersCredited() == before; time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.T.Fatal("the report does not count the turn's last result")
+		}
+	}
+}
+
+func (s *Scene) markersCredited() int {
+	var report struct{ References int }
+	if err := json.Unmarshal([]byte(s.Ibid(s.T, "report", "--json")), &report); err != nil {
+		s.T.Fatal(err)
+	}
+	return report.References
 }
 
 func editThenReread(s *Scene) {
