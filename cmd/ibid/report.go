@@ -101,13 +101,7 @@ func (f *outputFlags) checkPage() error {
 
 // savePage replaces the file whole, with one that only its owner can read.
 func (f *outputFlags) savePage(write func(io.Writer) error) error {
-	file, err := os.CreateTemp(filepath.Dir(f.html), ".ibid-*.html")
-	if err == nil {
-		defer os.Remove(file.Name())
-		if err = errors.Join(write(file), file.Close()); err == nil {
-			err = os.Rename(file.Name(), f.html)
-		}
-	}
+	err := writePrivately(f.html, write)
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("--html %s: %w", f.html, failed.Err)
 	}
