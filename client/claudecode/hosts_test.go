@@ -54,8 +54,8 @@ func testVersion(t *testing.T, version string) {
 		}
 	})
 	if !d.classic() {
-		t.Run("remote service with a CA that the host lacks", func(t *testing.T) { leftToClassicHooks(t, d, "NODE_EXTRA_CA_CERTS=") })
-		t.Run("remote service beside a proxy", func(t *testing.T) {
+		t.Run("shared service with a CA that the host lacks", func(t *testing.T) { leftToClassicHooks(t, d, "NODE_EXTRA_CA_CERTS=") })
+		t.Run("shared service beside a proxy", func(t *testing.T) {
 			leftToClassicHooks(t, d, "HTTPS_PROXY="+d.ModelURL, "NO_PROXY=127.0.0.1")
 		})
 		t.Run("a prompt over 4 MiB", func(t *testing.T) { hugePrompt(NewScene(t, d.World, d, Options{})) })
