@@ -41,7 +41,7 @@ type keptStore struct {
 
 type storeCounts struct {
 	Sessions     int `json:"sessions"`
-	References   int `json:"references"`
+	Markers      int `json:"markers"`
 	Chunks       int `json:"chunks"`
 	LogicalBytes int `json:"logical_bytes"`
 	StoredBytes  int `json:"stored_bytes"`
@@ -125,7 +125,7 @@ func TestKeptStoresOpenWhole(t *testing.T) {
 			}
 			s.install(zipped)
 			wantAll(t, step("", "check"), "is sound")
-			if got := decode[storeCounts](t, step("", "status", "--json")); got != kept.Counts || got.References != len(kept.Markers) {
+			if got := decode[storeCounts](t, step("", "status", "--json")); got != kept.Counts || got.Markers != len(kept.Markers) {
 				t.Errorf("status gave %+v, want %+v with %d references", got, kept.Counts, len(kept.Markers))
 			}
 			if got := decode[reportTotals](t, step("", "report", "--json")); got != kept.Totals || got.Markers == 0 {

@@ -153,7 +153,7 @@ func TestAReplyThatCameTooLateIsNotCountedAsDelivered(t *testing.T) {
 	shut.Store(true)
 	late := a.read(file(0, 60))
 	shut.Store(false)
-	if status, _ := direct.Status(t.Context()); late.Err == nil || status.GetReferences() != 1 {
+	if status, _ := direct.Status(t.Context()); late.Err == nil || status.GetMarkers() != 1 {
 		t.Fatalf("the service must have folded it, unheard: %v, %v", late.Err, status)
 	}
 	next := a.read(file(0, 60))

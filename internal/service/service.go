@@ -65,7 +65,7 @@ func (s *service) GetStatus(ctx context.Context, _ *ibidv1.GetStatusRequest) (*i
 	}
 	return &ibidv1.GetStatusResponse{
 		Pid: uint32(os.Getpid()), Version: version.String(), Uptime: durationpb.New(time.Since(s.started)),
-		Sessions: uint64(stats.Sessions), References: uint64(stats.References), Chunks: uint64(stats.Chunks),
+		Sessions: uint64(stats.Sessions), Markers: uint64(stats.References), Chunks: uint64(stats.Chunks),
 		LogicalBytes: uint64(stats.LogicalBytes), StoredBytes: uint64(stats.StoredBytes),
 	}, nil
 }

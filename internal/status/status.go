@@ -26,7 +26,7 @@ type Status struct {
 	UptimeSeconds int64  `json:"uptime_seconds"`
 	Home          string `json:"home"`
 	Sessions      uint64 `json:"sessions"`
-	References    uint64 `json:"references"`
+	Markers       uint64 `json:"markers"`
 	Chunks        uint64 `json:"chunks"`
 	LogicalBytes  uint64 `json:"logical_bytes"`
 	StoredBytes   uint64 `json:"stored_bytes"`
@@ -49,7 +49,7 @@ func readService(ctx context.Context, c *client.Client, dir home.Dir) (Status, e
 		stats, restErr := daemon.StatsAtRest(ctx, dir)
 		if !errors.Is(restErr, daemon.ErrRunning) {
 			return Status{
-				Sessions: uint64(stats.Sessions), References: uint64(stats.References),
+				Sessions: uint64(stats.Sessions), Markers: uint64(stats.References),
 				Chunks: uint64(stats.Chunks), LogicalBytes: uint64(stats.LogicalBytes), StoredBytes: uint64(stats.StoredBytes),
 			}, restErr
 		}
@@ -57,7 +57,7 @@ func readService(ctx context.Context, c *client.Client, dir home.Dir) (Status, e
 	}
 	return Status{
 		Running: true, PID: live.GetPid(), Version: live.GetVersion(), UptimeSeconds: live.GetUptime().GetSeconds(),
-		Sessions: live.GetSessions(), References: live.GetReferences(),
+		Sessions: live.GetSessions(), Markers: live.GetMarkers(),
 		Chunks: live.GetChunks(), LogicalBytes: live.GetLogicalBytes(), StoredBytes: live.GetStoredBytes(),
 	}, err
 }
@@ -75,7 +75,7 @@ func (s Status) Print(w io.Writer) error {
 	fmt.Fprintf(table, "service\t%s\n", terminal.Line(service))
 	fmt.Fprintf(table, "folder\t%s\n", terminal.Line(s.Home))
 	fmt.Fprintf(table, "sessions\t%s\n", terminal.Number(s.Sessions))
-	fmt.Fprintf(table, "markers\t%s\n", terminal.Number(s.References))
+	fmt.Fprintf(table, "markers\t%s\n", terminal.Number(s.Markers))
 	fmt.Fprintf(table, "text\t%s bytes, kept as %s bytes in %s chunks\n",
 		terminal.Number(s.LogicalBytes), terminal.Number(s.StoredBytes), terminal.Number(s.Chunks))
 	for _, count := range s.Missed {

@@ -2401,13 +2401,13 @@ func (*GetStatusRequest) Descriptor() ([]byte, []int) {
 }
 
 type GetStatusResponse struct {
-	state      protoimpl.MessageState `protogen:"open.v1"`
-	Pid        uint32                 `protobuf:"varint,1,opt,name=pid,proto3" json:"pid,omitempty"`
-	Version    string                 `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
-	Uptime     *durationpb.Duration   `protobuf:"bytes,3,opt,name=uptime,proto3" json:"uptime,omitempty"`
-	Sessions   uint64                 `protobuf:"varint,4,opt,name=sessions,proto3" json:"sessions,omitempty"`
-	References uint64                 `protobuf:"varint,5,opt,name=references,proto3" json:"references,omitempty"`
-	Chunks     uint64                 `protobuf:"varint,6,opt,name=chunks,proto3" json:"chunks,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Pid      uint32                 `protobuf:"varint,1,opt,name=pid,proto3" json:"pid,omitempty"`
+	Version  string                 `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
+	Uptime   *durationpb.Duration   `protobuf:"bytes,3,opt,name=uptime,proto3" json:"uptime,omitempty"`
+	Sessions uint64                 `protobuf:"varint,4,opt,name=sessions,proto3" json:"sessions,omitempty"`
+	Markers  uint64                 `protobuf:"varint,5,opt,name=markers,proto3" json:"markers,omitempty"`
+	Chunks   uint64                 `protobuf:"varint,6,opt,name=chunks,proto3" json:"chunks,omitempty"`
 	// The size of all text recorded, repeats included.
 	LogicalBytes uint64 `protobuf:"varint,7,opt,name=logical_bytes,json=logicalBytes,proto3" json:"logical_bytes,omitempty"`
 	// The size of the distinct chunks as they are kept.
@@ -2474,9 +2474,9 @@ func (x *GetStatusResponse) GetSessions() uint64 {
 	return 0
 }
 
-func (x *GetStatusResponse) GetReferences() uint64 {
+func (x *GetStatusResponse) GetMarkers() uint64 {
 	if x != nil {
-		return x.References
+		return x.Markers
 	}
 	return 0
 }
@@ -2760,15 +2760,13 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x03all\x18\x02 \x01(\bR\x03all\",\n" +
 	"\x0eForgetResponse\x12\x1a\n" +
 	"\bsessions\x18\x01 \x01(\rR\bsessions\"\x12\n" +
-	"\x10GetStatusRequest\"\x8e\x02\n" +
+	"\x10GetStatusRequest\"\x88\x02\n" +
 	"\x11GetStatusResponse\x12\x10\n" +
 	"\x03pid\x18\x01 \x01(\rR\x03pid\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x121\n" +
 	"\x06uptime\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x06uptime\x12\x1a\n" +
-	"\bsessions\x18\x04 \x01(\x04R\bsessions\x12\x1e\n" +
-	"\n" +
-	"references\x18\x05 \x01(\x04R\n" +
-	"references\x12\x16\n" +
+	"\bsessions\x18\x04 \x01(\x04R\bsessions\x12\x18\n" +
+	"\amarkers\x18\x05 \x01(\x04R\amarkers\x12\x16\n" +
 	"\x06chunks\x18\x06 \x01(\x04R\x06chunks\x12#\n" +
 	"\rlogical_bytes\x18\a \x01(\x04R\flogicalBytes\x12!\n" +
 	"\fstored_bytes\x18\b \x01(\x04R\vstoredBytes\"\r\n" +
