@@ -5,6 +5,7 @@ package tokens
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -23,6 +24,7 @@ type Counter struct {
 	vocab   *vocab
 	classes *classTable
 	split   splitFunc
+	recents chan *recent
 }
 
 // encodingState is what a process caches for one encoding.
@@ -80,7 +82,11 @@ func (e *encodingState) newCounter() (*Counter, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load the %s vocabulary: %w", e.name, err)
 	}
-	return &Counter{name: e.name, vocab: v, classes: newClassTable(), split: e.split}, nil
+	c := &Counter{name: e.name, vocab: v, classes: newClassTable(), split: e.split, recents: make(chan *recent, maxRecents)}
+	for range min(runtime.GOMAXPROCS(0), maxRecents) {
+		c.recents <- new(recent)
+	}
+	return c, nil
 }
 
 // Name returns the name of the encoding.
@@ -95,10 +101,20 @@ func (c *Counter) Count(text string) int {
 	if !utf8.ValidString(text) {
 		text = replaceInvalid(text)
 	}
+	var cache *recent
+	select {
+	case cache = <-c.recents:
+		defer func() { c.recents <- cache }()
+	default:
+	}
 	total := 0
 	for text != "" {
 		n := c.split(c.classes, text)
-		total += c.vocab.count(text[:n])
+		if cache != nil && n > 1 && n <= maxRecentPiece && len(text) >= 16 {
+			total += cache.count(c.vocab, text, n)
+		} else {
+			total += c.vocab.count(text[:n])
+		}
 		text = text[n:]
 	}
 	return total

@@ -8,6 +8,8 @@ const (
 	noRank = 1<<rankBits - 1
 	// maxTokenLen lets the merge keep a length in a byte. The longest real token has 128.
 	maxTokenLen = 255
+	// golden spreads a word's bits by multiplication.
+	golden = 0x9e3779b97f4a7c15
 )
 
 // vocab maps a token's bytes to its rank. It is a few flat arrays rather than
@@ -82,7 +84,6 @@ func hash(s string) (index, tag uint32) {
 	default:
 		h = xxhash.Sum64String(s)
 	}
-	const golden = 0x9e3779b97f4a7c15
 	h = (h ^ h>>29 + uint64(len(s))<<56) * golden
 	return uint32(h >> 44), uint32(h)>>rankBits | 1
 }

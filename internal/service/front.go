@@ -42,8 +42,8 @@ func newFront(s *service) *front {
 	return f
 }
 
-func (f *front) newGRPCServer() *grpc.Server {
-	rpc := grpc.NewServer(grpc.MaxRecvMsgSize(ibidv1.MaxMessageBytes), grpc.UnaryInterceptor(f.intercept), grpc.WaitForHandlers(true))
+func (f *front) newGRPCServer(options ...grpc.ServerOption) *grpc.Server {
+	rpc := grpc.NewServer(append(options, grpc.MaxRecvMsgSize(ibidv1.MaxMessageBytes), grpc.UnaryInterceptor(f.intercept), grpc.WaitForHandlers(true))...)
 	ibidv1.RegisterIbidServiceServer(rpc, f.service)
 	healthpb.RegisterHealthServer(rpc, f.health)
 	reflection.Register(rpc)

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"runtime"
 	"sync"
 	"time"
+
+	"google.golang.org/grpc"
 )
 
 // finishTime is how long calls in progress get to finish. A health watch never would.
@@ -48,7 +51,9 @@ func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 		return err
 	}
 	f := newFront(s.service)
-	rpc, local, remote := f.newGRPCServer(), f.newLocalServer(), f.newTCPServer(listeners.TLS)
+	// A worker keeps the stack that it has grown.
+	rpc := f.newGRPCServer(grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))))
+	local, remote := f.newLocalServer(), f.newTCPServer(listeners.TLS)
 
 	var running sync.WaitGroup
 	defer running.Wait()

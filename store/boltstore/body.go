@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/ibid/ibid/store"
@@ -53,13 +54,19 @@ type body struct {
 	sequence uint64
 	held     bool
 
+	// brief means that it will soon be packed, so it is only worth a quick compression.
+	brief    bool
 	encoding byte
 	encoded  []byte
 }
 
 // encode makes b ready to be written, unless there is no need.
 func (b *body) encode() (err error) {
-	if !b.held && b.encoded == nil {
+	switch {
+	case b.held || b.encoded != nil:
+	case b.brief:
+		b.encoding, b.encoded = encodingS2, s2.Encode(nil, b.Data)
+	default:
 		b.encoding, b.encoded, err = bodyEncoder.compress(b.Data)
 	}
 	return err
@@ -87,6 +94,12 @@ func decompress(value []byte) ([]byte, error) {
 	switch encoding, encoded := value[0], value[1:]; encoding {
 	case encodingRaw:
 		return bytes.Clone(encoded), nil
+	case encodingS2:
+		data, err := s2.Decode(nil, encoded)
+		if err != nil {
+			return nil, corrupt("decompress: %v", err)
+		}
+		return data, nil
 	case encodingZstd:
 		d, err := decoder()
 		if err != nil {

@@ -22,6 +22,10 @@ func (s *Store) Commit(ctx context.Context, c store.Commit) (store.Version, erro
 	return p.head.version(), nil
 }
 
+// maxBrief is the most chunks in a commit that is small enough for speed to matter
+// more than the few kilobytes that zstd would save until they are packed.
+const maxBrief = 4
+
 // prepared is a commit on its way into a transaction.
 type prepared struct {
 	store.Commit
@@ -52,6 +56,7 @@ func (s *Store) prepare(ctx context.Context, c store.Commit) (*prepared, error) 
 		return nil
 	})
 	for i := 0; i < len(bodies) && err == nil; i++ {
+		bodies[i].brief = len(bodies) <= maxBrief
 		err = bodies[i].encode()
 	}
 	return p, err

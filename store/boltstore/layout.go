@@ -71,6 +71,7 @@ const (
 const (
 	encodingRaw byte = iota
 	encodingZstd
+	encodingS2
 )
 
 func appendName(key []byte, name string) []byte {
