@@ -157,7 +157,7 @@ func TestManyCallersShareOneServiceStartedOnDemand(t *testing.T) {
 		})
 	}
 	group.Wait()
-	if status, err := clients[0].Status(t.Context()); status.GetReferences() != 18 {
+	if status, err := clients[0].Status(t.Context()); status.GetMarkers() != 18 {
 		t.Errorf("got %v, %v", status, err)
 	}
 }
