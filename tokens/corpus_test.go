@@ -16,18 +16,14 @@ type sample struct {
 	Tokens *int   `json:"tokens"` // tiktoken-go's o200k count, where recorded
 }
 
-// corpus reads IBID_CORPUS, a .jsonl.gz file of session events or a directory
-// of them. It returns nil when the variable is unset.
+// corpus reads the event files in $IBID_CORPUS/events, or nothing if that is unset.
 func corpus(tb testing.TB) []sample {
 	tb.Helper()
 	root := os.Getenv("IBID_CORPUS")
 	if root == "" {
 		return nil
 	}
-	paths, _ := filepath.Glob(filepath.Join(root, "*.jsonl.gz"))
-	if len(paths) == 0 {
-		paths = []string{root}
-	}
+	paths, _ := filepath.Glob(filepath.Join(root, "events", "*.jsonl.gz"))
 	var all []sample
 	for _, path := range paths {
 		samples, err := readSamples(path)
@@ -82,6 +78,9 @@ func TestCorpusRecordedCounts(t *testing.T) {
 		}
 		checked++
 		total += *s.Tokens
+	}
+	if checked == 0 {
+		t.Error("the corpus records no counts")
 	}
 	t.Logf("checked %d texts, %d tokens", checked, total)
 }
