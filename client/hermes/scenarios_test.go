@@ -59,7 +59,7 @@ func TestHermes(t *testing.T) {
 			t.Errorf("%v\n%s", err, output)
 		}
 	})
-	t.Run("shared service", func(t *testing.T) {
+	t.Run("remote client", func(t *testing.T) {
 		command := d.Command(d.python(t), "-B", filepath.Join(d.tests, "test_remote.py"))
 		cert, key := testcert.Files(t)
 		other, _ := testcert.Files(t)

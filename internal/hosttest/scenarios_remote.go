@@ -47,7 +47,8 @@ func remoteService(s *Scene) {
 	shared := s.ServeShared(s.T)
 	shared.Configure(s.T, redactConfig)
 	needed := s.install(shared.Variables()...)
-	s.T.Cleanup(func() {
+	// A cleanup would run after the test's context has ended, which a host needs to start.
+	defer func() {
 		// Only the shared service knows these markers.
 		s.Env = shared.Variables()
 		s.audit()
@@ -56,7 +57,7 @@ func remoteService(s *Scene) {
 		s.Env = nil
 		s.Ibid(s.T, "start")
 		s.Resume(s.T)
-	})
+	}()
 	s.Ibid(s.T, "stop")
 
 	s.Env = slices.Concat(needed, []string{"IBID_TOKEN=wrong"})
