@@ -20,7 +20,8 @@ archives:
     files:
       - LICENSE
       - README.md
-      - docs/**/*
+      - docs/*.md
+      - docs/images/*
       - examples/*
       - src: build/release/THIRD_PARTY_NOTICES.txt
         strip_parent: true
