@@ -34,6 +34,7 @@ jobs:
         with:
           go-version-file: go.mod
       - run: go test ./...
+      - run: GOOS=windows go build ./...
 
   release:
     if: startsWith(github.ref, 'refs/tags/')
