@@ -2,10 +2,11 @@ package dedup
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
 )
 
 const (
@@ -81,7 +82,7 @@ func startOfRun(r *run) string {
 		}
 	}
 	words := opening(strings.TrimSpace(r.firstLine()), minQuote)
-	return fmt.Sprintf("the %s %s", Ordinal(r.rank(words)), inQuotes(words))
+	return fmt.Sprintf("the %s %s", humanize.Ordinal(r.rank(words)), inQuotes(words))
 }
 
 // firstLine is the run's first line without the prefix that both sides agree is one.
@@ -220,15 +221,6 @@ func OneLine(text string) string {
 		}
 	}
 	return out.String()
-}
-
-// Ordinal writes 1 as "1st", 2 as "2nd", and so on.
-func Ordinal(n int) string {
-	suffix := "th"
-	if last := n % 10; last >= 1 && last <= 3 && n%100/10 != 1 {
-		suffix = [...]string{"st", "nd", "rd"}[last-1]
-	}
-	return strconv.Itoa(n) + suffix
 }
 
 func count(n int, noun string) string {

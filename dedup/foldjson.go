@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/ibid/ibid/internal/jsonstring"
 )
 
@@ -146,5 +148,5 @@ func (r *valueRun) start(text string) string {
 		}
 	}
 	words = opening(text, minQuote)
-	return fmt.Sprintf("the %s %s", Ordinal(strings.Count(r.source.text[:r.at], words)+1), OneLine(words))
+	return fmt.Sprintf("the %s %s", humanize.Ordinal(strings.Count(r.source.text[:r.at], words)+1), OneLine(words))
 }

@@ -101,11 +101,3 @@ func TestMarkerIDs(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
-
-func TestOrdinal(t *testing.T) {
-	for n, want := range map[int]string{1: "1st", 2: "2nd", 3: "3rd", 4: "4th", 11: "11th", 13: "13th", 21: "21st", 112: "112th"} {
-		if got := dedup.Ordinal(n); got != want {
-			t.Errorf("Ordinal(%d) = %s", n, got)
-		}
-	}
-}

@@ -1,8 +1,9 @@
 package ledger
 
 import (
+	"github.com/dustin/go-humanize"
+
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/dedup"
 )
 
 type name struct {
@@ -16,7 +17,7 @@ func (i *Item) name() name { return name{i.Kind, i.Label} }
 func (l *Ledger) Name(item *Item) string {
 	which := ""
 	if l.namesakes[item.name()] > 1 {
-		which = dedup.Ordinal(item.rank) + " "
+		which = humanize.Ordinal(item.rank) + " "
 	}
 	switch ibidv1.ItemKind(item.Kind) {
 	case ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT:
