@@ -6,7 +6,6 @@
 // new result. Hashes only propose candidates: every match is confirmed by its
 // bytes. Deciding what the reader still has is the caller's job.
 //
-// [Bare], [Fenced], [Guarded], [Introduces], [Lines], [LongStrings], [OneLine],
-// [Ordinal] and [ReportsFailure], with [Line] and [Span], let ibid's other stages
-// read text as this package does. They may change in any release.
+// A stage that runs before it can read text as it does, through [Guarded], [Lines],
+// [LongStrings] and [ReportsFailure].
 package dedup

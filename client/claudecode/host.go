@@ -1,6 +1,5 @@
 // Package claudecode is ibid's plugin for Claude Code: a hooks module in TypeScript,
-// and classic hooks for the versions that load no module. It serves the ibid
-// program and is no part of the Go API.
+// and classic hooks for the versions that load no module.
 package claudecode
 
 import (

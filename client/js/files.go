@@ -1,5 +1,4 @@
 // Package js embeds the TypeScript client that the JavaScript hosts' plugins share.
-// It serves "ibid install" and is no part of the Go API.
 package js
 
 import "embed"

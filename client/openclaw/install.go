@@ -1,5 +1,4 @@
-// Package openclaw installs and checks ibid's plugin for OpenClaw. It serves
-// "ibid install" and is no part of the Go API.
+// Package openclaw installs and checks ibid's plugin for OpenClaw.
 package openclaw
 
 import (
