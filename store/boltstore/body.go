@@ -65,7 +65,9 @@ func (b *body) encode() (err error) {
 	switch {
 	case b.held || b.encoded != nil:
 	case b.brief:
-		b.encoding, b.encoded = encodingS2, s2.Encode(nil, b.Data)
+		if b.encoding, b.encoded = encodingS2, s2.Encode(nil, b.Data); len(b.encoded) >= len(b.Data) {
+			b.encoding, b.encoded = encodingRaw, b.Data
+		}
 	default:
 		b.encoding, b.encoded, err = bodyEncoder.compress(b.Data)
 	}
