@@ -13,7 +13,7 @@ import (
 
 var (
 	word  = regexp.MustCompile(`[\pL\pN_]+`)
-	noise = regexp.MustCompile(`\x1b\[[0-9;?]*[@-~]|(?m:^.*\r)|(uid=\S* )?(Layout\w+|StaticText|InlineTextBox|generic|text)|details`)
+	noise = regexp.MustCompile(`(?m:^.*\r)|\x1b\[[0-9;?]*[@-~]|(uid=\S* )?(Layout\w+|StaticText|InlineTextBox|generic|text)|details`)
 )
 
 func plain(text string) string {
