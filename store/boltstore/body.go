@@ -65,9 +65,7 @@ func (b *body) encode() (err error) {
 	switch {
 	case b.held || b.encoded != nil:
 	case b.brief:
-		if b.encoding, b.encoded = encodingS2, s2.Encode(nil, b.Data); len(b.encoded) >= len(b.Data) {
-			b.encoding, b.encoded = encodingRaw, b.Data
-		}
+		b.encoding, b.encoded = rawUnlessSmaller(b.Data, encodingS2, s2.Encode(nil, b.Data))
 	default:
 		b.encoding, b.encoded, err = bodyEncoder.compress(b.Data)
 	}
@@ -82,10 +80,15 @@ func (get encoder) compress(data []byte) (encoding byte, encoded []byte, err err
 	if err != nil {
 		return 0, nil, fmt.Errorf("start compressor: %w", err)
 	}
-	if frame := e.EncodeAll(data, make([]byte, 0, len(data))); len(frame) < len(data) {
-		return encodingZstd, frame, nil
+	encoding, encoded = rawUnlessSmaller(data, encodingZstd, e.EncodeAll(data, make([]byte, 0, len(data))))
+	return encoding, encoded, nil
+}
+
+func rawUnlessSmaller(data []byte, encoding byte, encoded []byte) (byte, []byte) {
+	if len(encoded) < len(data) {
+		return encoding, encoded
 	}
-	return encodingRaw, data, nil
+	return encodingRaw, data
 }
 
 // decompress returns a copy of the data that follows an encoding.
