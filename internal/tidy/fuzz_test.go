@@ -24,6 +24,7 @@ func plain(text string) string {
 }
 
 func lostWords(before, after string) []string {
+	before = strings.ReplaceAll(before, "\r\n", "\n") // a line's ending overwrites nothing
 	return slices.DeleteFunc(word.FindAllString(noise.ReplaceAllString(before, " "), -1),
 		func(w string) bool { return strings.Contains(after, w) })
 }
