@@ -20,6 +20,14 @@ need() {
   PATH=$prefix/bin:$PATH
 }
 
+# need_debian COMMAND PACKAGE installs a missing command, if it can: as root on Debian.
+need_debian() {
+  if ! command -v "$1" >/dev/null && [[ $(id -u) == 0 ]]; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$2" >/dev/null
+  fi
+}
+
 need_node() { need nodejs=24.16.0; }
 
 # npm_install DIR PACKAGE@VERSION... installs once for each list of packages.
