@@ -130,7 +130,7 @@ func (r *result) tidy(d draft) (out draft) {
 	}
 	defer passOnPanic(tidyStage, &out, d)
 	out = r.rewritten(d, tidyStage, mapBlocks(d.blocks, func(text string) string {
-		return tidy.Apply(tidy.Result{Tool: r.GetTool(), Arguments: r.GetArguments(), Text: text})
+		return tidy.Apply(tidy.Result{Tool: r.GetTool(), Arguments: r.GetArguments(), Text: text, Failed: r.failed})
 	}))
 	if out.out.tokens >= d.out.tokens && d.out.cut == nil {
 		return d

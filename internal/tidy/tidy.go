@@ -16,6 +16,8 @@ type Result struct {
 	// Arguments are the call's, as JSON.
 	Arguments []byte
 	Text      string
+	// Failed means that the host flagged the result as an error. Many failures have no flag.
+	Failed bool
 }
 
 // A filter returns text as it was if it has nothing to do.
