@@ -57,7 +57,11 @@ type Model struct {
 	latest   *Script
 	requests []*Request
 	calls    int
+	binding  binding
 }
+
+// closing begins the message that ends a turn. A number follows, to tell them apart.
+const closing = "Done."
 
 var scriptTag = regexp.MustCompile(`follow script (\d+)\.`)
 
@@ -106,7 +110,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			answer.InputTokens = len(body) / 4
 		}
 		if anthropic {
-			writeAnthropic(w, answer, request.stream)
+			writeAnthropic(w, answer, signatureOf(request), request.stream)
 		} else {
 			writeOpenAI(w, answer, request.stream)
 		}
@@ -123,6 +127,7 @@ func (m *Model) answer(request *Request) Answer {
 		m.calls++
 		call.ID = fmt.Sprintf("call_%d_x", m.calls)
 	}
+	m.binding.sign(request, answer)
 	return answer
 }
 
@@ -130,6 +135,8 @@ func (m *Model) nextStep(request *Request) Step {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	request.Side = len(request.Tools) == 0 || m.IsSide != nil && m.IsSide(request)
+	request.number = len(m.requests)
+	m.binding.check(request)
 	m.requests = append(m.requests, request)
 	say := func(text string) Step { return func(*Request) Answer { return Answer{Text: text} } }
 	if request.Side {
@@ -156,7 +163,7 @@ func (m *Model) nextStep(request *Request) Step {
 	if !script.finished() {
 		close(script.Done)
 	}
-	return say("Done.")
+	return say(fmt.Sprintf("%s (%d)", closing, request.number))
 }
 
 // scriptNamedIn returns the last script that a user's message names, unless that

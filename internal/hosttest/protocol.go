@@ -25,14 +25,15 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 	fmt.Fprint(w, encode(value))
 }
 
-func writeAnthropic(w http.ResponseWriter, answer Answer, stream bool) {
+func writeAnthropic(w http.ResponseWriter, answer Answer, signature string, stream bool) {
 	if answer.Overflow {
 		writeJSON(w, http.StatusBadRequest, object{"type": "error", "error": object{
 			"type": "invalid_request_error", "message": "prompt is too long: 250000 tokens > 200000 maximum",
 		}})
 		return
 	}
-	blocks, stop := []object{}, "end_turn"
+	blocks := []object{{"type": "thinking", "thinking": "The script says what to do.", "signature": signature}}
+	stop := "end_turn"
 	if answer.Text != "" {
 		blocks = append(blocks, object{"type": "text", "text": answer.Text})
 	}
@@ -53,18 +54,30 @@ func writeAnthropic(w http.ResponseWriter, answer Answer, stream bool) {
 	message["content"], message["stop_reason"] = []object{}, nil
 	send("message_start", object{"message": message})
 	for i, b := range blocks {
-		delta := object{"type": "text_delta", "text": b["text"]}
-		if b["type"] == "tool_use" {
-			delta, b["input"] = object{"type": "input_json_delta", "partial_json": encode(b["input"])}, object{}
-		} else {
-			b["text"] = ""
-		}
+		deltas := takeDeltas(b)
 		send("content_block_start", object{"index": i, "content_block": b})
-		send("content_block_delta", object{"index": i, "delta": delta})
+		for _, delta := range deltas {
+			send("content_block_delta", object{"index": i, "delta": delta})
+		}
 		send("content_block_stop", object{"index": i})
 	}
 	send("message_delta", object{"delta": object{"stop_reason": stop}, "usage": usage})
 	send("message_stop", object{})
+}
+
+// takeDeltas empties a block, and returns the deltas that fill it again.
+func takeDeltas(b object) (deltas []object) {
+	if b["type"] == "tool_use" {
+		deltas = append(deltas, object{"type": "input_json_delta", "partial_json": encode(b["input"])})
+		b["input"] = object{}
+	}
+	for _, field := range []string{"text", "thinking", "signature"} {
+		if value, ok := b[field]; ok {
+			deltas = append(deltas, object{"type": field + "_delta", field: value})
+			b[field] = ""
+		}
+	}
+	return deltas
 }
 
 func writeOpenAI(w http.ResponseWriter, answer Answer, stream bool) {

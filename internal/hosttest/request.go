@@ -26,8 +26,19 @@ type Request struct {
 	Tools []string
 	// Side marks a request that is no step of the conversation, such as a summary.
 	Side bool
+	// Signatures has that of each thinking block.
+	Signatures []string
+	// Previous is the request whose answer is the newest in this one, if there is any.
+	Previous *Request
+	// Fault says what ibid changed of Previous, so that a model would refuse this
+	// request or lose its thinking. A scene fails on it.
+	Fault string
 
-	stream bool
+	// number is its place among the model's requests.
+	number int
+	// definitions has one for each of Tools.
+	definitions []string
+	stream      bool
 }
 
 // Item is one text in a request. A call's is its arguments as JSON.
@@ -45,10 +56,13 @@ func (r *Request) Has(text string) bool {
 
 var punctuation = regexp.MustCompile(`[^A-Za-z0-9]`)
 
-// Result finds a call's result. Some hosts drop the punctuation from ids.
+// plainID drops the punctuation from a call's id, as some hosts do.
+func plainID(id string) string { return punctuation.ReplaceAllString(id, "") }
+
+// Result finds a call's result.
 func (r *Request) Result(call *Call) (Item, bool) {
 	for _, item := range r.Items {
-		if item.Role == RoleResult && punctuation.ReplaceAllString(item.CallID, "") == punctuation.ReplaceAllString(call.ID, "") {
+		if item.Role == RoleResult && plainID(item.CallID) == plainID(call.ID) {
 			return item, true
 		}
 	}
@@ -69,14 +83,19 @@ type wireRequest struct {
 }
 
 type wireTool struct {
-	ID, Name string
-	Function struct{ Name, Arguments string }
+	ID, Name, Description string
+	Schema                any `json:"input_schema"`
+	Function              struct {
+		Name, Description, Arguments string
+		Parameters                   any
+	}
 }
 
 type content []block
 
 type block struct {
 	Type, Text, ID, Name string
+	Signature            string
 	Input                json.RawMessage
 	ToolUseID            string `json:"tool_use_id"`
 	IsError              bool   `json:"is_error"`
@@ -109,6 +128,7 @@ func parseRequest(body []byte) (*Request, error) {
 	r := &Request{Raw: body, stream: wire.Stream, Items: []Item{{Role: RoleSystem, Text: wire.System.text()}}}
 	for _, tool := range wire.Tools {
 		r.Tools = append(r.Tools, tool.Name+tool.Function.Name)
+		r.definitions = append(r.definitions, encode(tool))
 	}
 	for _, message := range wire.Messages {
 		if message.Role == "tool" {
@@ -119,6 +139,8 @@ func parseRequest(body []byte) (*Request, error) {
 			switch b.Type {
 			case "text":
 				r.Items = append(r.Items, Item{Role: message.Role, Text: b.Text})
+			case "thinking":
+				r.Signatures = append(r.Signatures, b.Signature)
 			case "tool_use":
 				r.Items = append(r.Items, Item{Role: RoleCall, CallID: b.ID, Tool: b.Name, Text: string(b.Input)})
 			case "tool_result":

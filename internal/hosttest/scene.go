@@ -14,14 +14,13 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/audit"
 )
 
 // turnTime only keeps a broken run from hanging.
 const turnTime = 3 * time.Minute
 
 // Scene is one conversation under test. When the test ends, every marker that the
-// model got is audited. A host's own tests use it too.
+// model got is audited, and every change to what it was sent. A host's own tests use it too.
 type Scene struct {
 	*World
 	Driver
@@ -163,29 +162,4 @@ func linesIn(text string, f File) (count int) {
 		}
 	}
 	return count
-}
-
-// audit checks that each marker expands, and that its text is in the first request
-// that has the marker, or in every one if the host restores orphans.
-func (s *Scene) audit() {
-	texts := map[string]string{}
-	for number, request := range s.Requests() {
-		var shown audit.Context
-		var ids []string
-		for _, item := range request.Items {
-			shown.Show(item.Text)
-			if item.Role == RoleResult {
-				ids = append(ids, dedup.MarkerIDs(item.Text)...)
-			}
-		}
-		for _, id := range ids {
-			_, seen := texts[id]
-			if !seen {
-				texts[id] = strings.TrimSuffix(s.Ibid(s.T, "expand", id), "\n")
-			}
-			if !s.AllowOrphans && (!seen || s.Traits().RestoresOrphans && !request.Side) && !shown.Has(texts[id]) {
-				s.T.Errorf("request %d has marker %s without its text:\n%.300s", number, id, texts[id])
-			}
-		}
-	}
 }
