@@ -181,6 +181,9 @@ type Selection struct {
 	Pattern string
 	// Fence wraps untrusted text in a warning. Set it if the text goes to a model.
 	Fence bool
+	// Uncharged says that no model gets the text, so it is not taken off the saving,
+	// and is no sign that the model struggles with markers.
+	Uncharged bool
 }
 
 // Expansion is the text that a marker stands for.
@@ -194,7 +197,7 @@ type Expansion struct {
 func (c *Client) Expand(ctx context.Context, id string, selection Selection) (Expansion, error) {
 	response, err := call(ctx, c, c.service.Expand, &ibidv1.ExpandRequest{
 		Id: label(id), FromLine: count(selection.FromLine), ToLine: count(selection.ToLine), Pattern: label(selection.Pattern),
-		Fence: selection.Fence, Redact: c.settings.GetRedact(),
+		Fence: selection.Fence, Uncharged: selection.Uncharged, Redact: c.settings.GetRedact(),
 	})
 	return Expansion{Text: string(response.GetText()), Untrusted: response.GetUntrusted()}, err
 }

@@ -13,7 +13,8 @@ import (
 )
 
 func newExpand() *cobra.Command {
-	var selection client.Selection
+	// If a model runs this, the service sees the output as a tool result, and charges that.
+	selection := client.Selection{Uncharged: true}
 	command := &cobra.Command{
 		Use:   "expand ID",
 		Short: "Print the text that a marker stands for",

@@ -138,8 +138,6 @@ func TestKeptStoresOpenWhole(t *testing.T) {
 				}
 			}
 
-			// An expansion counts against its context, so the repeat gets a fresh copy.
-			s.install(zipped)
 			repeat := answers(t, step(resultLine(keptSession, "again", quoted(kept.LastSource)), "transform", "--refs"), 1)[0]
 			if !repeat.folded() || repeat.TokensOut > repeat.TokensIn/4 || repeat.rebuilt() != kept.LastSource {
 				t.Errorf("a repeat of the last source became %q", repeat.Text)

@@ -123,7 +123,7 @@ func roundTrip(ctx context.Context, c *client.Client) error {
 	if len(reply.References) == 0 {
 		return errors.New("a repeat was not folded: " + reply.PassReason)
 	}
-	expansion, err := c.Expand(ctx, reply.References[0].ID, client.Selection{})
+	expansion, err := c.Expand(ctx, reply.References[0].ID, client.Selection{Uncharged: true})
 	if err != nil {
 		return err
 	}

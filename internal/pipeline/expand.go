@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"math"
 	"regexp"
 	"strconv"
@@ -14,13 +13,12 @@ import (
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/expandtool"
 	"github.com/ibid/ibid/internal/stored"
-	"github.com/ibid/ibid/tokens"
 )
 
 const wayBack = "To get the text, repeat the tool call whose result held the marker, or read that part of the file another way."
 
-// Expand returns the text that a marker stands for, and charges it to the
-// context that the marker was written for.
+// Expand returns the text that a marker stands for. Unless the request says
+// otherwise, it charges the context that the marker was written for.
 func (p *Pipeline) Expand(ctx context.Context, tenant string, request *ibidv1.ExpandRequest) (*ibidv1.ExpandResponse, error) {
 	id := cleanID(request.GetId())
 	references, err := loadReferences(ctx, p.store, tenant, []string{id})
@@ -41,10 +39,7 @@ func (p *Pipeline) Expand(ctx context.Context, tenant string, request *ibidv1.Ex
 	if text, err = selectLines(text, r.span, request); err != nil {
 		return nil, err
 	}
-	// A store that can be read but not written must still give text back.
-	if err := p.noteExpansion(ctx, tenant, r, text); err != nil {
-		slog.Warn("an expansion was not recorded", "error", err)
-	}
+	p.recordExpansion(ctx, r, request, text)
 	if r.span.GetUntrusted() && request.GetFence() {
 		text = expandtool.Fence(text)
 	}
@@ -58,21 +53,6 @@ func cleanID(id string) string {
 	}
 	id = strings.Trim(strings.TrimPrefix(strings.TrimSpace(id), "ibid"), " :\"'")
 	return id[:min(len(id), maxIDBytes)]
-}
-
-func (p *Pipeline) noteExpansion(ctx context.Context, tenant string, r *reference, text string) error {
-	counter, err := tokens.Load(r.span.GetEncoding())
-	if err != nil {
-		return err
-	}
-	if err := touch(ctx, p.store, tenant, p.now(), r); err != nil {
-		return err
-	}
-	expansion := &stored.Expansion{Id: r.ID, Tokens: uint32(counter.Count(text))}
-	return p.update(ctx, scope{key: r.Key}, func(u *update) error {
-		u.apply(&stored.Change{Kind: &stored.Change_Expansion{Expansion: expansion}})
-		return nil
-	})
 }
 
 func selectLines(text string, span *stored.Reference, request *ibidv1.ExpandRequest) (string, error) {

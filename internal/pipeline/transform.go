@@ -63,8 +63,11 @@ func (u *update) answer(ctx context.Context, r *result) (*stored.Item, []string,
 		}
 		u.apply(&stored.Change{Kind: &stored.Change_Withdraw{Withdraw: earlier.Number}})
 		u.commit.Spent -= int64(earlier.Reply.GetTokensIn())
-	} else if r.GetArgumentsAreSource() && len(r.GetArguments()) > 0 {
-		u.addText(r.input(), nil)
+	} else {
+		if r.GetArgumentsAreSource() && len(r.GetArguments()) > 0 {
+			u.addText(r.input(), nil)
+		}
+		u.chargeCommand(ctx, r)
 	}
 	reply := &stored.Reply{
 		RunId: shortID(r.GetRunId()), CallHash: r.call.Hash, ContentDigest: r.digest,

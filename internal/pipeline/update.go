@@ -13,6 +13,7 @@ import (
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/budget"
 	"github.com/ibid/ibid/internal/ledger"
+	"github.com/ibid/ibid/internal/probe"
 	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/store"
 )
@@ -32,6 +33,7 @@ type cache struct {
 	ledger  ledger.Ledger
 	sources sources
 	orphans orphanCache
+	prepaid prepaid
 }
 
 // update is one request's work on a context. It changes the cache as it goes and
@@ -132,6 +134,7 @@ func (u *update) catchUp(ctx context.Context) error {
 			return fmt.Errorf("read a record: %w: %w", store.ErrCorrupt, err)
 		}
 		u.ledger.ApplyRecord(&record)
+		u.prepaid.follow(record.GetChanges()...)
 	}
 	u.version, u.spentBefore = tail.Version, tail.Spent
 	return nil
@@ -153,6 +156,9 @@ func (u *update) save(ctx context.Context) error {
 		return fmt.Errorf("write a record: %w", err)
 	}
 	u.commit.Key, u.commit.After, u.commit.Record, u.commit.Day = u.key, u.version, record, budget.DayOf(u.now)
+	if probe.Is(u.key.Session.ID) {
+		u.commit.Day = "" // no model reads it, so it spends nothing of the day's budget
+	}
 	if u.version, err = u.store.Commit(ctx, u.commit); err != nil {
 		return fmt.Errorf("record the change: %w", err)
 	}
@@ -162,6 +168,7 @@ func (u *update) save(ctx context.Context) error {
 func (u *update) apply(change *stored.Change) {
 	u.changes = append(u.changes, change)
 	u.ledger.Apply(change, u.now)
+	u.prepaid.follow(change)
 }
 
 // keep stores text with the commit and returns its chunks.

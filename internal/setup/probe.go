@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/probe"
 )
 
 // ProbeSession begins the name of each session that only tests a round trip.
-const ProbeSession = "ibid-doctor-"
+const ProbeSession = probe.Prefix
 
 // Probe is a made-up tool result. Send it twice, expand the marker in the second
 // reply, and Check the outcome.

@@ -433,9 +433,11 @@ func (x *Listing) GetRanges() []uint64 {
 }
 
 type Expansion struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Tokens        uint32                 `protobuf:"varint,2,opt,name=tokens,proto3" json:"tokens,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Id     string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Tokens uint32                 `protobuf:"varint,2,opt,name=tokens,proto3" json:"tokens,omitempty"`
+	// It was fetched without a fence, as the first release's "ibid expand" does.
+	Unfenced      bool `protobuf:"varint,3,opt,name=unfenced,proto3" json:"unfenced,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -482,6 +484,13 @@ func (x *Expansion) GetTokens() uint32 {
 		return x.Tokens
 	}
 	return 0
+}
+
+func (x *Expansion) GetUnfenced() bool {
+	if x != nil {
+		return x.Unfenced
+	}
+	return false
 }
 
 // A text in a context.
@@ -1139,10 +1148,11 @@ const file_stored_proto_rawDesc = "" +
 	"\texpansion\x18\a \x01(\v2\x16.ibid.stored.ExpansionH\x00R\texpansionB\x06\n" +
 	"\x04kind\"!\n" +
 	"\aListing\x12\x16\n" +
-	"\x06ranges\x18\x01 \x03(\x04R\x06ranges\"3\n" +
+	"\x06ranges\x18\x01 \x03(\x04R\x06ranges\"O\n" +
 	"\tExpansion\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
-	"\x06tokens\x18\x02 \x01(\rR\x06tokens\"\xd8\x02\n" +
+	"\x06tokens\x18\x02 \x01(\rR\x06tokens\x12\x1a\n" +
+	"\bunfenced\x18\x03 \x01(\bR\bunfenced\"\xd8\x02\n" +
 	"\x04Item\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x04R\x06number\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\x05R\x04kind\x12\x12\n" +

@@ -1586,7 +1586,10 @@ type ExpandRequest struct {
 	// The text goes straight to a model, so fence it if it is untrusted.
 	Fence bool `protobuf:"varint,5,opt,name=fence,proto3" json:"fence,omitempty"`
 	// As in Settings: the text may have been stored before redaction was asked for.
-	Redact        bool `protobuf:"varint,6,opt,name=redact,proto3" json:"redact,omitempty"`
+	Redact bool `protobuf:"varint,6,opt,name=redact,proto3" json:"redact,omitempty"`
+	// The text is not for a model, so it is not taken off the saving, and is no sign
+	// that the model struggles with markers.
+	Uncharged     bool `protobuf:"varint,7,opt,name=uncharged,proto3" json:"uncharged,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1659,6 +1662,13 @@ func (x *ExpandRequest) GetFence() bool {
 func (x *ExpandRequest) GetRedact() bool {
 	if x != nil {
 		return x.Redact
+	}
+	return false
+}
+
+func (x *ExpandRequest) GetUncharged() bool {
+	if x != nil {
+		return x.Uncharged
 	}
 	return false
 }
@@ -2697,14 +2707,15 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06marker\x18\x02 \x01(\fR\x06marker\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\fR\x04text\x12\x1c\n" +
-	"\tuntrusted\x18\x04 \x01(\bR\tuntrusted\"\x9d\x01\n" +
+	"\tuntrusted\x18\x04 \x01(\bR\tuntrusted\"\xbb\x01\n" +
 	"\rExpandRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1b\n" +
 	"\tfrom_line\x18\x02 \x01(\rR\bfromLine\x12\x17\n" +
 	"\ato_line\x18\x03 \x01(\rR\x06toLine\x12\x18\n" +
 	"\apattern\x18\x04 \x01(\tR\apattern\x12\x14\n" +
 	"\x05fence\x18\x05 \x01(\bR\x05fence\x12\x16\n" +
-	"\x06redact\x18\x06 \x01(\bR\x06redact\"B\n" +
+	"\x06redact\x18\x06 \x01(\bR\x06redact\x12\x1c\n" +
+	"\tuncharged\x18\a \x01(\bR\tuncharged\"B\n" +
 	"\x0eExpandResponse\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\fR\x04text\x12\x1c\n" +
 	"\tuntrusted\x18\x02 \x01(\bR\tuntrusted\"\x89\x02\n" +

@@ -17,10 +17,10 @@ import (
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/budget"
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/probe"
 	"github.com/ibid/ibid/internal/report"
 	"github.com/ibid/ibid/internal/report/page"
 	"github.com/ibid/ibid/internal/report/timeline"
-	"github.com/ibid/ibid/internal/setup"
 	"github.com/ibid/ibid/store"
 )
 
@@ -104,7 +104,7 @@ func (r Reporter) add(ctx context.Context, id string, archive *store.Archive, se
 // choose returns the sessions to report on. An exact id comes with its archive, and
 // spares a status bar the listing of every session.
 func (r Reporter) choose(ctx context.Context, request *ibidv1.GetReportRequest) (ids []string, exact *store.Archive, err error) {
-	if id := request.GetSession(); id != "" && !strings.HasPrefix(id, setup.ProbeSession) {
+	if id := request.GetSession(); id != "" && !probe.Is(id) {
 		if archive, err := r.Store.Read(ctx, store.Session{Tenant: r.Tenant, ID: id}); !errors.Is(err, store.ErrMissing) {
 			return []string{id}, &archive, err
 		}
@@ -123,7 +123,7 @@ func (r Reporter) search(ctx context.Context, request *ibidv1.GetReportRequest) 
 		return nil, err
 	}
 	ids = slices.DeleteFunc(ids, func(id string) bool {
-		return strings.HasPrefix(id, setup.ProbeSession) || !strings.HasPrefix(id, prefix)
+		return probe.Is(id) || !strings.HasPrefix(id, prefix)
 	})
 	switch {
 	case prefix == "" || len(ids) == 1:

@@ -254,7 +254,7 @@ func TestChoosingSessions(t *testing.T) {
 		}
 	}
 	brief, err := h.ask(&ibidv1.GetReportRequest{Brief: true})
-	if err != nil || brief.Sessions != 0 || brief.Today.Used != 4*count(t, file) {
+	if err != nil || brief.Sessions != 0 || brief.Today.Used != 3*count(t, file) {
 		t.Errorf("brief: %+v, %v", brief.Today, err)
 	}
 }
