@@ -5,8 +5,6 @@ import (
 	"math"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/ibid/ibid/internal/toolcall"
 )
 
 const (
@@ -21,7 +19,11 @@ const (
 	minClipBytes = 40
 	// reservedTokens pay for the note on thinning and for the introduction.
 	reservedTokens = 70
-	noCap          = math.MaxInt32 / 2
+	noCap          = math.MaxInt32 / 8
+	// Odd lines have at least 1/oddShare of a cap, and the blocks of failures
+	// blockCaps caps, on top of what is kept before them.
+	oddShare  = 2
+	blockCaps = 2
 )
 
 // size is an amount of output.
@@ -37,6 +39,10 @@ type selection struct {
 	limit size
 	// headings gives each row the row that names its path, or -1.
 	headings []int
+	// These have an entry for each row.
+	alarms   []alarm
+	nestings []nesting
+	oddities []oddity
 }
 
 // extract clears the kept flag of rows until the rest fit the caps.
@@ -49,7 +55,9 @@ func (p *page) extract(rows []row, thinned bool) {
 		s.limit.lines--
 	}
 	whole := size{lines: len(rows)}
+	s.alarms = make([]alarm, len(rows))
 	for i := range rows {
+		s.alarms[i] = p.alarmOf(rows[i].first)
 		whole.tokens += s.tokensOf(i)
 	}
 	if whole.fits(s.limit) || len(rows) == 0 {
@@ -60,12 +68,27 @@ func (p *page) extract(rows []row, thinned bool) {
 	}
 	s.used = size{1, markerTokens}
 	s.findHeadings()
+	s.nestings = p.nestings(rows)
+	s.oddities = p.oddities(rows)
+	s.choose()
+}
 
+// choose keeps rows in the order of their worth.
+func (s *selection) choose() {
 	errors := s.keepRequired()
+	required, limit := s.used, s.limit
 	s.offer(0)
-	for i := len(rows) - 1; i >= max(0, len(rows)-failureTail); i-- {
+	for i := len(s.rows) - 1; i >= max(0, len(s.rows)-failureTail); i-- {
 		s.offer(i)
 	}
+	// Error lines alone may fill the cap, and must not crowd out what explains them.
+	s.limit.lines = max(limit.lines, required.lines+limit.lines/oddShare)
+	s.limit.tokens = max(limit.tokens, required.tokens+limit.tokens/oddShare)
+	s.keepOdd()
+	s.limit = size{s.used.lines + blockCaps*limit.lines, s.used.tokens + blockCaps*limit.tokens}
+	s.keepBlocks(s.failureBlocks())
+	s.limit = limit
+	s.keepInterruptions()
 	for distance := 1; distance <= errorContext; distance++ {
 		for _, i := range errors {
 			s.offer(i - distance)
@@ -90,7 +113,7 @@ func (s *selection) tokensOf(i int) int {
 		return r.tokens
 	}
 	r.tokens = s.Count(s.text[l.Start:l.End]) + 1
-	if r.tokens > s.MaxTokens/lineShare && !l.fixed && !s.isError(r.first) {
+	if r.tokens > s.MaxTokens/lineShare && !l.fixed && !s.alarms[i].isError {
 		if start, end := s.middleOf(r.first); end-start > 8*markerTokens {
 			r.clipped, r.tokens = true, s.Count(s.text[l.Start:start])+markerTokens+s.Count(s.text[end:l.End])
 		}
@@ -111,17 +134,10 @@ func (p *page) middleOf(i int) (start, end int) {
 	return start, end
 }
 
-func (p *page) isError(i int) bool {
-	// In source text and search hits, "error" is mostly a word like any other.
-	quotesFiles := p.output.Any(toolcall.File|toolcall.Numbered|toolcall.Hits|toolcall.Paths|toolcall.Snapshot) &&
-		!p.output.Any(toolcall.Log|toolcall.Unknown)
-	return reportsError(p.body(i), !quotesFiles)
-}
-
 // keepRequired keeps the rows that stay whatever the cap, and returns those that are errors.
 func (s *selection) keepRequired() (errors []int) {
 	for i, r := range s.rows {
-		isError := !r.copies && s.isError(r.first)
+		isError := !r.copies && s.alarms[i].isError
 		if isError {
 			errors = append(errors, i)
 		}
@@ -138,10 +154,13 @@ func (s *selection) findHeadings() {
 	heading := -1
 	for i, r := range s.rows {
 		s.headings[i] = -1
-		switch body := s.body(r.first); {
+		switch body := s.plain(r.first); {
 		case r.copies:
 			s.headings[i] = i - 1
+		case strings.HasPrefix(body, "diff --git ") || strings.HasPrefix(body, "==> ") && strings.HasSuffix(body, " <=="):
+			heading = i
 		case !s.isGrouped():
+			s.headings[i] = heading
 		case body != "" && strings.IndexByte("0123456789- ", body[0]) >= 0:
 			s.headings[i] = heading
 		case strings.HasSuffix(body, ":") || strings.HasSuffix(body, "/"):
@@ -181,23 +200,40 @@ func (s *selection) offer(i int) bool {
 	if !s.isCut(i) {
 		return true
 	}
-	wanted := []int{i, s.headings[i]}
+	wanted := []int{i}
 	for _, step := range []int{-1, 1} {
 		reach := 1
 		for reach <= bridge && s.isCut(i+step*reach) {
 			reach++
 		}
 		for j := 1; j < reach && !s.isCut(i+step*reach); j++ {
-			wanted = append(wanted, i+step*j, s.headings[i+step*j])
+			wanted = append(wanted, i+step*j)
 		}
 	}
+	return s.offerAll(wanted)
+}
+
+// offerBlock keeps all of a block or, if that does not fit, adds none of it.
+func (s *selection) offerBlock(b block) bool {
+	if b.last-b.first >= min(s.limit.lines, s.limit.tokens) {
+		return false
+	}
+	var wanted []int
+	for i := b.first; i <= b.last; i++ {
+		wanted = append(wanted, i)
+	}
+	return s.offerAll(wanted)
+}
+
+func (s *selection) offerAll(wanted []int) bool {
 	var added []int
-	for _, j := range wanted {
-		if s.set(j, true) {
+	for _, i := range wanted {
+		// Copies need the line above, which in turn needs its path.
+		for j := i; s.set(j, true); j = s.headings[j] {
 			added = append(added, j)
 		}
 	}
-	if s.used.fits(s.limit) {
+	if len(added) == 0 || s.used.fits(s.limit) {
 		return true
 	}
 	for _, j := range added {
@@ -225,7 +261,7 @@ func (s *selection) growEdges(until size) {
 func (s *selection) keepOutline() {
 	var nested []int
 	for i, r := range s.rows {
-		switch body := s.body(r.first); {
+		switch body := s.plain(r.first); {
 		case r.kept || r.copies || !startsSection(body):
 		case body[0] == ' ' || body[0] == '\t':
 			nested = append(nested, i)

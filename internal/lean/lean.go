@@ -28,7 +28,7 @@ type Result struct {
 }
 
 // Options says how far to shorten. A cap of zero is none. Caps count markers,
-// hold for each text within a JSON result, and yield to lines that must stay.
+// hold for each text within a JSON result, and yield to the evidence of a failure.
 type Options struct {
 	MaxLines, SnapshotLines, MaxTokens int
 	// SparseNumbers keeps only every tenth line number.

@@ -88,7 +88,8 @@ type row struct {
 func (p *page) edits(thin bool) []edit {
 	sparse := thin && p.SparseNumbers && p.numbered
 	// Without their numbers, blank lines are free and needed for counting.
-	rows := p.rows(thin && !sparse && !p.isGrouped())
+	// In what a program prints, one can be all that parts a wrong value from the right one.
+	rows := p.rows(thin && !sparse && !p.isGrouped() && p.quotesFiles() && !p.failed)
 	p.extract(rows, thin)
 
 	w := writer{page: p, sparse: sparse, firstThinned: -1}
@@ -128,7 +129,7 @@ func (p *page) rows(dropBlanks bool) []row {
 		}
 		rows = append(rows, row{first: i, last: i, kept: true})
 		last := i
-		for last+1 < len(p.lines) && !p.lines[last+1].fixed && p.body(last+1) == p.body(i) {
+		for last+1 < len(p.lines) && !p.lines[last+1].fixed && p.repeats(last+1) {
 			last++
 		}
 		if last == i {
@@ -144,6 +145,15 @@ func (p *page) rows(dropBlanks bool) []row {
 		i = last
 	}
 	return rows
+}
+
+// repeats reports whether line i says nothing but what the line above does. A number that skips says more.
+func (p *page) repeats(i int) bool {
+	above, l := p.lines[i-1], p.lines[i]
+	if l.Gutter == 0 || above.Gutter == 0 {
+		return l.Gutter == above.Gutter && p.body(i) == p.body(i-1)
+	}
+	return l.Number == above.Number+1 && p.body(i) == p.body(i-1)
 }
 
 func (p *page) copiesPay(first, last int) bool {

@@ -21,7 +21,11 @@ var (
 	errorWord = regexp.MustCompile(`(?i)\b(err|errors?|errno|fail(s|ed|ing|ures?)?|fatal|panic(ked)?|exception|traceback|critical|not ok|not found|no such|` +
 		`denied|fault|undefined|cannot|could not|unable to|timed out|aborted|killed|refused|assertion)\b|(?-i:[a-z](Error|Exception)\b)|[✗✕✖×●❌]`)
 	// diagnostic is a compiler's or a test's complaint, whatever its words.
-	diagnostic = regexp.MustCompile(`^\s*[\w./\\-]+\.\w+(:\d+(:\d+)?|\(\d+,\d+\)): `)
+	diagnostic = regexp.MustCompile(`^\s*([A-Za-z]:)?[\pL\w./\\@+~\[\]-]+\.\w+(:\d+(:\d+)?|\(\d+,\d+\)): `)
+	// warning is how the message of a diagnostic starts if it is no error.
+	warning = regexp.MustCompile(`^\W*(?i:\w*warning)( \w+|\[.*\])?[:\]]`)
+	// failedMark is how a test runner starts the line of a test that failed.
+	failedMark = regexp.MustCompile(`^\s*(not ok\b|[✗✕✖×●❌])`)
 
 	sectionWords = strings.Fields(`func type package class def async function export interface enum struct impl trait fn pub mod module
 		namespace public private protected static CREATE diff @@ # ## ### #### ##### ###### ==> ===`)
@@ -31,20 +35,33 @@ var (
 )
 
 func statesExit(line string) bool {
+	line = withoutEscapes(line)
 	return (strings.Contains(line, "xit") || strings.Contains(line, "XIT") || strings.Contains(line, "code") ||
 		strings.Contains(line, "Code") || strings.Contains(line, "signal")) && exitStatus.MatchString(line)
 }
 
-// reportsError reads loosely what a program printed, and strictly what may be source text.
-func reportsError(line string, loosely bool) bool {
-	if loosely && (strings.HasPrefix(line, "E  ") || strings.Contains(line, ": ") && diagnostic.MatchString(line) && !strings.Contains(line, "arning")) {
-		return true
+// readAlarm reads loosely what a program printed, and strictly what may be source text.
+func readAlarm(line string, loosely bool) alarm {
+	if loosely && (strings.HasPrefix(line, "E  ") || isComplaint(line)) {
+		return alarm{isError: true, isFailure: true}
 	}
 	lower := strings.ToLower(line)
 	if !slices.ContainsFunc(errorHints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+		return alarm{}
+	}
+	if loggedError.MatchString(line) || loosely && failedMark.MatchString(line) {
+		return alarm{isError: true, isFailure: true}
+	}
+	return alarm{isError: loosely && errorWord.MatchString(line)}
+}
+
+// isComplaint reports whether a line is a diagnostic other than a warning.
+func isComplaint(line string) bool {
+	if !strings.Contains(line, ": ") {
 		return false
 	}
-	return loggedError.MatchString(line) || loosely && errorWord.MatchString(line)
+	place := diagnostic.FindString(line)
+	return place != "" && !warning.MatchString(line[len(place):])
 }
 
 // startsSection reports whether a line is a heading or a declaration.
