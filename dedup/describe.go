@@ -2,6 +2,7 @@ package dedup
 
 import (
 	"fmt"
+	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -90,15 +91,46 @@ func (r *run) firstLine() string {
 	return r.target.body(r.targetAt, r.targetBare || !r.sourceBare && r.source.hasPrefix(r.sourceAt))
 }
 
-// linesOpeningWith yields the source's lines that start with words.
+// linesOpeningWith yields the source's lines that a quote of words would fit.
 func (r *run) linesOpeningWith(words string, yield func(v *view, i int, text string) bool) {
+	quote := strings.Fields(words)
 	for _, v := range r.source.source.views {
-		if !strings.Contains(v.text, words) {
+		if len(quote) == 0 || !strings.Contains(v.text, quote[0]) {
 			continue
 		}
 		for i := range v.shown {
-			text := strings.TrimLeft(v.body(i, true), " \t")
-			if strings.HasPrefix(text, words) && !v.lines[i].folded && !yield(v, i, text) {
+			text := strings.TrimSpace(v.body(i, true))
+			if !opensWith(text, quote) && v.lines[i].gutter.width != 0 {
+				// The quote may show a number that is a gutter here, and data in the result.
+				text = strings.TrimSpace(v.body(i, false))
+			}
+			if opensWith(text, quote) && !v.lines[i].folded && !yield(v, i, text) {
+				return
+			}
+		}
+	}
+}
+
+// opensWith reports whether text begins with these words, with any white space between
+// them. That is all that a quote shows.
+func opensWith(text string, words []string) bool {
+	for i, word := range words {
+		unspaced := strings.TrimLeftFunc(text, unicode.IsSpace)
+		rest, found := strings.CutPrefix(unspaced, word)
+		if !found || i > 0 && len(unspaced) == len(text) {
+			return false
+		}
+		text = rest
+	}
+	return true
+}
+
+// placesOpeningWith yields each offset in text that a quote of words would fit.
+func placesOpeningWith(text, words string) iter.Seq[int] {
+	quote := strings.Fields(words)
+	return func(yield func(int) bool) {
+		for at := range occurrences(text, quote[0]) {
+			if opensWith(text[at:], quote) && !yield(at) {
 				return
 			}
 		}
@@ -210,11 +242,11 @@ func quotable(line string) bool {
 func inQuotes(words string) string { return `"` + OneLine(words) + `"` }
 
 // OneLine makes text safe inside a marker: runs of white space become one space,
-// and control characters are spelled out.
+// and control and direction codes are spelled out.
 func OneLine(text string) string {
 	var out strings.Builder
 	for _, r := range strings.Join(strings.Fields(text), " ") {
-		if unicode.IsControl(r) {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
 			out.WriteRune(r)

@@ -134,19 +134,30 @@ func (r *valueRun) start(text string) string {
 	words := ""
 	for size := minQuote; size <= 2*maxQuote && len(words) < len(text); size += minQuote / 2 {
 		words = opening(text, size)
-		unique := len(OneLine(words)) >= minQuote
-		compared := 0
-		for at := range occurrences(r.source.text, words) {
-			// Copies that overlap are not compared: that would be quadratic in a flood.
-			if unique = unique && at >= compared && strings.HasPrefix(r.source.text[at:], text); !unique {
-				break
-			}
-			compared = at + len(text)
-		}
-		if unique {
+		if len(OneLine(words)) >= minQuote && r.leadsOnlyTo(text, words) {
 			return OneLine(words)
 		}
 	}
 	words = opening(text, minQuote)
-	return fmt.Sprintf("the %s %s", humanize.Ordinal(strings.Count(r.source.text[:r.at], words)+1), OneLine(words))
+	rank := 1
+	for at := range placesOpeningWith(r.source.text, words) {
+		if at >= r.at {
+			break
+		}
+		rank++
+	}
+	return fmt.Sprintf("the %s %s", humanize.Ordinal(rank), OneLine(words))
+}
+
+// leadsOnlyTo reports whether text stands at every place in the source that words fit.
+func (r *valueRun) leadsOnlyTo(text, words string) bool {
+	compared := 0
+	for at := range placesOpeningWith(r.source.text, words) {
+		// Copies that overlap are not compared: that would be quadratic in a flood.
+		if at < compared || !strings.HasPrefix(r.source.text[at:], text) {
+			return false
+		}
+		compared = at + len(text)
+	}
+	return true
 }

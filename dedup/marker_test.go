@@ -33,6 +33,12 @@ func TestMarkerLeadsToOneText(t *testing.T) {
 		{"starts that differ in white space only",
 			join(lines("the opening words  then"), a, lines("the opening words then"), b),
 			join(lines("the opening words then"), b), `8 lines as in Read f1, from "value11 := compute"`},
+		{"a rival that is aligned otherwise",
+			join(lines("CreatedAt time.Time // shown"), a, lines("CreatedAt     time.Time // secret"), b),
+			join(lines("CreatedAt     time.Time // secret"), b), `9 lines as in Read f1, from "CreatedAt time.Time // secret"`},
+		{"a rank among lines that are spaced otherwise",
+			join(prefixed("if\t", same), a, prefixed("if ", same), b), join(prefixed("if ", same), b),
+			`12 lines as in Read f1, from the 5th "if if err != nil"`},
 		{"a later start", join(same[:1], a, same[:1], b), join(same[:1], b), `8 lines as in Read f1, from "value11 := compute"`},
 		{"a start without words", join(lines("}"), b), join(lines("}"), b), `8 lines as in Read f1, from "value11 := compute"`},
 		{"the source's line number",
@@ -58,6 +64,17 @@ func TestValueMarkerLeadsToOneText(t *testing.T) {
 	}
 	newReader("["+item("1")+","+item("2")+"]").want(t, "["+item("2")+"]",
 		"["+quoted(marker(`object as in Read f1, from the 2nd {"a":"some words…`))+"]")
+}
+
+func TestValueMarkerAllowsForOtherIndents(t *testing.T) {
+	item := func(indent, name string) string {
+		return "{\n" + indent + `"kind": "account", "name": "` + name + `", "about": "` + filler[:70] + `",` +
+			` "more": "` + filler[:70] + `", "last": "` + filler[:70] + `"}`
+	}
+	got, _ := newReader("["+item("  ", "ann")+","+item("\t", "bob")+"]").fold(t, "["+item("\t", "bob")+"]")
+	if !strings.Contains(got, "bob") {
+		t.Errorf("the quote fits both items: %s", got)
+	}
 }
 
 func TestFirstLine(t *testing.T) {
