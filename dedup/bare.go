@@ -11,7 +11,7 @@ func Bare(text string, hasGutter, signed bool) (string, bool) {
 	if signed {
 		return withoutSigns(text)
 	}
-	v := newView(nil, text)
+	v := newView(&source{}, text)
 	lines := make([]string, len(v.lines))
 	for i, l := range v.lines {
 		lines[i] = v.body(i, false)
@@ -32,19 +32,17 @@ func Bare(text string, hasGutter, signed bool) (string, bool) {
 	return strings.Join(lines, "\n"), true
 }
 
-// prefixInDoubt trusts a prefix that the source lacks, or that has a form which only
-// tools print. Where the host numbers the lines afterwards, none is a tool's.
-func (r *run) prefixInDoubt(hostNumbers bool) bool {
-	if r.targetBare {
-		return hostNumbers
-	}
+// prefixInDoubt reports whether it is unsure which part of the run's lines a file has.
+func (r *run) prefixInDoubt() bool {
 	lines := r.target.lines[r.targetAt : r.targetAt+r.length]
-	if !hostNumbers && r.numbered() {
-		g := lines[0].gutter
-		padded := g.separator == sepTab && r.target.text[lines[0].start] == ' '
-		return !padded && g.pathWidth == 0 && g.separator != sepArrow && g.separator < sepBox
+	if r.targetBare || r.numbered() {
+		return slices.ContainsFunc(lines, func(l line) bool { return l.inDoubt })
 	}
-	return slices.ContainsFunc(lines, func(l line) bool { return l.sign != 0 || !hostNumbers && l.gutter.width != 0 })
+	// An unknown tool may have printed what was taken for data.
+	s := r.span()
+	guessed := newView(&source{}, r.target.text[s.start:s.end])
+	hasPrefix := func(l line) bool { return l.sign != 0 || l.gutter.width != 0 }
+	return slices.ContainsFunc(lines, hasPrefix) || slices.ContainsFunc(guessed.lines, hasPrefix)
 }
 
 func withoutSigns(text string) (string, bool) {

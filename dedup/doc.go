@@ -4,7 +4,8 @@
 //
 // Add what the reader was delivered to an [Index], then ask it to [Index.Fold] a
 // new result. Hashes only propose candidates: every match is confirmed by its
-// bytes. Deciding what the reader still has is the caller's job.
+// bytes. Deciding what the reader still has is the caller's job, and so is saying
+// which [Prefixes] a tool puts before its lines.
 //
 // A stage that runs before it can read text as it does, through [Guarded], [Lines],
 // [LongStrings] and [ReportsFailure].

@@ -37,13 +37,19 @@ type Options struct {
 	// FirstLine, if above zero, says that the host will number the lines from it.
 	// A gap in the middle must then be padded with empty lines, at a cost.
 	FirstLine int
+	// Prefixes are those of the result's lines. If it is nil, they are guessed.
+	Prefixes *Prefixes
 }
 
 // Fold returns, in order, the parts of a result that are worth replacing because
 // a source or an earlier part of the result has them. A result is one or more
 // blocks of text. Fold leaves the index as it was.
 func (x *Index) Fold(blocks []string, options Options) []Reference {
-	f := folder{Options: options, earlier: x, self: &source{}, searchLeft: searchAllowance}
+	f := folder{Options: options, earlier: x, self: &source{prefixes: options.Prefixes}, searchLeft: searchAllowance}
+	if options.FirstLine > 0 {
+		// The host has not numbered the lines yet, so all that they hold is the file's.
+		f.self.prefixes = &Prefixes{}
+	}
 	f.Failed = f.Failed || slices.ContainsFunc(blocks, reportsFailure)
 	for i, text := range blocks {
 		f.block = i
@@ -57,13 +63,24 @@ func (x *Index) Fold(blocks []string, options Options) []Reference {
 }
 
 // Holds reports whether one source has all of text, as lines or as JSON values.
+// What looks like a prefix in text need not be in the source.
 func (x *Index) Holds(text string) bool {
 	// Lines taken from a diff need a header again to be read as signed.
-	for _, header := range []string{"\n", "@@\n"} {
-		if v := newView(nil, header+text); len(v.lines) > 1 && longestRun(v, 1, x).length == len(v.lines)-1 {
-			return true
-		}
-	}
+	asDiff := newView(&source{}, "@@\n"+text)
+	return x.holdsLines(asDiff) || x.holdsLines(newView(&source{}, "\n"+text)) || x.contains(text)
+}
+
+// HoldsExactly is like [Index.Holds], for a text that has no prefixes.
+func (x *Index) HoldsExactly(text string) bool {
+	return x.holdsLines(newView(&source{prefixes: &Prefixes{}}, "\n"+text)) || x.contains(text)
+}
+
+// holdsLines reports whether one source has all the lines of v but its first.
+func (x *Index) holdsLines(v *view) bool {
+	return len(v.lines) > 1 && longestRun(v, 1, x).length == len(v.lines)-1
+}
+
+func (x *Index) contains(text string) bool {
 	for _, src := range x.sources {
 		if slices.ContainsFunc(src.views, func(v *view) bool { return strings.Contains(v.text, text) }) {
 			return true
@@ -200,7 +217,7 @@ func (f *folder) referToRun(t target, r *run) (Reference, bool) {
 		reference.FirstLine = hostNumber + r.targetAt
 	}
 	reference.Signed = slices.ContainsFunc(t.lines[r.targetAt:r.targetAt+r.length], func(l line) bool { return l.sign != 0 })
-	reference.PrefixInDoubt = r.prefixInDoubt(hostNumber > 0)
+	reference.PrefixInDoubt = hostNumber == 0 && r.prefixInDoubt()
 	reference.description = describe(extentOfRun(r, reference.FirstLine), f.nameOf(r.source), start)
 	s := r.span()
 	reference.Start, reference.End = s.start, s.end

@@ -27,6 +27,7 @@ func FuzzFoldDressed(f *testing.F) {
 	for i := range uint8(len(dresses)) {
 		f.Add(odd, i, uint8(0), uint8(0), uint8(0), i)
 		f.Add(odd, i+1, i+3, i, i+5, uint8(0))
+		f.Add(odd, i, uint8(0), i+1, uint8(0), 8+16*i)
 	}
 	f.Add(odd, uint8(6), uint8(0), uint8(11), uint8(0), uint8(0))
 	f.Add(items(1, 9), uint8(0), uint8(0), uint8(0), uint8(1), uint8(0))
@@ -41,6 +42,15 @@ func FuzzFoldDressed(f *testing.F) {
 
 func readerWith(flags uint8, sources ...string) *reader {
 	r := newReader(sources...)
+	if flags&8 != 0 {
+		likelihood := dedup.Likelihood(flags >> 4 % 3)
+		r.options.Prefixes = &dedup.Prefixes{
+			Numbers: likelihood, FirstLine: int(flags >> 6 & 1), Hits: likelihood, SpacedHits: flags&128 != 0, Signs: likelihood,
+		}
+		for i, text := range sources {
+			r.index.AddWith(dedup.SourceID(i+1), text, *r.options.Prefixes)
+		}
+	}
 	r.options.Introduce, r.options.Failed, r.options.FirstLine = flags&1 != 0, flags&2 != 0, int(flags&4)
 	return r
 }

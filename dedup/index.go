@@ -31,10 +31,26 @@ type source struct {
 	id      SourceID
 	size    int
 	removed bool
+	// prefixes is nil if they must be guessed.
+	prefixes *Prefixes
 	// views are those that are read as lines, in order.
 	views []*view
 	// viewBytes is the size of those views together.
 	viewBytes int
+}
+
+func (s *source) tool() string {
+	if s.prefixes == nil {
+		return ""
+	}
+	return s.prefixes.Tool
+}
+
+func (s *source) signs() Likelihood {
+	if s.prefixes == nil {
+		return Perhaps
+	}
+	return s.prefixes.Signs
 }
 
 func (s *source) addView(v *view) {
@@ -43,14 +59,20 @@ func (s *source) addView(v *view) {
 }
 
 // Add makes text a source, exactly as the reader was delivered it. No match will
-// cross or include a line that holds a marker.
+// cross or include a line that holds a marker. It guesses which prefixes a tool
+// printed, so prefer [Index.AddWith] if the tool is known.
 func (x *Index) Add(id SourceID, text string) {
-	x.addText(x.newSource(id, text), text, 0)
+	x.addText(x.newSource(id, text, nil), text, 0)
+}
+
+// AddWith is like [Index.Add], for a text whose lines have these prefixes.
+func (x *Index) AddWith(id SourceID, text string, prefixes Prefixes) {
+	x.addText(x.newSource(id, text, &prefixes), text, 0)
 }
 
 // AddArguments makes the strings in a tool call's JSON arguments a source.
 func (x *Index) AddArguments(id SourceID, arguments string) {
-	src := x.newSource(id, arguments)
+	src := x.newSource(id, arguments, &argumentPrefixes)
 	if root, ok := parseJSON(arguments, 0, len(arguments)); ok {
 		x.addValue(&view{source: src, text: arguments}, root, 0, false)
 	} else {
@@ -74,12 +96,12 @@ func (x *Index) Remove(id SourceID) {
 	}
 }
 
-func (x *Index) newSource(id SourceID, text string) *source {
+func (x *Index) newSource(id SourceID, text string, prefixes *Prefixes) *source {
 	x.Remove(id)
 	if x.sources == nil {
 		x.sources = map[SourceID]*source{}
 	}
-	x.sources[id] = &source{id: id, size: len(text)}
+	x.sources[id] = &source{id: id, size: len(text), prefixes: prefixes}
 	x.liveBytes += len(text)
 	return x.sources[id]
 }

@@ -26,6 +26,9 @@ func longestRun(target *view, i int, indexes ...*Index) run {
 				if r.targetBare && !target.hasPrefix(i) || r.sourceBare && (!source.hasPrefix(at) || source.lines[at].headless) {
 					continue
 				}
+				if reading != 0 && !formsAgree(target, i, source, at) {
+					continue
+				}
 				if r.extend(); r.length > best.length {
 					best = r
 				}

@@ -47,9 +47,13 @@ type Line struct {
 	MayBeHit bool
 }
 
-// Lines splits text and finds its gutters.
-func Lines(text string) []Line {
-	v := newView(nil, text)
+// Lines splits text and guesses its gutters.
+func Lines(text string) []Line { return linesOf(newView(&source{}, text)) }
+
+// Lines splits text and finds the gutters that p allows.
+func (p Prefixes) Lines(text string) []Line { return linesOf(newView(&source{prefixes: &p}, text)) }
+
+func linesOf(v *view) []Line {
 	lines := make([]Line, len(v.lines))
 	for i, l := range v.lines {
 		lines[i] = Line{

@@ -34,9 +34,12 @@ type line struct {
 	kept       bool  // must stay in the result
 	folded     bool  // was replaced, so cannot be referred to
 	headless   bool  // lost its hunk's header, so no longer reads as a diff
+	inDoubt    bool  // its gutter or sign may be the file's own
 }
 
+// newView reads text with the prefixes of src.
 func newView(src *source, text string) *view {
+	signs := src.signs()
 	v := &view{source: src, text: text, lines: make([]line, 0, strings.Count(text, "\n")+1)}
 	inHunk := false
 	for start := 0; start < len(text); {
@@ -49,16 +52,16 @@ func newView(src *source, text string) *view {
 			weight: uint8(min(len(essence), math.MaxUint8)),
 		}
 		if inHunk && raw != "" && strings.IndexByte("+- ", raw[0]) >= 0 {
-			l.sign = raw[0]
+			l.sign, l.inDoubt = raw[0], signs != Always
 		} else {
-			inHunk = startsHunk(raw, text) || inHunk && (raw == "" || raw[0] == '\\')
+			inHunk = signs != Never && startsHunk(raw, text) || inHunk && (raw == "" || raw[0] == '\\')
 			l.gutter = parseGutter(raw)
 		}
 		v.lines = append(v.lines, l)
 		start += len(raw) + 1
 	}
 	v.dropFalseGutters()
-	v.widenSpacedGutters()
+	v.settleGutters(src.prefixes)
 	return v
 }
 
@@ -79,30 +82,6 @@ func (v *view) dropFalseGutters() {
 		}
 		if !strings.ContainsAny(v.path(i), "./") {
 			v.lines[i].gutter = gutter{}
-		}
-	}
-}
-
-// widenSpacedGutters settles, once for each separator, whether "12: x" is "x"
-// or " x". The space is the tool's if the shallowest line has an odd indent.
-// Trying both readings would take a block moved by one space for a repeat.
-func (v *view) widenSpacedGutters() {
-	var shallowest [separatorCount]int
-	for sep := range shallowest {
-		shallowest[sep] = math.MaxInt - 1
-	}
-	for i, l := range v.lines {
-		if l.gutter.separator < sepColon {
-			continue
-		}
-		body := v.body(i, true)
-		if indent := len(body) - len(strings.TrimLeft(body, " ")); body != "" {
-			shallowest[l.gutter.separator] = min(shallowest[l.gutter.separator], indent)
-		}
-	}
-	for i := range v.lines {
-		if g := &v.lines[i].gutter; shallowest[g.separator]%2 == 1 && v.body(i, true) != "" {
-			g.width++
 		}
 	}
 }

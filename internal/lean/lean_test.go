@@ -81,6 +81,10 @@ func run(text string) lean.Result {
 	return lean.Result{Tool: "Bash", Arguments: []byte(`{"command":"make"}`), Text: text}
 }
 
+func readFrom(offset int, text string) lean.Result {
+	return lean.Result{Tool: "Read", Arguments: fmt.Appendf(nil, `{"path":"a.go","offset":%d}`, offset), Text: text}
+}
+
 func read(text string) lean.Result {
 	return lean.Result{Tool: "read", Arguments: []byte(`{"path":"a.go","offset":101}`), Text: text}
 }
@@ -124,7 +128,7 @@ func TestFailureKeepsItsLastLines(t *testing.T) {
 }
 
 func TestFileKeepsItsNumbersAndOutline(t *testing.T) {
-	text, gaps := shorten(t, read(lines(numberedLine, 501, 900, map[int]string{700: "700\tfunc Serve() {"})), lean.Options{MaxLines: 9})
+	text, gaps := shorten(t, readFrom(501, lines(numberedLine, 501, 900, map[int]string{700: "700\tfunc Serve() {"})), lean.Options{MaxLines: 9})
 	wantParts(t, text, "lines 504-699 left out]\n700\tfunc Serve() {\n[ibid 100000000002: lines 701-897 left out]\n898\t")
 	if gaps[0].FirstLine != 504 || !gaps[0].HasGutter {
 		t.Errorf("got %+v", gaps[0])
@@ -137,7 +141,7 @@ func TestFileKeepsItsNumbersAndOutline(t *testing.T) {
 }
 
 func TestHostNotesStayOutOfGaps(t *testing.T) {
-	text, _ := shorten(t, read("Here is a.go:\n"+lines(numberedLine, 1, 90, nil)+"\nMore lines follow.\n"), lean.Options{MaxLines: 4})
+	text, _ := shorten(t, readFrom(1, "Here is a.go:\n"+lines(numberedLine, 1, 90, nil)+"\nMore lines follow.\n"), lean.Options{MaxLines: 4})
 	if text != "Here is a.go:\n[ibid 100000000001: lines 1-90 left out]\n\nMore lines follow.\n" {
 		t.Errorf("got:\n%s", text)
 	}
@@ -163,7 +167,7 @@ func TestBlankLines(t *testing.T) {
 		blanks[n] = fmt.Sprintf("%d\t", n)
 	}
 	file := lines(numberedLine, 1, 60, blanks)
-	text, gaps := shorten(t, read(file), lean.Options{MaxLines: 200})
+	text, gaps := shorten(t, readFrom(1, file), lean.Options{MaxLines: 200})
 	if !strings.HasPrefix(text, "[ibid 100000000001: lines 1-60 follow without their blank lines]\n1\t") || strings.Count(text, "\n") != 31 ||
 		file[gaps[0].Start:gaps[0].End] != file {
 		t.Errorf("got:\n%s", text)
@@ -179,7 +183,7 @@ func TestRepeats(t *testing.T) {
 }
 
 func TestSparseNumbers(t *testing.T) {
-	text, _ := shorten(t, read(lines(numberedLine, 7, 300, map[int]string{8: "8\t"})), lean.Options{MaxLines: 60, SparseNumbers: true})
+	text, _ := shorten(t, readFrom(7, lines(numberedLine, 7, 300, map[int]string{8: "8\t"})), lean.Options{MaxLines: 60, SparseNumbers: true})
 	wantParts(t, text, "follow with only every tenth line number]\n7\t\tvalue7,", "error\n\n\tvalue9,", "\n10\t\tvalue10,", "\n\tvalue11,")
 	if !regexp.MustCompile(`left out\]\n\d+\t`).MatchString(text) {
 		t.Errorf("no number follows the gap:\n%s", text)

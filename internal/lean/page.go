@@ -22,6 +22,8 @@ type page struct {
 	lines []line
 	// numbered says that some lines have a gutter.
 	numbered bool
+	// looksNumbered says that most lines begin with a number, which a reader may take for theirs.
+	looksNumbered bool
 }
 
 type line struct {
@@ -33,8 +35,9 @@ type line struct {
 func (s *shortener) newPage(text string) *page {
 	p := &page{shortener: s, text: text}
 	guards := dedup.Guarded(text)
-	found := dedup.Lines(text)
+	found := s.output.Prefixes().Lines(text)
 	hasGutters := s.hostLine == 0 && (s.output.Any(toolcall.Numbered) || s.output.Reads) && mostlyNumbered(found)
+	p.looksNumbered = s.output.Reads && !hasGutters && mostlyNumbered(dedup.Lines(text))
 	// Then a line without a number is the host's note, and a gap that took it would have no true numbers.
 	onlyNumbered := hasGutters && (s.output.Reads || s.output.Prints == toolcall.Numbered)
 	p.lines = make([]line, len(found))
@@ -175,7 +178,7 @@ func (p *page) gap(first, last int) (gap Gap, extent string) {
 		gap.FirstLine = p.hostLine + first
 	case gap.HasGutter:
 		gap.FirstLine = p.lines[first].Number
-	case p.output.Reads && !p.numbered:
+	case p.output.Reads && !p.numbered && !p.looksNumbered:
 		gap.FirstLine = p.output.FirstLine + first
 	default:
 		noun = "output line"

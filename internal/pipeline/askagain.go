@@ -2,13 +2,12 @@ package pipeline
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/ibid/ibid/internal/ledger"
 	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/toolcall"
 )
 
 // asksAgain reports whether the same call was just folded, and all the text that
@@ -20,12 +19,38 @@ func (u *update) asksAgain(ctx context.Context, r *result, d draft) (bool, error
 		return false, err
 	}
 	for i, item := range earlier {
-		sameShape := int(item.Reply.GetLines()) == strings.Count(r.base.text, "\n") || foldedBytes(d.folds) <= foldedBytes(item.Reply.GetFolds())
-		if texts[i] == "" || sameShape && holdsAll(d.text, texts[i], item.Reply.GetFolds()) {
+		if texts[i] == "" || r.repeats(d, texts[i], item.Reply) {
 			return true, nil
 		}
 	}
 	return false, nil
+}
+
+// repeats reports whether d answers the same question as an earlier reply did, whose text that was.
+func (r *result) repeats(d draft, text string, earlier *stored.Reply) bool {
+	sameLines := int(earlier.GetLines()) == strings.Count(r.base.text, "\n")
+	sameShape := sameLines || foldedBytes(d.folds) <= foldedBytes(earlier.GetFolds())
+	if sameShape && holdsAll(d.text, text, earlier.GetFolds()) {
+		return true
+	}
+	return r.mayVary() && isRerun(d.text, text, earlier.GetFolds())
+}
+
+// mayVary reports whether two runs of the call can differ by chance. A file changes only by an edit.
+func (r *result) mayVary() bool {
+	return r.call.Output.Any(toolcall.Log | toolcall.Unknown | toolcall.Data | toolcall.Snapshot)
+}
+
+// hasAboutLines reports whether r has so many lines, but for those that a timing brings or takes.
+func (r *result) hasAboutLines(lines int) bool {
+	// The earlier text is not at hand to tell which lines hold a timing, so few may differ.
+	const share = 50
+	allowance := 0
+	if r.mayVary() {
+		allowance = lines / share
+	}
+	difference := strings.Count(r.base.text, "\n") - lines
+	return -allowance <= difference && difference <= allowance
 }
 
 func foldedBytes(folds []*stored.Fold) (size uint32) {
@@ -35,24 +60,14 @@ func foldedBytes(folds []*stored.Fold) (size uint32) {
 	return size
 }
 
-// volatile matches what differs between two runs of one command: durations,
-// times of day and random ids.
-var volatile = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b\d[\d.]* ?(?:[nµum]?s|secs?|seconds?)\b|\d\d:\d\d:\d\d(?:[.,]\d+)?|\b(?:0x)?[0-9a-f]{8,}(?:-[0-9a-f]{4,})*\b`)
-})
-
-// holdsAll reports whether text has, in order, each part that folds took from
-// earlier, volatile words aside.
+// holdsAll reports whether text has, in order, each part that folds took from earlier.
 func holdsAll(text, earlier string, folds []*stored.Fold) bool {
-	holds := func(steady func(string) string) bool {
-		rest, found := steady(text), true
-		for _, fold := range folds {
-			if _, rest, found = strings.Cut(rest, steady(earlier[fold.Start:fold.End])); !found {
-				break
-			}
+	for _, fold := range folds {
+		_, rest, found := strings.Cut(text, earlier[fold.Start:fold.End])
+		if !found {
+			return false
 		}
-		return found
+		text = rest
 	}
-	return holds(func(s string) string { return s }) ||
-		holds(func(s string) string { return volatile().ReplaceAllLiteralString(s, "\x00") })
+	return true
 }

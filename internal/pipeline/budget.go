@@ -11,6 +11,7 @@ import (
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/toolcall"
 )
 
 // loadDay costs a round trip, so only where the day's total is used.
@@ -42,7 +43,7 @@ func (u *update) budget(held, spent int64) *ibidv1.Budget {
 // annotate adds the user's note, and the budget's. A host that numbers lines would
 // show a note as part of the file, so it gets none.
 func (u *update) annotate(r *result, d draft) draft {
-	if r.policy.Profile == config.Observe || r.GetCannotReplace() || r.call.Expansion || d.firstLine > 0 || len(d.blocks) == 0 {
+	if r.policy.Profile == config.Observe || r.GetCannotReplace() || r.call.Expansion || r.readBack() || d.firstLine > 0 || len(d.blocks) == 0 {
 		return d
 	}
 	note := u.wordNote(r, d)
@@ -73,7 +74,7 @@ func (u *update) wordNote(r *result, d draft) string {
 	size := int64(d.out.tokens)
 	use := u.use(size, size)
 	limits := budget.Assess(u.config.Budget, use)
-	values := map[string]string{"tool": r.call.Name, "tokens": terminal.Number(size), "saved": terminal.Number(int64(r.plain.tokens) - size)}
+	values := map[string]string{"tool": toolcall.InertName(r.call.Name), "tokens": terminal.Number(size), "saved": terminal.Number(int64(r.plain.tokens) - size)}
 	for name, used := range map[string]uint64{budget.Context: use.Fill, budget.Session: use.Session, budget.Day: use.Day} {
 		values[name+"_used"], values[name+"_left"] = terminal.Number(used), "unlimited"
 	}

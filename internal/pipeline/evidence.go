@@ -171,12 +171,14 @@ func (u *update) addText(shown *ibidv1.Item, replaced *ledger.Item) *ledger.Item
 	case ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT:
 		call := u.readCall(shown.GetTool(), shown.GetText())
 		item.Tool, item.Label, item.Secret = call.Tool, call.Label, call.Secret
+		item.Prefixes = storedPrefixes(call.Prefixes)
 	case ibidv1.ItemKind_ITEM_KIND_RESULT:
 		if replaced == nil {
 			replaced = u.lastPending(func(p *ledger.Item) bool { return ledger.IdentityOf(p.Item) == ledger.IdentityOf(item) })
 		}
 		call := u.callOf(shown, replaced)
 		item.Tool, item.Label, item.Secret = call.Tool, call.Label, call.Secret
+		item.Prefixes = call.Prefixes
 		item.MarkerIds, item.Introduces = dedup.MarkerIDs(text), dedup.Introduces(text)
 	case ibidv1.ItemKind_ITEM_KIND_USER_MESSAGE, ibidv1.ItemKind_ITEM_KIND_ASSISTANT_MESSAGE:
 	default:
@@ -208,11 +210,15 @@ func (u *update) callOf(shown *ibidv1.Item, replaced *ledger.Item) ledger.Call {
 	known := u.ledger.Call(shortID(shown.GetCallId()))
 	if replaced != nil {
 		known.Tool, known.Label = replaced.Tool, replaced.Label
+		known.Prefixes = storedPrefixes(prefixesOf(replaced.Item))
 	}
 	if len(shown.GetArguments()) == 0 && known.Tool != "" && (shown.GetTool() == "" || call.Tool == known.Tool) {
 		return known
 	}
-	return ledger.Call{Tool: call.Tool, Label: call.Label, Secret: call.Secret || len(shown.GetArguments()) == 0 && known.Secret}
+	return ledger.Call{
+		Tool: call.Tool, Label: call.Label, Prefixes: storedPrefixes(call.Prefixes),
+		Secret: call.Secret || len(shown.GetArguments()) == 0 && known.Secret,
+	}
 }
 
 // keepText stores an item's text. delivered is that text as a source.

@@ -24,9 +24,9 @@ func TestExpand(t *testing.T) {
 	for i, line := range strings.SplitAfter(text, "\n")[:30] {
 		numbered += fmt.Sprintf("%d\t%s", 101+i, line)
 	}
-	h.deliver(h.read(text), noRepeat)
+	h.show(ran("cat a.go", text), noRepeat)
 	plain := h.deliver(h.read(text), folded).References[0]
-	withGutter := h.deliver(h.read(numbered), folded).References[0]
+	withGutter := h.deliver(h.call("Read", `{"path":"a.go","offset":101}`, numbered), folded).References[0]
 	r := h.read(text)
 	r.FirstLine = 101
 	byHost := h.deliver(r, folded).References[0]

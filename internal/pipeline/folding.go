@@ -42,6 +42,7 @@ func (u *update) fold(ctx context.Context, r *result, d draft) (draft, error) {
 		Introduce: introduce,
 		Failed:    r.failed,
 		FirstLine: int(d.firstLine),
+		Prefixes:  &r.call.Prefixes,
 	})
 	if len(d.references) == 0 {
 		return d, nil

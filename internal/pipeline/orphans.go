@@ -75,7 +75,7 @@ func (u *update) findOrphans(ctx context.Context) ([]*ibidv1.Orphan, error) {
 		case isDamage(err): // nothing to give back; expand will say so
 		case err != nil:
 			return nil, err
-		case u.sources.index.Holds(dedup.Unescape(text, int(r.span.GetEscapes()))):
+		case u.sources.hold(dedup.Unescape(text, int(r.span.GetEscapes())), r.span):
 			u.orphans.present[r.ID] = true
 		default:
 			orphans = append(orphans, &ibidv1.Orphan{Id: r.ID, Marker: r.span.GetMarker(), Text: []byte(u.redactor.Text(text)), Untrusted: r.span.GetUntrusted()})

@@ -18,17 +18,32 @@ func (h *host) written(content string) string {
 }
 
 func TestRestoringNeverTakesAFilesOwnNumbersOrSigns(t *testing.T) {
-	table, patch := prefixed("N\t", file("a", 30)), "@@ -0,0 +1,30 @@\n"+prefixed("+", file("a", 30))
-	for name, c := range map[string][2]string{
-		"a table twice":            {table, table},
-		"a table, first numbered":  {prefixed("N→", table), table},
-		"a patch file, and a part": {patch, strings.Replace(patch, "1,30", "2,30", 1)},
+	rows := file("a", 30)
+	table, patch := prefixed("N\t", rows), "@@ -0,0 +1,30 @@\n"+prefixed("+", rows)
+	for name, c := range map[string][2]toolOutput{
+		"a table twice":                {opened("Read", table), opened("Read", table)},
+		"a table, printed twice":       {ran("cat a", table), ran("cat b", table)},
+		"a table, first numbered":      {opened("Read", prefixed("N→", table)), opened("read", table)},
+		"a table, first without ids":   {ran("cat a", rows), opened("read", table)},
+		"a patch file, and a part":     {opened("Read", patch), opened("Read", strings.Replace(patch, "1,30", "2,30", 1))},
+		"a patch file, after its text": {ran("cat a", rows), ran("./show a.patch", patch)},
 	} {
 		h := newHost(t)
 		h.configure("profile = 'exact'\n" + restoring)
-		if got := h.written(h.markerFor(c[0], c[1], 0) + "\n"); !strings.HasSuffix(c[1], got) {
+		h.show(c[0], noRepeat)
+		marker := string(h.show(c[1], folded).References[0].Marker)
+		if got := h.written(marker + "\n"); !strings.HasSuffix(c[1].text, got) {
 			t.Errorf("%s: the file would get %.120q", name, got)
 		}
+	}
+}
+
+func TestAPatchFileIsNotWrittenWithoutItsSigns(t *testing.T) {
+	h, text := newHost(t), file("a", 30)
+	h.configure("profile = 'exact'\n" + restoring)
+	marker := h.markerFor(text, "@@ -0,0 +1,30 @@\n"+prefixed("+", text), 0)
+	if verdict := h.check("Write", map[string]any{"path": "fix.patch", "content": marker}, true); verdict.BlockReason == "" {
+		t.Errorf("the file would get %.120q", verdict.Arguments)
 	}
 }
 
@@ -38,8 +53,8 @@ func TestNumbersThatOnlyAToolPrintsAreLeftOutOfARestore(t *testing.T) {
 	for form, escapes := range map[string]int{prefixed("N→", text): 0, prefixed("    N\t", text): 0, prefixed("a.go:N:", text): 0, string(envelope): 1} {
 		h := newHost(t)
 		h.configure("profile = 'exact'\n" + restoring)
-		h.pass(h.read(form))
-		_, reply := h.pass(h.call("read_file", `{"path":"a.go"}`, form))
+		h.pass(h.printing(form))
+		_, reply := h.pass(h.printing(form))
 		if got := h.written(dedup.Unescape(string(reply.References[0].Marker), escapes) + "\n"); got != text {
 			t.Errorf("from %.30q the file would get %.120q", form, got)
 		}

@@ -85,6 +85,9 @@ func (r *result) askCommand(ctx context.Context, s scope) {
 	}
 }
 
+// readBack reports whether the host itself will read the result again.
+func (r *result) readBack() bool { return r.call.IsReadBack(r.GetSettings().GetHost()) }
+
 func mapBlocks(blocks []string, change func(string) string) []string {
 	changed := make([]string, len(blocks))
 	for i, text := range blocks {

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"slices"
-	"strings"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/budget"
@@ -98,7 +97,7 @@ func (r *result) exemption() ibidv1.PassReason {
 		return ibidv1.PassReason_PASS_REASON_INSTRUCTIONS
 	case r.GetCannotReplace():
 		return ibidv1.PassReason_PASS_REASON_CANNOT_REPLACE
-	case r.policy.Exempt:
+	case r.policy.Exempt || r.readBack():
 		return ibidv1.PassReason_PASS_REASON_EXEMPT
 	}
 	return folded
@@ -163,11 +162,11 @@ func (u *update) lean(r *result, d draft) (out draft) {
 	return out
 }
 
-// asksForGaps reports whether the same call was just shortened, and has as many
+// asksForGaps reports whether the same call was just shortened, and has about as many
 // lines now, or was just folded, and has the same text. A log that has grown is a new question.
 func (u *update) asksForGaps(r *result) bool {
 	return slices.ContainsFunc(u.ledger.RecentReplies(r.call.Hash), func(item *ledger.Item) bool {
-		return item.Reply.GetGaps() > 0 && int(item.Reply.GetLines()) == strings.Count(r.base.text, "\n") ||
+		return item.Reply.GetGaps() > 0 && r.hasAboutLines(int(item.Reply.GetLines())) ||
 			len(item.Reply.GetFolds()) > 0 && bytes.Equal(item.Reply.GetContentDigest(), r.digest)
 	})
 }

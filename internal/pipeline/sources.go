@@ -71,9 +71,17 @@ func (s *sources) add(item *ledger.Item) {
 	if item.Kind == int32(ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT) {
 		s.index.AddArguments(dedup.SourceID(item.Number), s.fresh[item.Item])
 	} else {
-		s.index.Add(dedup.SourceID(item.Number), s.fresh[item.Item])
+		s.index.AddWith(dedup.SourceID(item.Number), s.fresh[item.Item], prefixesOf(item.Item))
 	}
 	delete(s.fresh, item.Item)
+}
+
+// hold reports whether one source has the text that a marker stands for.
+func (s *sources) hold(text string, span *stored.Reference) bool {
+	if span.GetHasGutter() || span.GetSigned() {
+		return s.index.Holds(text)
+	}
+	return s.index.HoldsExactly(text)
 }
 
 func (s *sources) remember(item *stored.Item, text string) {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -100,7 +102,7 @@ func (p *Pipeline) guardMarkers(ctx context.Context, s scope, request *ibidv1.Ch
 	}
 	// Only in a file's content: in a command, the text would be run.
 	if s.config.Input.Markers == config.RestoreMarkers && request.GetCanRewrite() && call.Path != "" && len(ids) <= maxMarkers {
-		arguments = toolcall.RewriteContent(arguments, func(content string) string { return p.restoreLines(ctx, content, issued) })
+		arguments = toolcall.RewriteContent(arguments, func(content string) string { return p.restoreLines(ctx, content, restorable(issued, call.Path)) })
 	}
 	for _, id := range dedup.MarkerIDs(arguments) {
 		if issued[id] != nil {
@@ -111,6 +113,16 @@ func (p *Pipeline) guardMarkers(ctx context.Context, s scope, request *ibidv1.Ch
 		return blocked(placeholderReason), nil
 	}
 	return &ibidv1.CheckToolCallResponse{Arguments: []byte(arguments)}, nil
+}
+
+// restorable leaves out the lines of a diff if the file is a patch, which needs their signs.
+func restorable(issued map[string]*reference, file string) map[string]*reference {
+	if !slices.Contains([]string{".patch", ".diff"}, strings.ToLower(path.Ext(file))) {
+		return issued
+	}
+	unsigned := maps.Clone(issued)
+	maps.DeleteFunc(unsigned, func(_ string, r *reference) bool { return r.span.GetSigned() })
+	return unsigned
 }
 
 // restoreLines puts back the bare text of each marker that is a line of its own.

@@ -30,11 +30,24 @@ func prefixed(format, text string) string {
 	return out.String()
 }
 
+// printing is a call whose tool prints text in this form.
+func (h *host) printing(form string) *request {
+	switch {
+	case strings.HasPrefix(form, "a.go:"):
+		return h.call("grep", fmt.Sprintf(`{"pattern":"%d"}`, h.calls), form)
+	case strings.HasPrefix(form, "@@"):
+		return h.shell(fmt.Sprint("git diff HEAD~", h.calls), form)
+	case strings.HasPrefix(form, "{"):
+		return h.call("read_file", fmt.Sprintf(`{"path":"f%d.go"}`, h.calls), form)
+	}
+	return h.read(form)
+}
+
 // markerFor shows a text twice, the second time in this form, and returns the marker as the model reads it.
 func (h *host) markerFor(text, form string, escapes int) string {
 	h.Helper()
-	h.pass(h.read(text))
-	_, reply := h.pass(h.read(form))
+	h.pass(h.shell("cat a.go", text))
+	_, reply := h.pass(h.printing(form))
 	if len(reply.References) != 1 {
 		h.Fatalf("%d references", len(reply.References))
 	}
@@ -62,7 +75,7 @@ func TestOnlyOurOwnMarkersAndPlaceholdersBlockACall(t *testing.T) {
 }
 
 func TestAMarkerInAWriteIsRestoredBareOrBlocked(t *testing.T) {
-	text := strings.ReplaceAll(file("a", 30), "request", `"say \"hi\""`)
+	text := strings.NewReplacer("request", `"say \"hi\""`, ":=", "=").Replace(file("a", 30))
 	envelope, _ := json.Marshal(map[string]string{"content": prefixed("N|", text)})
 	for name, c := range map[string]struct {
 		form     string

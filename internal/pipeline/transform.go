@@ -124,6 +124,7 @@ func (u *update) recordReply(r *result, reply *stored.Reply, d draft) (*stored.I
 		Number: u.ledger.NextNumber(), Kind: int32(ibidv1.ItemKind_ITEM_KIND_RESULT),
 		Tool: r.call.Tool, Label: r.call.Label, CallId: shortID(r.GetCallId()), Receipt: rand.Text()[:receiptLength],
 		Digest: shortDigest(digest[:]), Tokens: uint32(d.out.tokens), Introduces: d.introduces, Reply: reply, Secret: r.secret,
+		Prefixes: storedPrefixes(r.call.Prefixes),
 	}
 	for _, g := range d.gaps {
 		item.MarkerIds = append(item.MarkerIds, g.ID)

@@ -514,7 +514,9 @@ type Item struct {
 	Introduces bool   `protobuf:"varint,11,opt,name=introduces,proto3" json:"introduces,omitempty"`
 	Reply      *Reply `protobuf:"bytes,12,opt,name=reply,proto3" json:"reply,omitempty"`
 	// It holds a key, or its call touches a credential file.
-	Secret        bool `protobuf:"varint,13,opt,name=secret,proto3" json:"secret,omitempty"`
+	Secret bool `protobuf:"varint,13,opt,name=secret,proto3" json:"secret,omitempty"`
+	// What its call's tool puts before each line of a result. Unset is nothing.
+	Prefixes      *Prefixes `protobuf:"bytes,14,opt,name=prefixes,proto3" json:"prefixes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -640,6 +642,90 @@ func (x *Item) GetSecret() bool {
 	return false
 }
 
+func (x *Item) GetPrefixes() *Prefixes {
+	if x != nil {
+		return x.Prefixes
+	}
+	return nil
+}
+
+// The fields of dedup.Prefixes, with each likelihood as its number.
+type Prefixes struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Numbers       uint32                 `protobuf:"varint,1,opt,name=numbers,proto3" json:"numbers,omitempty"`
+	FirstLine     uint32                 `protobuf:"varint,2,opt,name=first_line,json=firstLine,proto3" json:"first_line,omitempty"`
+	Hits          uint32                 `protobuf:"varint,3,opt,name=hits,proto3" json:"hits,omitempty"`
+	SpacedHits    bool                   `protobuf:"varint,4,opt,name=spaced_hits,json=spacedHits,proto3" json:"spaced_hits,omitempty"`
+	Signs         uint32                 `protobuf:"varint,5,opt,name=signs,proto3" json:"signs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Prefixes) Reset() {
+	*x = Prefixes{}
+	mi := &file_stored_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Prefixes) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Prefixes) ProtoMessage() {}
+
+func (x *Prefixes) ProtoReflect() protoreflect.Message {
+	mi := &file_stored_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Prefixes.ProtoReflect.Descriptor instead.
+func (*Prefixes) Descriptor() ([]byte, []int) {
+	return file_stored_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Prefixes) GetNumbers() uint32 {
+	if x != nil {
+		return x.Numbers
+	}
+	return 0
+}
+
+func (x *Prefixes) GetFirstLine() uint32 {
+	if x != nil {
+		return x.FirstLine
+	}
+	return 0
+}
+
+func (x *Prefixes) GetHits() uint32 {
+	if x != nil {
+		return x.Hits
+	}
+	return 0
+}
+
+func (x *Prefixes) GetSpacedHits() bool {
+	if x != nil {
+		return x.SpacedHits
+	}
+	return false
+}
+
+func (x *Prefixes) GetSigns() uint32 {
+	if x != nil {
+		return x.Signs
+	}
+	return 0
+}
+
 // How a result was transformed: enough to make the delivered text again.
 type Reply struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -675,7 +761,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_stored_proto_msgTypes[6]
+	mi := &file_stored_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -687,7 +773,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[6]
+	mi := &file_stored_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -700,7 +786,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{6}
+	return file_stored_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Reply) GetRunId() string {
@@ -819,7 +905,7 @@ type Stage struct {
 
 func (x *Stage) Reset() {
 	*x = Stage{}
-	mi := &file_stored_proto_msgTypes[7]
+	mi := &file_stored_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -831,7 +917,7 @@ func (x *Stage) String() string {
 func (*Stage) ProtoMessage() {}
 
 func (x *Stage) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[7]
+	mi := &file_stored_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -844,7 +930,7 @@ func (x *Stage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stage.ProtoReflect.Descriptor instead.
 func (*Stage) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{7}
+	return file_stored_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Stage) GetName() string {
@@ -874,7 +960,7 @@ type Fold struct {
 
 func (x *Fold) Reset() {
 	*x = Fold{}
-	mi := &file_stored_proto_msgTypes[8]
+	mi := &file_stored_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -886,7 +972,7 @@ func (x *Fold) String() string {
 func (*Fold) ProtoMessage() {}
 
 func (x *Fold) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[8]
+	mi := &file_stored_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -899,7 +985,7 @@ func (x *Fold) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fold.ProtoReflect.Descriptor instead.
 func (*Fold) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{8}
+	return file_stored_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Fold) GetId() string {
@@ -941,7 +1027,7 @@ type Cut struct {
 
 func (x *Cut) Reset() {
 	*x = Cut{}
-	mi := &file_stored_proto_msgTypes[9]
+	mi := &file_stored_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -953,7 +1039,7 @@ func (x *Cut) String() string {
 func (*Cut) ProtoMessage() {}
 
 func (x *Cut) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[9]
+	mi := &file_stored_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -966,7 +1052,7 @@ func (x *Cut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cut.ProtoReflect.Descriptor instead.
 func (*Cut) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{9}
+	return file_stored_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Cut) GetHead() uint32 {
@@ -1009,7 +1095,7 @@ type Reference struct {
 
 func (x *Reference) Reset() {
 	*x = Reference{}
-	mi := &file_stored_proto_msgTypes[10]
+	mi := &file_stored_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1021,7 +1107,7 @@ func (x *Reference) String() string {
 func (*Reference) ProtoMessage() {}
 
 func (x *Reference) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[10]
+	mi := &file_stored_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1034,7 +1120,7 @@ func (x *Reference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reference.ProtoReflect.Descriptor instead.
 func (*Reference) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{10}
+	return file_stored_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Reference) GetOffset() uint32 {
@@ -1152,7 +1238,7 @@ const file_stored_proto_rawDesc = "" +
 	"\tExpansion\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06tokens\x18\x02 \x01(\rR\x06tokens\x12\x1a\n" +
-	"\bunfenced\x18\x03 \x01(\bR\bunfenced\"\xd8\x02\n" +
+	"\bunfenced\x18\x03 \x01(\bR\bunfenced\"\x8b\x03\n" +
 	"\x04Item\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x04R\x06number\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\x05R\x04kind\x12\x12\n" +
@@ -1170,7 +1256,16 @@ const file_stored_proto_rawDesc = "" +
 	"introduces\x18\v \x01(\bR\n" +
 	"introduces\x12(\n" +
 	"\x05reply\x18\f \x01(\v2\x12.ibid.stored.ReplyR\x05reply\x12\x16\n" +
-	"\x06secret\x18\r \x01(\bR\x06secret\"\x80\x04\n" +
+	"\x06secret\x18\r \x01(\bR\x06secret\x121\n" +
+	"\bprefixes\x18\x0e \x01(\v2\x15.ibid.stored.PrefixesR\bprefixes\"\x8e\x01\n" +
+	"\bPrefixes\x12\x18\n" +
+	"\anumbers\x18\x01 \x01(\rR\anumbers\x12\x1d\n" +
+	"\n" +
+	"first_line\x18\x02 \x01(\rR\tfirstLine\x12\x12\n" +
+	"\x04hits\x18\x03 \x01(\rR\x04hits\x12\x1f\n" +
+	"\vspaced_hits\x18\x04 \x01(\bR\n" +
+	"spacedHits\x12\x14\n" +
+	"\x05signs\x18\x05 \x01(\rR\x05signs\"\x80\x04\n" +
 	"\x05Reply\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1b\n" +
 	"\tcall_hash\x18\x02 \x01(\x06R\bcallHash\x12%\n" +
@@ -1232,7 +1327,7 @@ func file_stored_proto_rawDescGZIP() []byte {
 	return file_stored_proto_rawDescData
 }
 
-var file_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_stored_proto_goTypes = []any{
 	(*Record)(nil),    // 0: ibid.stored.Record
 	(*Snapshot)(nil),  // 1: ibid.stored.Snapshot
@@ -1240,11 +1335,12 @@ var file_stored_proto_goTypes = []any{
 	(*Listing)(nil),   // 3: ibid.stored.Listing
 	(*Expansion)(nil), // 4: ibid.stored.Expansion
 	(*Item)(nil),      // 5: ibid.stored.Item
-	(*Reply)(nil),     // 6: ibid.stored.Reply
-	(*Stage)(nil),     // 7: ibid.stored.Stage
-	(*Fold)(nil),      // 8: ibid.stored.Fold
-	(*Cut)(nil),       // 9: ibid.stored.Cut
-	(*Reference)(nil), // 10: ibid.stored.Reference
+	(*Prefixes)(nil),  // 6: ibid.stored.Prefixes
+	(*Reply)(nil),     // 7: ibid.stored.Reply
+	(*Stage)(nil),     // 8: ibid.stored.Stage
+	(*Fold)(nil),      // 9: ibid.stored.Fold
+	(*Cut)(nil),       // 10: ibid.stored.Cut
+	(*Reference)(nil), // 11: ibid.stored.Reference
 }
 var file_stored_proto_depIdxs = []int32{
 	2,  // 0: ibid.stored.Record.changes:type_name -> ibid.stored.Change
@@ -1255,16 +1351,17 @@ var file_stored_proto_depIdxs = []int32{
 	5,  // 5: ibid.stored.Change.add:type_name -> ibid.stored.Item
 	3,  // 6: ibid.stored.Change.hold:type_name -> ibid.stored.Listing
 	4,  // 7: ibid.stored.Change.expansion:type_name -> ibid.stored.Expansion
-	6,  // 8: ibid.stored.Item.reply:type_name -> ibid.stored.Reply
-	8,  // 9: ibid.stored.Reply.folds:type_name -> ibid.stored.Fold
-	9,  // 10: ibid.stored.Reply.cut:type_name -> ibid.stored.Cut
-	7,  // 11: ibid.stored.Reply.stages:type_name -> ibid.stored.Stage
-	8,  // 12: ibid.stored.Reply.note:type_name -> ibid.stored.Fold
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	7,  // 8: ibid.stored.Item.reply:type_name -> ibid.stored.Reply
+	6,  // 9: ibid.stored.Item.prefixes:type_name -> ibid.stored.Prefixes
+	9,  // 10: ibid.stored.Reply.folds:type_name -> ibid.stored.Fold
+	10, // 11: ibid.stored.Reply.cut:type_name -> ibid.stored.Cut
+	8,  // 12: ibid.stored.Reply.stages:type_name -> ibid.stored.Stage
+	9,  // 13: ibid.stored.Reply.note:type_name -> ibid.stored.Fold
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_stored_proto_init() }
@@ -1281,14 +1378,14 @@ func file_stored_proto_init() {
 		(*Change_PruneKeeping)(nil),
 		(*Change_Expansion)(nil),
 	}
-	file_stored_proto_msgTypes[6].OneofWrappers = []any{}
+	file_stored_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stored_proto_rawDesc), len(file_stored_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -32,6 +32,8 @@ const (
 	File
 	// Unknown is anything, so it may be a file's text too.
 	Unknown
+	// Diff comes with File, and means that a sign stands before each line.
+	Diff
 )
 
 // Any reports whether p has one of kinds.
@@ -49,6 +51,9 @@ type Output struct {
 	Enveloped bool
 	// Dispatched means that the rest describes another tool, which this one called.
 	Dispatched bool
+	// HitsUnnumbered and HitsSpaced mean that a search tool was told to print no line
+	// numbers, and that it may print a space after them.
+	HitsUnnumbered, HitsSpaced bool
 }
 
 // These are compared with the words of a tool's name, in lower case.
@@ -67,7 +72,7 @@ var (
 	searchTools    = []string{"search_files", "search_file_content"}
 	listTools      = []string{"find", "list_dir", "list_files", "list_directory", "find_files"}
 	envelopedTools = []string{"terminal", "execute_code", "process", "shell"}
-	firstLineKeys  = []string{"offset", "start_line", "startLine"}
+	firstLineKeys  = []string{"offset", "start_line", "startLine", "line_offset", "from_line", "from", "view_range"}
 
 	jsonFileName = regexp.MustCompile(`(?i)\.(\w*json\w*|ipynb|lock|map|har|tfstate|webmanifest|\w+rc)\b`)
 )
@@ -91,11 +96,12 @@ func expect(tool string, fields map[string]any) Output {
 	named := func(names []string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(names, word) })
 	}
+	givenName := tool
 	tool = strings.ToLower(tool)
 	command := textOf(fields, commandKeys...)
 	switch {
 	case named(editWords) && command == "view":
-		return Output{Prints: File, Reads: true, FirstLine: 1}
+		return Output{Prints: File | Numbered, Reads: true, FirstLine: firstLineOf(fields)}
 	case named(editWords) && !named(runWords):
 		return Output{Prints: Edited}
 	case named(browserWords) && !named(fileWords) && !named(readWords):
@@ -105,11 +111,7 @@ func expect(tool string, fields map[string]any) Output {
 	case named(runWords) || textOf(fields, "command", "cmd", "script") != "" || command != "" && named(fileWords):
 		return Output{Prints: printedByRun(words, fields), Runs: true, Enveloped: slices.Contains(envelopedTools, tool)}
 	case named(searchWords) || slices.Contains(searchTools, tool):
-		// A search of one file may print its lines with nothing before them.
-		if path.Ext(strings.TrimLeft(baseName(textOf(fields, pathKeys...)), ".")) != "" || fields["-n"] == false {
-			return Output{Prints: Hits | File}
-		}
-		return Output{Prints: Hits | Paths | Data}
+		return searchOutput(givenName, fields)
 	case named(listWords) || slices.Contains(listTools, tool):
 		return Output{Prints: Paths | Data}
 	case named(readWords) && (len(words) == 1 || named(fileWords) || namesFile("", fields)):
@@ -119,6 +121,8 @@ func expect(tool string, fields map[string]any) Output {
 	}
 	return Output{Prints: Data}
 }
+
+func hasExtension(file string) bool { return path.Ext(strings.TrimLeft(baseName(file), ".")) != "" }
 
 // wordsOf splits a name such as "mcp__fs__readFile" into words.
 func wordsOf(tool string) []string {
@@ -181,7 +185,11 @@ func namesFile(key string, value any) bool {
 
 func firstLineOf(fields map[string]any) int {
 	for _, key := range firstLineKeys {
-		if number, ok := fields[key].(json.Number); ok {
+		value := fields[key]
+		if lines, ok := value.([]any); ok && len(lines) > 0 {
+			value = lines[0]
+		}
+		if number, ok := value.(json.Number); ok {
 			if line, err := strconv.ParseInt(number.String(), 10, 31); err == nil && line > 0 {
 				return int(line)
 			}

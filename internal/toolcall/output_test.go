@@ -72,7 +72,7 @@ func TestWhatToolsReturn(t *testing.T) {
 	}{
 		{"read", `{"path":"a.go","offset":40}`, Output{Prints: File, Reads: true, FirstLine: 40}},
 		{"mcp__fs__readTextFile", `{}`, Output{Prints: File, Reads: true, FirstLine: 1}},
-		{"str_replace_editor", `{"command":"view","path":"a"}`, Output{Prints: File, Reads: true, FirstLine: 1}},
+		{"str_replace_editor", `{"command":"view","path":"a"}`, Output{Prints: File | Numbered, Reads: true, FirstLine: 1}},
 		{"mcp__github__get_file_contents", `{"repo":"a"}`, Output{Prints: Unknown}},
 		{"web_fetch", `{"url":"https://example.com/package.json"}`, Output{Prints: Unknown}},
 		{"get_user", `{"id":"7"}`, Output{Prints: Data}},

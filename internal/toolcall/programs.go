@@ -65,6 +65,8 @@ func printedByProgram(argv []string, piped Prints, depth int) Prints {
 		return printedByGit(args)
 	case name == "nl" && hasOption(args, "", "-ba") && len(args) <= 2, name == "cat" && len(args) > 0 && args[0] == "-n":
 		return Numbered
+	case name == "diff":
+		return File | Diff | piped&(Log|Unknown)
 	case name == "nl" || slices.Contains(filePrograms, name):
 		return File | piped&(Log|Unknown)
 	case slices.Contains(browserPrograms, name):
@@ -164,11 +166,16 @@ func printedByGit(args []string) Prints {
 		return Paths
 	case command == "diff" && hasOption(args, "", "--name-only"):
 		return Paths
-	case command == "diff" || command == "show" || command == "blame":
+	case command == "diff", command == "show" && !slices.ContainsFunc(args, namesBlob):
+		return File | Diff
+	case command == "show" || command == "blame":
 		return File
 	}
 	return Unknown
 }
+
+// namesBlob reports whether an argument of git's is a file in a revision, as "HEAD:fix.patch" is.
+func namesBlob(arg string) bool { return !strings.HasPrefix(arg, "-") && strings.Contains(arg, ":") }
 
 var shortOptions = regexp.MustCompile(`^-[A-Za-z]{1,5}\d*$`)
 

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"path"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -24,6 +23,8 @@ var (
 	queryKeys   = []string{"pattern", "query", "q", "url", "urls"}
 	// wrapperKeys hold the real call's arguments when one tool dispatches to others.
 	wrapperKeys = []string{"args", "arguments"}
+	// incidentalKeys are those that a model changes when it asks for the same thing again.
+	incidentalKeys = []string{"description", "explanation", "justification", "timeout", "timeout_ms", "yield_time_ms"}
 )
 
 // Call is what ibid needs to know of one tool call.
@@ -45,19 +46,26 @@ type Call struct {
 	Expansion bool
 	// Untrusted means that its result comes from the web or another party's server.
 	Untrusted bool
+	// Output is what its result can hold, and Prefixes what stands before the lines.
+	Output   Output
+	Prefixes dedup.Prefixes
 }
 
 // Read never fails: arguments that it cannot parse are taken as a command line.
 func Read(tool string, arguments []byte) Call {
+	output := Expect(tool, arguments)
 	tool = shorten(dedup.OneLine(tool), maxToolBytes)
 	if tool == "" {
 		tool = "tool"
 	}
 	fields := parseArguments(arguments)
-	// Models reword a call's description when they ask again.
-	delete(fields, "description")
+	for _, key := range incidentalKeys {
+		delete(fields, key)
+	}
 	canonical, _ := json.Marshal(fields) // sorts keys, and cannot fail on decoded JSON
-	call := Call{Tool: tool, Name: tool, Label: tool, Hash: xxhash.Sum64String(tool + "\x00" + string(canonical))}
+	call := Call{Tool: tool, Name: tool, Label: InertName(tool), Output: output, Prefixes: output.Prefixes()}
+	call.Hash = xxhash.Sum64String(tool + "\x00" + string(canonical))
+	call.Prefixes.Tool = tool
 
 	call.noteTool(tool)
 	call.noteValue("", fields)
@@ -65,7 +73,7 @@ func Read(tool string, arguments []byte) Call {
 		fields = innerFields
 		call.noteTool(inner)
 		call.Name = inner[strings.LastIndexByte(inner, ':')+1:]
-		call.Label += " " + inert(call.Name)
+		call.Label += " " + inert(InertName(call.Name))
 	}
 	call.Path = textOf(fields, pathKeys...)
 	if subject := subjectOf(fields); subject != "" && !call.Secret {
@@ -154,29 +162,3 @@ func joinWords(list []any) string {
 }
 
 func baseName(file string) string { return path.Base(strings.ReplaceAll(file, `\`, "/")) }
-
-// inert shortens text for a marker, stopping before anything that could open a
-// tag or another marker.
-func inert(text string) string {
-	text = dedup.OneLine(text[:min(len(text), 8*maxSubjectBytes)])
-	end := len(text)
-	for _, opener := range []string{"<", "[ibid"} {
-		if at := strings.Index(text[:end], opener); at >= 0 {
-			end = at
-		}
-	}
-	if end == len(text) {
-		return shorten(text, maxSubjectBytes)
-	}
-	return shorten(strings.TrimSpace(text[:end])+"…", maxSubjectBytes)
-}
-
-func shorten(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	for !utf8.RuneStart(text[size]) {
-		size--
-	}
-	return strings.TrimSpace(text[:size]) + "…"
-}
