@@ -35,6 +35,10 @@ type Config struct {
 	Problems []string `toml:"-"`
 	// unread means that there is a file, and it could not be read.
 	unread bool
+	// blank means that no text came from the file: it is empty, absent or unread.
+	blank bool
+	// redactionInDoubt means that a statement about redaction was ignored.
+	redactionInDoubt bool
 	// origins names where each dotted key was set, unless it is a default.
 	origins map[string]string
 }

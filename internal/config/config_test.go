@@ -50,24 +50,22 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestAFaultIsNamedWithItsLineAndTheRestApplies(t *testing.T) {
 	for bad, want := range map[string]string{
-		"profle = 'exact'":                        `line 2: unknown key "profle"`,
-		"profile = 'tiny'":                        `line 2: unknown profile "tiny"`,
-		"profile = exact":                         "text needs quotes",
-		"profile = 3":                             "line 2: ",
+		"profle = 'lean'":                         `line 2: unknown key "profle"`,
 		"horizon_tokens = -1":                     "line 2: ",
 		"horizon_tokens = 'many'":                 "line 2: the value has the wrong type",
+		"[input]\nmarkers = block":                "text needs quotes",
+		"[input]\nmarkers = 3":                    "line 3: ",
+		"[budget]\nday_warn_percent = 300":        "line 3: 300 is not between 0 and 255",
 		"just words":                              "line 2: ",
 		"encoding = 'o200k_base'":                 "line 2: ",
 		"[command]\ntimeout = 5":                  `line 3: "5" is not a length of time`,
 		"[command]\nevents = [\n'call',\n'x',\n]": `line 3: unknown event "x"`,
 		"[command]\nrun = ['a',\n'b'":             "line ",
-		"[comand]\nprofile = 'exact'":             `line 2: unknown key "comand"`,
-		"[command\nprofile = 'exact'":             "line 2: ",
+		"[comand]\nhorizon_tokens = 5":            `line 2: unknown key "comand"`,
+		"[command\nhorizon_tokens = 5":            "line 2: ",
 		"[prices]\ninput = -1":                    `line 3: "-1" is not a price`,
 		"[annotate]\ntemplate = '{tokns}'":        "line 3: unknown field {tokns}",
 		"[redact]\npatterns = ['ok', 'a(']":       "line 3: pattern 2 is taken as plain text",
-		"[[rule]]\ntol = 'x'\nexempt = true":      `line 3: unknown key "rule.tol"`,
-		"[[rule]]\npath = '['\nexempt = true":     `line 3: "[" is not a pattern`,
 	} {
 		c := Load(save(t, "encoding = 'cl100k_base'\n"+bad+"\n[lean]\nmax_lines = 7\n"))
 		if len(c.Problems) == 0 || !strings.Contains(c.Problems[0], want) {
@@ -82,7 +80,10 @@ func TestAFaultIsNamedWithItsLineAndTheRestApplies(t *testing.T) {
 func TestASlipNeverSwitchesRedactionOff(t *testing.T) {
 	for _, text := range []string{
 		"[redact]\nenabled = yes", "[redact]\nenable = true", "[redaction]\nenabled = true", "[redact\nenabled = true",
-		"redact = true", "[redcat]\nenabled = true", "[redact]\nenabled = true\npatterns = 'x'",
+		"redact = true", "redaction = true", "enabled = true", "[lean]\nenabled = true", "redact.enabled: true",
+		"[redact]\nenabled = false\nenabled = true", "[[redact]]\nenabled = true", "[secrets]\nhide = true",
+		"[[rule]]\ntool = 'a'\nredact.enabled = true", "redact = {enable = true}", "[redact]\nenabled = 'true'",
+		"[redcat]\nenabled = true", "[redact]\nenabled = true\npatterns = 'x'",
 	} {
 		if c := Load(save(t, text)); !c.Redact.Enabled || len(c.Problems) == 0 {
 			t.Errorf("%q: %+v", text, c)

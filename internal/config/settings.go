@@ -2,14 +2,12 @@ package config
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-
-	"github.com/ibid/ibid/internal/jsonstring"
 )
 
 // Setting is one key as it is in force.
@@ -57,24 +55,32 @@ func Variable(key string) string {
 func (c *Config) applyEnvironment() {
 	for _, setting := range c.Settings() {
 		name := Variable(setting.Key)
-		value := strings.TrimSpace(os.Getenv(name))
-		if value == "" {
+		text := strings.TrimSpace(os.Getenv(name))
+		if text == "" {
 			continue
 		}
-		statement := statementFor(setting.Key, value)
-		if _, cause := decode(statement, Default()); cause != "" {
-			c.Problems = append(c.Problems, fmt.Sprintf("%s: %s", name, cause))
-		} else if _, cause = decode(statement, c); cause == "" {
-			c.origins[setting.Key] = name
-		}
+		key := strings.Split(setting.Key, ".")
+		c.decode([]table{{statements: []statement{{key: key, value: valueOf(key, text), origin: name}}}})
 	}
 }
 
-// statementFor lets a string go without its quotes, as people write it in a shell.
-func statementFor(key, value string) []byte {
-	bare := []byte(key + " = " + value)
-	if _, cause := decode(bare, Default()); cause == "" && !strings.Contains(value, "\n") {
-		return bare
+// valueOf reads a variable as people write it in a shell: text needs no quotes, and a
+// switch takes the words that the clients take.
+func valueOf(key []string, text string) any {
+	field, _, _ := fieldAt(reflect.ValueOf(Config{}), key)
+	switch word := strings.ToLower(text); {
+	case field.Kind() != reflect.Bool:
+	case slices.Contains([]string{"true", "1", "yes", "on"}, word):
+		return true
+	case slices.Contains([]string{"false", "0", "no", "off"}, word):
+		return false
 	}
-	return []byte(key + ` = "` + jsonstring.Encode(value) + `"`)
+	var parsed struct{ Value any }
+	if toml.Unmarshal([]byte("value = "+text), &parsed) != nil {
+		return text
+	}
+	if _, quoted := parsed.Value.(string); !quoted && field.Kind() == reflect.String {
+		return text
+	}
+	return parsed.Value
 }
