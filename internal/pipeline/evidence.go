@@ -161,22 +161,22 @@ func (u *update) confirm(sent *ledger.Item) {
 // the place of, if the caller said.
 func (u *update) addText(shown *ibidv1.Item, replaced *ledger.Item) *ledger.Item {
 	text := string(shown.GetText())
+	found := u.examiner.examine(shown.GetTool(), text, argumentsOf(shown))
 	item := &stored.Item{
 		Number: u.ledger.NextNumber(), Kind: kindOf(shown), Digest: digestOf(shown),
 		CallId: shortID(shown.GetCallId()), Receipt: shortID(shown.GetReceipt()),
-		Tokens: uint32(u.counter.Count(text)),
+		Tokens: uint32(found.tokens),
 	}
 	nameable := true
 	switch ibidv1.ItemKind(item.Kind) {
 	case ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT:
-		call := u.readCall(shown.GetTool(), shown.GetText())
-		item.Tool, item.Label, item.Secret = call.Tool, call.Label, call.Secret
-		item.Prefixes = storedPrefixes(call.Prefixes)
+		item.Tool, item.Label, item.Secret = found.call.Tool, found.call.Label, found.call.Secret
+		item.Prefixes = storedPrefixes(found.call.Prefixes)
 	case ibidv1.ItemKind_ITEM_KIND_RESULT:
 		if replaced == nil {
 			replaced = u.lastPending(func(p *ledger.Item) bool { return ledger.IdentityOf(p.Item) == ledger.IdentityOf(item) })
 		}
-		call := u.callOf(shown, replaced)
+		call := u.callOf(shown, found.call, replaced)
 		item.Tool, item.Label, item.Secret = call.Tool, call.Label, call.Secret
 		item.Prefixes = call.Prefixes
 		item.MarkerIds, item.Introduces = dedup.MarkerIDs(text), dedup.Introduces(text)
@@ -184,7 +184,7 @@ func (u *update) addText(shown *ibidv1.Item, replaced *ledger.Item) *ledger.Item
 	default:
 		nameable = false
 	}
-	item.Secret = item.Secret || replaced != nil && replaced.Secret || toolcall.HoldsKey(text) || u.redactor.Finds(text)
+	item.Secret = item.Secret || replaced != nil && replaced.Secret || found.secret
 
 	switch {
 	case replaced == nil:
@@ -196,7 +196,8 @@ func (u *update) addText(shown *ibidv1.Item, replaced *ledger.Item) *ledger.Item
 		u.apply(&stored.Change{Kind: &stored.Change_Withdraw{Withdraw: replaced.Number}})
 		u.commit.Spent += int64(item.Tokens) - int64(replaced.Reply.GetTokensIn())
 	}
-	if nameable && !item.Secret && len(text) >= dedup.MinSourceBytes && fitsLimits(shown.GetText()) {
+	withinReach := len(text) >= dedup.MinSourceBytes && int64(item.Tokens) <= u.horizon
+	if nameable && withinReach && !item.Secret && fitsLimits(shown.GetText()) {
 		u.keepText(item, text, text)
 	}
 	u.apply(&stored.Change{Kind: &stored.Change_Add{Add: item}})
@@ -205,8 +206,7 @@ func (u *update) addText(shown *ibidv1.Item, replaced *ledger.Item) *ledger.Item
 
 // callOf describes a shown result's call. Where the arguments are left out, what
 // is already known of the call still keeps a secret from being stored.
-func (u *update) callOf(shown *ibidv1.Item, replaced *ledger.Item) ledger.Call {
-	call := u.readCall(shown.GetTool(), shown.GetArguments())
+func (u *update) callOf(shown *ibidv1.Item, call toolcall.Call, replaced *ledger.Item) ledger.Call {
 	known := u.ledger.Call(shortID(shown.GetCallId()))
 	if replaced != nil {
 		known.Tool, known.Label = replaced.Tool, replaced.Label
@@ -245,6 +245,14 @@ func (u *update) lastPending(match func(*ledger.Item) bool) *ledger.Item {
 
 func kindOf(item *ibidv1.Item) int32 {
 	return int32(cmp.Or(item.GetKind(), ibidv1.ItemKind_ITEM_KIND_RESULT))
+}
+
+// argumentsOf returns those of the call that an item is, or is the result of.
+func argumentsOf(item *ibidv1.Item) []byte {
+	if item.GetKind() == ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT {
+		return item.GetText()
+	}
+	return item.GetArguments()
 }
 
 // digestOf trusts the text over a digest that came with it.

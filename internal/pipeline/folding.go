@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -32,7 +33,7 @@ func (u *update) dedup(ctx context.Context, r *result, d draft, toBeat int) (dra
 }
 
 func (u *update) fold(ctx context.Context, r *result, d draft) (draft, error) {
-	if err := u.syncSources(ctx); err != nil {
+	if err := cmp.Or(u.syncSources(ctx), ctx.Err()); err != nil {
 		return d, err
 	}
 	introduce := !u.holdsAny(func(item *ledger.Item) bool { return item.Introduces })

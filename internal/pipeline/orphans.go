@@ -13,7 +13,7 @@ import (
 // orphanCache spares a host that reports before every model call from having
 // every marker looked up again.
 type orphanCache struct {
-	// references has nil for an id that only looks like one of ours.
+	// references has nil for an id that only looks like one of ours, or whose reference is damaged.
 	references map[string]*reference
 	// present marks text found in another source since the latest loss.
 	present map[string]bool
@@ -100,7 +100,7 @@ func (u *update) renewMarkers(ctx context.Context) ([]*reference, error) {
 			}
 		}
 	}
-	loaded, err := loadReferences(ctx, u.store, u.key.Session.Tenant, unknown)
+	loaded, _, err := loadSoundReferences(ctx, u.store, u.key.Session.Tenant, unknown)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func (u *update) renewMarkers(ctx context.Context) ([]*reference, error) {
 
 // sourcesRemain reports whether every marker in a pending reply still has its source.
 func (u *update) sourcesRemain(ctx context.Context, reply *ledger.Item) (bool, error) {
-	references, err := loadReferences(ctx, u.store, u.key.Session.Tenant, reply.MarkerIds)
+	references, _, err := loadSoundReferences(ctx, u.store, u.key.Session.Tenant, reply.MarkerIds)
 	if err != nil {
 		return false, err
 	}

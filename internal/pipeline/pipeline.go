@@ -8,7 +8,9 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/semaphore"
 
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/store"
 )
@@ -25,11 +27,13 @@ type Pipeline struct {
 	now     func() time.Time
 	config  func() *config.Config
 	readers *lru.Cache[store.Key, *reader]
+	// large bounds the bytes of large evidence that are being examined.
+	large *semaphore.Weighted
 }
 
 // New returns a pipeline that records in s and asks for the time and the config at
 // each call.
 func New(s store.Store, now func() time.Time, current func() *config.Config) *Pipeline {
 	readers, _ := lru.New[store.Key, *reader](int(max(current().Serve.CachedContexts, 1))) // fails only for a size below 1
-	return &Pipeline{store: s, now: now, config: current, readers: readers}
+	return &Pipeline{store: s, now: now, config: current, readers: readers, large: semaphore.NewWeighted(ibidv1.MaxResultBytes)}
 }

@@ -3,7 +3,9 @@ package pipeline
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -42,6 +44,39 @@ func loadReferences(ctx context.Context, s store.Store, tenant string, ids []str
 		references[id] = r
 	}
 	return references, nil
+}
+
+// loadSoundReferences is loadReferences for a caller that can do without the damaged
+// ones, whose ids it also returns.
+func loadSoundReferences(
+	ctx context.Context, s store.Store, tenant string, ids []string,
+) (sound map[string]*reference, damaged []string, err error) {
+	sound = map[string]*reference{}
+	damaged, err = aroundDamage(ids, func(ids []string) error {
+		loaded, err := loadReferences(ctx, s, tenant, ids)
+		maps.Copy(sound, loaded)
+		return err
+	})
+	return sound, damaged, err
+}
+
+// aroundDamage applies do to all of the ids that it can, and returns the others. A
+// store fails a whole call for one damaged reference, so that one is found by halving.
+func aroundDamage(ids []string, do func([]string) error) (damaged []string, err error) {
+	if err := do(ids); !errors.Is(err, store.ErrCorrupt) {
+		return nil, err
+	}
+	if len(ids) <= 1 {
+		return ids, nil
+	}
+	for _, half := range [][]string{ids[:len(ids)/2], ids[len(ids)/2:]} {
+		found, err := aroundDamage(half, do)
+		if err != nil {
+			return nil, err
+		}
+		damaged = append(damaged, found...)
+	}
+	return damaged, nil
 }
 
 // isGap reports whether lean left the text out, so that it never had a source.
@@ -83,7 +118,7 @@ func touch(ctx context.Context, s store.Store, tenant string, now time.Time, ref
 	if len(ids) == 0 {
 		return nil
 	}
-	if err := s.Touch(ctx, tenant, ids, now); err != nil {
+	if _, err := aroundDamage(ids, func(ids []string) error { return s.Touch(ctx, tenant, ids, now) }); err != nil {
 		return fmt.Errorf("renew markers: %w", err)
 	}
 	return nil

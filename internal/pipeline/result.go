@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -36,7 +37,7 @@ type result struct {
 }
 
 func (s scope) newResult(ctx context.Context, request *ibidv1.TransformToolResultRequest) (*result, error) {
-	if err := checkLimits(request); err != nil {
+	if err := cmp.Or(checkLimits(request), ctx.Err()); err != nil {
 		return nil, err
 	}
 	r := &result{TransformToolResultRequest: request, counter: s.counter, failed: request.GetIsError()}
@@ -56,6 +57,9 @@ func (s scope) newResult(ctx context.Context, request *ibidv1.TransformToolResul
 	r.policy = s.policyFor(r.call)
 	r.plain = deliver(blocks, request.GetFirstLine(), request.GetSizeCap(), s.counter)
 	r.base = draft{blocks: blocks, text: strings.Join(blocks, "\n"), firstLine: request.GetFirstLine(), out: r.plain}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	if request.GetCannotReplace() {
 		r.secret = s.redactor.Finds(r.base.text)
 	} else {

@@ -13,7 +13,11 @@ import (
 	"github.com/ibid/ibid/tokens"
 )
 
-const defaultContext = "main"
+const (
+	defaultContext = "main"
+	// maxHorizon bounds the index that a caller can have kept in memory. Only the config may pass it.
+	maxHorizon = 2_000_000
+)
 
 // scope is whom a request is about, and under which settings: the request's own,
 // or else the config's.
@@ -45,6 +49,7 @@ func (p *Pipeline) newScope(tenant string, request scopedRequest) (scope, error)
 		config: current, settings: settings, prune: settings.GetPrune(), redactor: current.Redactor(settings.GetRedact()),
 		horizon: int64(cmp.Or(settings.GetHorizonTokens(), current.HorizonTokens)),
 	}
+	s.horizon = min(s.horizon, int64(max(maxHorizon, current.HorizonTokens)))
 	if s.key.Session.ID == "" {
 		return s, fmt.Errorf("%w: the session is missing", ErrInvalid)
 	}

@@ -37,9 +37,15 @@ func (u *update) shorten(ctx context.Context, r *result, reply *stored.Reply) (d
 		reply.PassReason = int32(reason)
 		return r.base, nil
 	}
+	if err := ctx.Err(); err != nil {
+		return r.base, err
+	}
 	profile, d := u.profileFor(r), r.base
 	if profile == config.Tidy || profile == config.Lean {
 		d = r.tidy(d)
+	}
+	if err := ctx.Err(); err != nil {
+		return d, err
 	}
 	candidates, reason := []draft{d}, u.markerBar(d)
 	if profile == config.Lean && reason == folded {

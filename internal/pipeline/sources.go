@@ -54,6 +54,7 @@ func (u *update) syncSources(ctx context.Context) error {
 	}
 	texts, err := u.readTexts(ctx, unread)
 	if err != nil {
+		s.leaveOut(added)
 		return err
 	}
 	for i, item := range unread {
@@ -61,10 +62,21 @@ func (u *update) syncSources(ctx context.Context) error {
 			s.remember(item.Item, asSource(texts[i], item.Reply))
 		}
 	}
-	for _, item := range added {
+	for i, item := range added {
+		if err := ctx.Err(); err != nil {
+			s.leaveOut(added[i:])
+			return err
+		}
 		s.add(item)
 	}
 	return nil
+}
+
+// leaveOut notes that these items did not get into the index after all.
+func (s *sources) leaveOut(items []*ledger.Item) {
+	for _, item := range items {
+		delete(s.indexed, item)
+	}
 }
 
 func (s *sources) add(item *ledger.Item) {

@@ -96,7 +96,10 @@ func (p *Pipeline) guardMarkers(ctx context.Context, s scope, request *ibidv1.Ch
 		return blocked(noteReason), nil
 	}
 	ids := dedup.MarkerIDs(arguments)
-	issued, err := loadReferences(ctx, p.store, s.key.Session.Tenant, ids[:min(len(ids), maxMarkers)])
+	issued, damaged, err := loadSoundReferences(ctx, p.store, s.key.Session.Tenant, ids[:min(len(ids), maxMarkers)])
+	if len(damaged) > 0 {
+		return blocked(fmt.Sprintf(markerReason, damaged[0])), nil
+	}
 	if err != nil || len(issued) == 0 {
 		return &ibidv1.CheckToolCallResponse{}, err
 	}

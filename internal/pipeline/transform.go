@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -74,7 +75,7 @@ func (u *update) answer(ctx context.Context, r *result) (*stored.Item, []string,
 		TokensIn: uint32(r.plain.tokens), Lines: uint32(strings.Count(r.base.text, "\n")),
 	}
 	d, err := u.shorten(ctx, r, reply)
-	if err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, nil, err
 	}
 	item, err := u.recordReply(r, reply, u.annotate(r, d))

@@ -12,7 +12,6 @@ import (
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/budget"
-	"github.com/ibid/ibid/internal/ledger"
 	"github.com/ibid/ibid/internal/probe"
 	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/store"
@@ -21,28 +20,14 @@ import (
 // maxAttempts bounds the retries when another process writes the same context.
 const maxAttempts = 8
 
-// reader is what is kept in memory of one context. The store has the truth: every
-// update first loads what has been written since.
-type reader struct {
-	turn chan struct{} // a lock that a caller can give up on
-	cache
-}
-
-type cache struct {
-	version store.Version
-	ledger  ledger.Ledger
-	sources sources
-	orphans orphanCache
-	prepaid prepaid
-}
-
 // update is one request's work on a context. It changes the cache as it goes and
 // ends in at most one commit.
 type update struct {
 	scope
 	*cache
-	store store.Store
-	now   time.Time
+	store    store.Store
+	now      time.Time
+	examiner *examiner
 	// noText says why the store refused this update's text. Items are then counted, not stored.
 	noText ibidv1.PassReason
 
@@ -54,13 +39,7 @@ type update struct {
 // update runs work on an up-to-date context and commits what it changed. Work
 // may run more than once.
 func (p *Pipeline) update(ctx context.Context, s scope, work func(*update) error) error {
-	r, ok := p.readers.Get(s.key)
-	if !ok {
-		r = &reader{turn: make(chan struct{}, 1)}
-		if previous, found, _ := p.readers.PeekOrAdd(s.key, r); found {
-			r = previous
-		}
-	}
+	r := p.readerOf(s.key)
 	select {
 	case r.turn <- struct{}{}:
 		defer func() { <-r.turn }()
@@ -68,9 +47,18 @@ func (p *Pipeline) update(ctx context.Context, s scope, work func(*update) error
 		return ctx.Err()
 	}
 
+	patience, losePatience := patienceOf(ctx)
+	defer losePatience()
+	if r.abandoned {
+		// This request probably brings the same evidence, which took too long.
+		losePatience()
+	}
+	defer func() { r.abandoned = ctx.Err() != nil }()
+
 	noText := folded
 	for attempt := 1; ; attempt++ {
 		u := &update{scope: s, cache: &r.cache, store: p.store, now: p.now(), noText: noText}
+		u.examiner = &examiner{scope: s, large: p.large, spare: spareBytes, patience: patience}
 		err := u.run(ctx, work)
 		if errors.Is(err, store.ErrCollision) {
 			noText = ibidv1.PassReason_PASS_REASON_HASH_COLLISION
@@ -87,24 +75,32 @@ func (p *Pipeline) update(ctx context.Context, s scope, work func(*update) error
 }
 
 func (u *update) run(ctx context.Context, work func(*update) error) error {
-	// After an error or a panic the cache is ahead of the store.
-	committed := false
+	panicked := true
 	defer func() {
-		if !committed {
+		if panicked {
 			*u.cache = cache{}
 		}
 	}()
+	err := u.transact(ctx, work)
+	if err != nil {
+		// The ledger may be ahead of the store.
+		u.rewind()
+	}
+	panicked = false
+	return err
+}
+
+func (u *update) transact(ctx context.Context, work func(*update) error) error {
 	if err := u.load(ctx); err != nil {
 		return err
 	}
 	if err := work(u); err != nil {
 		return err
 	}
-	if err := u.save(ctx); err != nil {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	committed = true
-	return nil
+	return u.save(ctx)
 }
 
 func (u *update) load(ctx context.Context) error {
@@ -126,7 +122,7 @@ func (u *update) catchUp(ctx context.Context) error {
 		return fmt.Errorf("load the context: %w", err)
 	}
 	if tail.Whole {
-		*u.cache = cache{}
+		u.rewind()
 	}
 	for _, data := range tail.Records {
 		var record stored.Record
@@ -135,6 +131,9 @@ func (u *update) catchUp(ctx context.Context) error {
 		}
 		u.ledger.ApplyRecord(&record)
 		u.prepaid.follow(record.GetChanges()...)
+	}
+	if tail.Whole {
+		u.adoptIndex()
 	}
 	u.version, u.spentBefore = tail.Version, tail.Spent
 	return nil
