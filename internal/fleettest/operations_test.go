@@ -4,6 +4,7 @@ package fleettest
 
 import (
 	"encoding/json"
+	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -168,5 +169,67 @@ func TestOperations(t *testing.T) {
 			n.Restart(t)
 			s.awaitReadiness(http.StatusOK)
 		}
+	})
+
+	t.Run("ReadinessFollowsTheEvictionPolicy", func(t *testing.T) {
+		s, admin := newMachine(t, url("evict")).serve(), cluster.Primaries[1].Admin
+		Must(t, admin.ConfigSet(t.Context(), "maxmemory-policy", "allkeys-lru").Err())
+		s.awaitReadiness(http.StatusServiceUnavailable)
+		a := newAgent(connect(t, s), "connected already")
+		Must(t, a.playAll(t.Context(), slices.Collect(generate(4, 6))))
+		if markers := len(a.references()); markers > 0 {
+			t.Errorf("%d markers were handed out", markers)
+		}
+		if !strings.Contains(s.Log(), "maxmemory-policy allkeys-lru") {
+			t.Errorf("the log does not give the cause:\n%s", s.Log())
+		}
+		Must(t, admin.ConfigSet(t.Context(), "maxmemory-policy", "noeviction").Err())
+		s.awaitReadiness(http.StatusOK)
+
+		replica := cluster.Replicas[2]
+		Must(t, replica.Admin.ConfigSet(t.Context(), "maxmemory-policy", "allkeys-random").Err())
+		s.Await(t, func() error {
+			if !strings.Contains(s.Log(), "maxmemory-policy allkeys-random") {
+				return errors.New("there is no warning of the replica")
+			}
+			return nil
+		})
+		s.awaitReadiness(http.StatusOK)
+		Must(t, replica.Admin.ConfigSet(t.Context(), "maxmemory-policy", "noeviction").Err())
+	})
+
+	// This comes last, since it leaves a primary dead.
+	t.Run("AfterAFailover", func(t *testing.T) {
+		for i, replica := range cluster.Replicas {
+			cluster.Primaries[i].AwaitReplica(t)
+			Must(t, replica.Admin.ConfigSet(t.Context(), "min-replicas-to-write", "0").Err())
+		}
+		running := newMachine(t, url("heir")).serve()
+		c := connect(t, running)
+		a := newAgent(c, "survivor")
+		Must(t, a.playAll(t.Context(), slices.Collect(generate(4, 6))))
+		Must(t, c.Close())
+		before := running.report()
+
+		cluster.FailOver(t, 0)
+		m := newMachine(t, url("heir")+"&replicas=0")
+		if out := m.run("status", "--json"); !regexp.MustCompile(`"sessions": ?0,`).MatchString(out) {
+			t.Errorf("with no service, the status is %s", out)
+		}
+		file := filepath.Join(t.TempDir(), "export")
+		m.run("export", "--output", file)
+		if out := newMachine(t, "").run("import", file); !strings.Contains(out, "imported: 1.") {
+			t.Errorf("got %q, want one session", out)
+		}
+		started := m.serve()
+		for _, s := range []*service{running, started} {
+			if got := s.report(); got != before {
+				t.Errorf("the report has %+v, want %+v", got, before)
+			}
+			wantExpansions(t, connect(t, s), a.references())
+			s.awaitReadiness(http.StatusOK)
+		}
+		started.ask("forget", "survivor")
+		wantUnknown(t, connect(t, running), a.references())
 	})
 }

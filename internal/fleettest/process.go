@@ -1,5 +1,5 @@
-// Package fleettest starts Valkey servers and ibid replicas on loopback for the tests
-// under the build tag "fleet", which scripts/test-fleet runs.
+// Package fleettest starts Valkey or Redis servers and ibid replicas on loopback for
+// the tests under the build tag "fleet", which scripts/test-fleet runs.
 package fleettest
 
 import (

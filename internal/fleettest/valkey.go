@@ -1,9 +1,11 @@
 package fleettest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -13,7 +15,7 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// Node is one Valkey server.
+// Node is one server: the program that IBID_TEST_SERVER names, or else Valkey.
 type Node struct {
 	*Process
 	// Admin is a client of this node alone.
@@ -21,12 +23,14 @@ type Node struct {
 	Port, Addr string
 	dir        string
 	settings   []string
+	// owner is the test that the node ends with, even if a subtest restarts it.
+	owner testing.TB
 }
 
 // StartNode starts a server with the settings that docs/fleet.md asks for, then these.
 func StartNode(t testing.TB, settings ...string) *Node {
 	t.Helper()
-	n := &Node{Port: FreePort(t), dir: t.TempDir()}
+	n := &Node{Port: FreePort(t), dir: t.TempDir(), owner: t}
 	n.Addr = "127.0.0.1:" + n.Port
 	n.settings = append([]string{
 		"--bind", "127.0.0.1", "--port", n.Port, "--dir", n.dir, "--save", "", "--repl-diskless-sync-delay", "0",
@@ -45,9 +49,9 @@ func StartNode(t testing.TB, settings ...string) *Node {
 // Restart starts a node that was killed, on its old files.
 func (n *Node) Restart(t testing.TB) {
 	t.Helper()
-	command := exec.Command("valkey-server", n.settings...)
+	command := exec.Command(cmp.Or(os.Getenv("IBID_TEST_SERVER"), "valkey-server"), n.settings...)
 	command.Env = []string{}
-	n.Process = Start(t, command, filepath.Join(n.dir, "log"))
+	n.Process = Start(n.owner, command, filepath.Join(n.dir, "log"))
 	n.Await(t, func() error {
 		conn, err := net.Dial("tcp", n.Addr)
 		if err != nil {
@@ -152,6 +156,27 @@ func StartCluster(t testing.TB, settings ...string) *Cluster {
 // URL names the cluster as a store by its first primaries. More options may follow a &.
 func (c *Cluster) URL() string {
 	return c.Primaries[0].URL() + "?addr=" + c.Primaries[1].Addr + "&addr=" + c.Primaries[2].Addr
+}
+
+// FailOver kills a primary for good, and returns once every other node knows its heir.
+// It promotes the replica by hand, which saves waiting for the cluster's timeout.
+func (c *Cluster) FailOver(t testing.TB, index int) {
+	t.Helper()
+	dead, heir := c.Primaries[index], c.Replicas[index]
+	dead.Kill()
+	Must(t, heir.Admin.Do(t.Context(), "CLUSTER", "FAILOVER", "TAKEOVER").Err())
+	ownedByHeir := func(slots redis.ClusterSlot) bool { return slots.Nodes[0].Addr == heir.Addr }
+	for _, n := range slices.Concat(c.Primaries, c.Replicas) {
+		if n == dead {
+			continue
+		}
+		n.Await(t, func() error {
+			if !slices.ContainsFunc(n.Admin.ClusterSlots(t.Context()).Val(), ownedByHeir) {
+				return fmt.Errorf("%s does not know of the failover", n.Addr)
+			}
+			return nil
+		})
+	}
 }
 
 // CutReplication leaves a replica running and eligible, but without its primary's

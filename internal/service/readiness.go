@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	pingEvery   = time.Second
-	pingTimeout = 2 * time.Second
+	pingEvery = time.Second
+	// pingTimeout leaves a cluster's store the time to pass over one silent replica.
+	pingTimeout = 3 * time.Second
 )
 
 // followStore keeps readiness in step with the store.

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -17,43 +18,21 @@ const (
 	format = 1
 	// leastVersion has script flags, which keep a full server from running half a script.
 	leastVersion = 7
+	// replicaTime is how long a check waits for a replica.
+	replicaTime = 2 * time.Second
 )
-
-func readInfo(ctx context.Context, node *redis.Client) (map[string]string, error) {
-	text, err := node.Info(ctx).Result()
-	info := map[string]string{}
-	for line := range strings.Lines(text) {
-		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
-			info[name] = value
-		}
-	}
-	return info, err
-}
-
-func (s *Store) eachPrimary(ctx context.Context, visit func(context.Context, *redis.Client) error) error {
-	named := func(ctx context.Context, node *redis.Client) error {
-		if err := visit(ctx, node); err != nil {
-			return fmt.Errorf("%s: %w", node.Options().Addr, err)
-		}
-		return nil
-	}
-	if cluster, ok := s.client.(*redis.ClusterClient); ok {
-		return cluster.ForEachMaster(ctx, named)
-	}
-	return named(ctx, s.client.(*redis.Client))
-}
 
 // checkServers returns how many replicas a write must reach.
 func (s *Store) checkServers(ctx context.Context, replicas int) (int, error) {
 	var mu sync.Mutex
 	fewest, most := math.MaxInt, 0
-	err := s.eachPrimary(ctx, func(ctx context.Context, node *redis.Client) error {
+	err := s.servers.eachPrimary(ctx, func(ctx context.Context, node *redis.Client) error {
 		info, err := readInfo(ctx, node)
 		if err != nil {
 			return err
 		}
-		if info["role"] != "master" {
-			return errors.New("it is a replica: name its primary")
+		if err := checkRole(info); err != nil {
+			return err
 		}
 		connected, _ := strconv.Atoi(info["connected_slaves"])
 		mu.Lock()
@@ -61,18 +40,10 @@ func (s *Store) checkServers(ctx context.Context, replicas int) (int, error) {
 		mu.Unlock()
 		return checkNode(ctx, node, info)
 	})
-	cluster, isCluster := s.client.(*redis.ClusterClient)
-	if err == nil && isCluster {
-		// Any replica may become a primary. One that is down stops nothing.
-		err = cluster.ForEachSlave(ctx, func(ctx context.Context, node *redis.Client) error {
-			if info, err := readInfo(ctx, node); err == nil {
-				if err := checkNode(ctx, node, info); err != nil {
-					return fmt.Errorf("%s: %w", node.Options().Addr, err)
-				}
-			}
-			return nil
-		})
+	if err == nil {
+		err = s.eachLiveReplica(ctx, checkNode)
 	}
+	_, isCluster := s.servers.(cluster)
 	switch {
 	case err != nil:
 		return 0, err
@@ -93,14 +64,28 @@ func (s *Store) checkServers(ctx context.Context, replicas int) (int, error) {
 	return replicas, nil
 }
 
+// eachLiveReplica checks the nodes that may become primaries. One that is down or
+// silent stops nothing.
+func (s *Store) eachLiveReplica(ctx context.Context, check nodeCheck) error {
+	return s.servers.eachReplica(ctx, func(ctx context.Context, node *redis.Client) error {
+		brief, cancel := context.WithTimeout(ctx, replicaTime)
+		defer cancel()
+		if info, err := readInfo(brief, node); err == nil {
+			return check(ctx, node, info)
+		}
+		return nil
+	})
+}
+
+type nodeCheck func(ctx context.Context, node *redis.Client, info map[string]string) error
+
 func checkNode(ctx context.Context, node *redis.Client, info map[string]string) error {
 	major, _, _ := strings.Cut(info["redis_version"], ".")
 	if n, err := strconv.Atoi(major); err == nil && n < leastVersion {
 		return fmt.Errorf("it is version %s: Valkey, or Redis %d or later, is needed", info["redis_version"], leastVersion)
 	}
-	// The other policies evict only keys that expire, and none of ours does.
-	if policy := info["maxmemory_policy"]; strings.HasPrefix(policy, "allkeys") {
-		return fmt.Errorf("maxmemory-policy %s may evict the text of markers: set it to noeviction", policy)
+	if err := checkEviction(info); err != nil {
+		return err
 	}
 	// A hosted server may not offer CONFIG.
 	config, err := node.ConfigGet(ctx, "appendfsync").Result()
@@ -111,17 +96,19 @@ func checkNode(ctx context.Context, node *redis.Client, info map[string]string) 
 }
 
 func (s *Store) claimFormat(ctx context.Context) error {
-	found, err := s.client.Get(ctx, s.formatKey()).Result()
-	if errors.Is(err, redis.Nil) {
-		var reply []string
-		if reply, err = s.runOne(ctx, unacknowledged, call{formatScript, []string{s.formatKey()}, []any{format}}); err == nil {
-			found = reply[0]
-		}
-	}
+	var values *redis.SliceCmd
+	err := s.pipelined(ctx, func(pipe redis.Pipeliner) { values = pipe.MGet(ctx, s.formatKey()) })
 	if err != nil {
 		return err
 	}
-	return checkFormat(found)
+	if found, ok := values.Val()[0].(string); ok {
+		return checkFormat(found)
+	}
+	reply, err := s.runOne(ctx, unacknowledged, call{formatScript, []string{s.formatKey()}, []any{format}})
+	if err != nil {
+		return err
+	}
+	return checkFormat(reply[0])
 }
 
 func checkFormat(found string) error {
@@ -131,19 +118,37 @@ func checkFormat(found string) error {
 	return nil
 }
 
-// Ping checks that every primary answers as one, and that no newer ibid has changed
-// the format. A primary without its replicas passes, since its markers still expand.
+// Ping checks that every primary answers as one and evicts nothing, and that no newer
+// ibid has changed the format. A primary without its replicas passes, since its markers
+// still expand. Once Ping has found one that may evict, commits with text fail with
+// store.ErrFull until a Ping finds none.
 func (s *Store) Ping(ctx context.Context) error {
-	err := s.eachPrimary(ctx, func(ctx context.Context, node *redis.Client) error {
-		info, err := node.Info(ctx, "replication").Result()
-		if err == nil && !strings.Contains(info, "role:master") {
-			return errors.New("it is no longer a primary")
-		}
+	if err := s.usable(ctx); err != nil {
 		return err
-	})
+	}
+	if err := s.servers.eachPrimary(ctx, s.probe); err != nil {
+		return err
+	}
+	s.eviction.clear()
+	// A cluster that is down answers INFO, but not this.
+	if err := s.claimFormat(ctx); err != nil {
+		return err
+	}
+	s.warnOfEvictingReplicas(ctx)
+	return nil
+}
+
+func (s *Store) probe(ctx context.Context, node *redis.Client) error {
+	info, err := readInfo(ctx, node)
 	if err != nil {
 		return err
 	}
-	// A cluster that is down answers INFO, but not this.
-	return s.claimFormat(ctx)
+	if err := checkRole(info); err != nil {
+		return err
+	}
+	if err := checkEviction(info); err != nil {
+		s.eviction.raise(node.Options().Addr, err)
+		return err
+	}
+	return nil
 }

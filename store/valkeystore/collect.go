@@ -2,6 +2,7 @@ package valkeystore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -41,44 +42,61 @@ func (s *Store) Collect(ctx context.Context, tenant string, policy store.Retenti
 	return c.Collected, err
 }
 
+// run goes on past errors: one primary that is dead, or takes no writes, must not keep
+// the others from being collected.
 func (c *collection) run(ctx context.Context) error {
-	var unsettled, expired [shardCount]*redis.IntCmd
-	var days [shardCount]*redis.StringSliceCmd
-	err := c.pipelined(ctx, func(pipe redis.Pipeliner) {
+	due, days, findErr := c.findDue(ctx)
+	daysErr := c.dropDays(ctx, days)
+	var shardErr error
+	rand.Shuffle(len(due), func(i, j int) { due[i], due[j] = due[j], due[i] })
+	for _, sh := range due {
+		if err := c.collectShard(ctx, sh); err != nil {
+			shardErr = err
+		}
+	}
+	return errors.Join(findErr, daysErr, shardErr)
+}
+
+// findDue returns the shards that have sessions due, and each shard's days. After an
+// error, it returns them for the primaries that answered.
+func (c *collection) findDue(ctx context.Context) (due []shard, days map[shard][]string, err error) {
+	type answers struct {
+		unsettled, expired *redis.IntCmd
+		days               *redis.StringSliceCmd
+	}
+	asked := map[shard]answers{}
+	err = c.pipelined(ctx, func(pipe redis.Pipeliner) {
 		for i := range shardCount {
 			sh := c.keys.shard(i)
-			unsettled[i] = pipe.ZCount(ctx, sh.unsettled(), "-inf", strconv.FormatInt(c.now().Unix(), 10))
-			expired[i] = pipe.ZCount(ctx, sh.oldest(), "-inf", c.expiredUpTo())
-			days[i] = pipe.HKeys(ctx, sh.days())
+			asked[sh] = answers{
+				unsettled: pipe.ZCount(ctx, sh.unsettled(), "-inf", strconv.FormatInt(c.now().Unix(), 10)),
+				expired:   pipe.ZCount(ctx, sh.oldest(), "-inf", c.expiredUpTo()),
+				days:      pipe.HKeys(ctx, sh.days()),
+			}
 		}
 	})
 	if err != nil {
-		return fmt.Errorf("find what is due: %w", err)
+		err = fmt.Errorf("find what is due: %w", err)
 	}
-	if err := c.dropDays(ctx, days[:]); err != nil {
-		return err
-	}
-	// One primary that takes no writes must not keep the others from being collected.
-	var failure error
-	for _, i := range rand.Perm(shardCount) {
-		if unsettled[i].Val()+expired[i].Val() > 0 {
-			if err := c.collectShard(ctx, c.keys.shard(i)); err != nil {
-				failure = err
-			}
+	days = map[shard][]string{}
+	for sh, a := range asked {
+		days[sh] = a.days.Val()
+		if a.unsettled.Val()+a.expired.Val() > 0 {
+			due = append(due, sh)
 		}
 	}
-	return failure
+	return due, days, err
 }
 
 func (c *collection) expiredUpTo() string { return strconv.FormatInt(c.policy.UsedAfter.Unix()-1, 10) }
 
-func (c *collection) dropDays(ctx context.Context, days []*redis.StringSliceCmd) error {
+func (c *collection) dropDays(ctx context.Context, days map[shard][]string) error {
 	dropped := map[string]bool{}
 	err := c.pipelined(ctx, func(pipe redis.Pipeliner) {
-		for i, kept := range days {
-			for _, day := range kept.Val() {
+		for sh, kept := range days {
+			for _, day := range kept {
 				if day < c.policy.DaysAfter {
-					pipe.HDel(ctx, c.keys.shard(i).days(), day)
+					pipe.HDel(ctx, sh.days(), day)
 					dropped[day] = true
 				}
 			}

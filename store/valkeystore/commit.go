@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/ibid/ibid/store"
 )
 
@@ -41,6 +43,9 @@ type pending struct {
 // Commit implements store.Store. After an error that the contract does not name, the
 // commit may have been applied, and the next Load tells.
 func (s *Store) Commit(ctx context.Context, c store.Commit) (store.Version, error) {
+	if err := s.eviction.admit(c); err != nil {
+		return store.Version{}, err
+	}
 	version := store.Version{Generation: c.After.Generation + 1, Stamp: rand.Uint64()}
 	p, err := s.prepare(c, stampText(version.Stamp))
 	if err == nil {
@@ -96,11 +101,17 @@ func (s *Store) listTenant(ctx context.Context, name string) error {
 	}
 	_, err := s.runOne(ctx, acknowledged, call{listScript, []string{s.tenantsKey(), "{" + s.tenantsKey() + "}:fence"}, []any{name}})
 	// While the list's primary takes no writes, sessions on the others go on.
-	if err != nil && !listed && !s.client.SIsMember(ctx, s.tenantsKey(), name).Val() {
+	if err != nil && !listed && !s.isListed(ctx, name) {
 		return fmt.Errorf("list a tenant: %w", err)
 	}
 	s.listed.Store(name, s.now())
 	return nil
+}
+
+func (s *Store) isListed(ctx context.Context, name string) bool {
+	var member *redis.BoolCmd
+	err := s.pipelined(ctx, func(pipe redis.Pipeliner) { member = pipe.SIsMember(ctx, s.tenantsKey(), name) })
+	return err == nil && member.Val()
 }
 
 // attempt claims the ids that the commit's script cannot reach, and gives them up

@@ -4,8 +4,10 @@ package valkeystore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -72,23 +74,47 @@ func TestConformanceOverTLS(t *testing.T) {
 	t.Parallel()
 	const password = "p@ss/w?rd#"
 	cert, key := testcert.Files(t)
+	clientCert, clientKey := testcert.Files(t)
 	port := fleettest.FreePort(t)
-	node := fleettest.StartNode(t, "--tls-port", port, "--tls-cert-file", cert, "--tls-key-file", key, "--tls-auth-clients", "no", "--requirepass", "admin")
+	node := fleettest.StartNode(t, "--tls-port", port, "--tls-cert-file", cert, "--tls-key-file", key,
+		"--tls-ca-cert-file", clientCert, "--requirepass", "admin")
 	// The user of docs/fleet.md.
 	must(t, node.Admin.Do(t.Context(), "ACL", "SETUSER", "ibid", "on", ">"+password, "~*", "+@all", "-@dangerous", "+info", "+config|get").Err())
 	as := func(password string) string {
 		return "rediss://" + url.UserPassword("ibid", password).String() + "@127.0.0.1:" + port + "?" + patient
 	}
-	conform(t, as(password)+"&ca="+cert)
+	trust, identity := "&ca="+cert, "&cert="+clientCert+"&key="+clientKey
+	conform(t, as(password)+trust+identity)
 
-	other, _ := testcert.Files(t)
+	other, otherKey := testcert.Files(t)
 	for url, want := range map[string]string{
-		as("p@ss-wrong") + "&ca=" + cert: "WRONGPASS",
-		as(password) + "&ca=" + other:    "certificate",
-		node.URL():                       "NOAUTH",
+		as("p@ss-wrong") + trust + identity:                          "WRONGPASS",
+		as(password) + "&ca=" + other + identity:                     "failed to verify certificate",
+		as(password) + trust:                                         "add cert=FILE and key=FILE",
+		as(password) + trust + "&cert=" + other + "&key=" + otherKey: "may not trust " + other,
+		node.URL(): "NOAUTH",
 	} {
 		if _, err := Open(t.Context(), url); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "p@ss") || strings.Contains(err.Error(), "p%40ss") {
 			t.Errorf("got %v, want %s and no password", err, want)
 		}
 	}
+
+	// A running store takes up a certificate that is renewed in place.
+	running := open(t, as(password)+trust+identity)
+	must(t, errors.Join(os.Rename(other, clientCert), os.Rename(otherKey, clientKey)))
+	must(t, node.Admin.ConfigSet(t.Context(), "tls-ca-cert-file", renamed(t, clientCert)).Err())
+	must(t, node.Admin.ClientKillByFilter(t.Context(), "USER", "ibid").Err())
+	_, err := running.Tenants(t.Context())
+	must(t, err)
+
+	for _, demand := range []string{"optional", "no"} {
+		must(t, node.Admin.ConfigSet(t.Context(), "tls-auth-clients", demand).Err())
+		open(t, as(password)+trust)
+	}
+}
+
+// renamed gives a file a second name, since a server rereads only a setting that changes.
+func renamed(t *testing.T, path string) string {
+	must(t, os.Link(path, path+".new"))
+	return path + ".new"
 }

@@ -82,8 +82,9 @@ func (s *Store) retry(ctx context.Context, attempt func() error) error {
 			return nil
 		}
 		passing := mayPass(err)
-		if cluster, ok := s.client.(*redis.ClusterClient); ok && (passing || errors.Is(err, errUnacknowledged)) {
-			cluster.ReloadState(ctx)
+		// A primary that was never told of its failover only seems to lack replicas.
+		if passing || errors.Is(err, errUnacknowledged) || refusedWith(err, "NOREPLICAS") {
+			s.servers.relocate(ctx, err)
 		}
 		if !passing || i == len(pauses) {
 			return errors.Join(ctx.Err(), err)
@@ -97,9 +98,13 @@ func (s *Store) retry(ctx context.Context, attempt func() error) error {
 
 // mayPass reports an error that a new connection or a new map of the cluster may cure.
 func mayPass(err error) bool {
+	return isBrokenConnection(err) || errors.Is(err, redis.ErrClosed) || errors.Is(err, errReplica) ||
+		refusedWith(err, "MOVED", "ASK", "TRYAGAIN", "CLUSTERDOWN", "LOADING", "READONLY", "MASTERDOWN", "UNBLOCKED")
+}
+
+func isBrokenConnection(err error) bool {
 	var network net.Error
-	return errors.As(err, &network) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, redis.ErrClosed) ||
-		refusedWith(err, "MOVED", "ASK", "TRYAGAIN", "CLUSTERDOWN", "LOADING", "READONLY", "UNBLOCKED")
+	return errors.As(err, &network) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 func refusedWith(err error, codes ...string) bool {
@@ -123,7 +128,7 @@ func (s *Store) run(ctx context.Context, d durability, calls ...call) ([][]strin
 	err := s.retry(ctx, func() error {
 		byNode := map[*redis.Client][]int{}
 		for i, c := range calls {
-			node, err := s.primaryOf(ctx, c.keys[0])
+			node, err := s.servers.primaryOf(ctx, c.keys[0])
 			if err != nil {
 				return err
 			}
@@ -146,13 +151,6 @@ func (s *Store) run(ctx context.Context, d durability, calls ...call) ([][]strin
 	return replies, err
 }
 
-func (s *Store) primaryOf(ctx context.Context, key string) (*redis.Client, error) {
-	if cluster, ok := s.client.(*redis.ClusterClient); ok {
-		return cluster.MasterForKey(ctx, key)
-	}
-	return s.client.(*redis.Client), nil
-}
-
 // runOn uses the node's own pipeline, because WAIT covers only its connection's
 // writes: the cluster's would follow a redirection and leave the WAIT behind.
 func (s *Store) runOn(ctx context.Context, node *redis.Client, d durability, calls []call, indexes []int, replies [][]string, withSource bool) error {
@@ -169,7 +167,12 @@ func (s *Store) runOn(ctx context.Context, node *redis.Client, d durability, cal
 	if d == acknowledged && s.replicas > 0 {
 		wait = pipe.Do(ctx, "WAIT", s.replicas, s.wait.Milliseconds())
 	}
-	_, err := pipe.Exec(ctx)
+	var err error
+	if d == acknowledged {
+		_, err = pipe.Exec(ctx) // these all write, which a replica refuses
+	} else {
+		err = s.servers.execOnPrimary(ctx, pipe)
+	}
 	for at, i := range indexes {
 		if reply, replyErr := sent[at].StringSlice(); replyErr == nil {
 			replies[i] = reply
@@ -189,9 +192,8 @@ func (s *Store) runOn(ctx context.Context, node *redis.Client, d durability, cal
 // pipelined sends plain commands, none of which may answer nil, to their primaries at once.
 func (s *Store) pipelined(ctx context.Context, queue func(redis.Pipeliner)) error {
 	return s.retry(ctx, func() error {
-		pipe := s.client.Pipeline()
+		pipe := s.servers.pipeline()
 		queue(pipe)
-		_, err := pipe.Exec(ctx)
-		return err
+		return s.servers.execOnPrimary(ctx, pipe)
 	})
 }

@@ -1,15 +1,11 @@
 package valkeystore
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -30,6 +26,7 @@ const (
 
 type options struct {
 	client   redis.UniversalOptions
+	identity *identity
 	prefix   string
 	replicas int
 	wait     time.Duration
@@ -37,7 +34,7 @@ type options struct {
 
 // parseURL quotes no part of a bad URL: a password with a stray / or ? ends up anywhere.
 func parseURL(text string) (options, error) {
-	o := options{prefix: "ibid", replicas: asFound, wait: defaultWait}
+	o := options{identity: &identity{}, prefix: "ibid", replicas: asFound, wait: defaultWait}
 	malformed := errors.New("it must have the form redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DB][?OPTION=VALUE&...], with the password percent-encoded")
 	text = strings.TrimSpace(text)
 	u, err := url.Parse(text)
@@ -62,7 +59,7 @@ func parseURL(text string) (options, error) {
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
 	}
 	if u.Scheme == "rediss" {
-		o.client.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12}
+		o.client.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12, GetClientCertificate: o.identity.present}
 	}
 	for name, values := range query {
 		for _, value := range values {
@@ -72,7 +69,8 @@ func parseURL(text string) (options, error) {
 		}
 	}
 	o.client.ReadTimeout = o.wait + 10*time.Second
-	return o, nil
+	_, err = o.identity.load()
+	return o, err
 }
 
 var prefixForm = regexp.MustCompile(`^[\w.-]+$`)
@@ -84,11 +82,8 @@ func (o *options) set(name, value string) (err error) {
 			return errors.New("addr must be HOST:PORT")
 		}
 		o.client.Addrs = append(o.client.Addrs, value)
-	case "ca":
-		if o.client.TLSConfig == nil {
-			return errors.New("ca needs rediss://")
-		}
-		o.client.TLSConfig.RootCAs, err = readRoots(value)
+	case "ca", "cert", "key":
+		return o.setTLSFile(name, value)
 	case "replicas":
 		if o.replicas, err = strconv.Atoi(value); err != nil || o.replicas < 0 {
 			return errors.New("replicas must be a whole number, 0 or more")
@@ -103,19 +98,23 @@ func (o *options) set(name, value string) (err error) {
 			return errors.New("prefix may hold only letters, digits and . _ -")
 		}
 	default:
-		return errors.New("it has an unknown option: there are addr, ca, replicas, wait and prefix")
+		return errors.New("it has an unknown option: there are addr, ca, cert, key, replicas, wait and prefix")
 	}
 	return err
 }
 
-func readRoots(path string) (*x509.CertPool, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("read the CA: %w", err)
+func (o *options) setTLSFile(name, path string) (err error) {
+	switch {
+	case o.client.TLSConfig == nil:
+		return errors.New(name + " needs rediss://")
+	case path == "":
+		return errors.New(name + " must name a file")
+	case name == "cert":
+		o.identity.certFile = path
+	case name == "key":
+		o.identity.keyFile = path
+	default:
+		o.client.TLSConfig.RootCAs, err = readRoots(path)
 	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(bytes.TrimPrefix(data, []byte("\ufeff"))) {
-		return nil, fmt.Errorf("%s holds no certificate in PEM form", path)
-	}
-	return roots, nil
+	return err
 }

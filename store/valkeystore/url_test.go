@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ibid/ibid/internal/testcert"
 	"github.com/ibid/ibid/store"
 )
 
@@ -40,6 +41,30 @@ func TestBadURLsDoNotShowThePassword(t *testing.T) {
 		if _, err := parseURL(url); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v, want %q", url, err, want)
 		}
+	}
+}
+
+func TestBadClientCertificates(t *testing.T) {
+	cert, key := testcert.Files(t)
+	_, otherKey := testcert.Files(t)
+	for options, want := range map[string]string{
+		"cert=" + cert:                      "cert and key go together",
+		"key=" + key:                        "cert and key go together",
+		"cert=&key=":                        "must name a file",
+		"cert=absent.pem&key=" + key:        "read the client certificate: open absent.pem",
+		"cert=" + cert + "&key=absent.pem":  "read the client key: open absent.pem",
+		"cert=" + cert + "&key=" + otherKey: otherKey + ": tls: private key does not match",
+		"cert=" + key + "&key=" + cert:      "may have been switched",
+		"cert=url_test.go&key=" + key:       "failed to find any PEM data",
+	} {
+		_, err := parseURL("rediss://:secret@127.0.0.1?" + options)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%s: got %v, want %q", options, err, want)
+		}
+	}
+	_, err := parseURL("redis://127.0.0.1?cert=" + cert + "&key=" + key)
+	if err == nil || !strings.Contains(err.Error(), "needs rediss://") {
+		t.Errorf("without TLS, got %v", err)
 	}
 }
 

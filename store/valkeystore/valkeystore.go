@@ -12,7 +12,6 @@ package valkeystore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -26,70 +25,49 @@ import (
 
 // Store implements store.Store.
 type Store struct {
-	client   redis.UniversalClient
+	servers  servers
 	prefix   string
 	replicas int
 	wait     time.Duration
 	now      func() time.Time
 
 	// listed holds when each tenant was last added to the list of tenants.
-	listed sync.Map
-	days   dayCache
-	closed atomic.Bool
+	listed   sync.Map
+	days     dayCache
+	eviction evictionWatch
+	closed   atomic.Bool
 }
 
 var _ store.Store = (*Store)(nil)
 
 // Open connects to the server or cluster that a URL names:
 //
-//	redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DB][?addr=HOST:PORT&ca=FILE&replicas=N&wait=1s&prefix=NAME]
+//	redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DB][?OPTION=VALUE&...]
 //
-// It refuses a server that may evict, and logs each other setting that puts writes
-// at risk. No error holds the password.
+// The options are addr=HOST:PORT, ca=FILE, cert=FILE, key=FILE, replicas=N, wait=1s
+// and prefix=NAME.
+//
+// Open refuses a server that may evict, and logs each other setting that puts
+// writes at risk. No error holds the password.
 func Open(ctx context.Context, url string) (*Store, error) {
 	o, err := parseURL(url)
 	if err != nil {
 		return nil, fmt.Errorf("the store's URL: %w", err)
 	}
 	quietClient()
-	client, err := connect(ctx, o)
+	found, err := connect(ctx, o)
 	if err != nil {
 		return nil, fmt.Errorf("connect to the store: %w", err)
 	}
-	s := &Store{client: client, prefix: o.prefix + ":", wait: o.wait, now: time.Now}
+	s := &Store{servers: found, prefix: o.prefix + ":", wait: o.wait, now: time.Now}
 	if s.replicas, err = s.checkServers(ctx, o.replicas); err == nil {
 		err = s.claimFormat(ctx)
 	}
 	if err != nil {
-		client.Close()
+		found.Close()
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
 	return s, nil
-}
-
-// connect asks the first address that answers whether it is part of a cluster.
-func connect(ctx context.Context, o options) (redis.UniversalClient, error) {
-	var failures []error
-	for _, address := range o.client.Addrs {
-		single := o.client.Simple()
-		single.Addr, single.DB = address, 0
-		node := redis.NewClient(single)
-		info, err := readInfo(ctx, node)
-		node.Close()
-		switch {
-		case err != nil:
-			failures = append(failures, fmt.Errorf("%s: %w", address, err))
-		case info["cluster_enabled"] != "1" && len(o.client.Addrs) == 1:
-			return redis.NewClient(o.client.Simple()), nil
-		case info["cluster_enabled"] != "1":
-			return nil, fmt.Errorf("%s is not part of a cluster, so give one address only", address)
-		case o.client.DB != 0:
-			return nil, errors.New("a cluster takes no database number: use ?prefix=NAME")
-		default:
-			return redis.NewClusterClient(o.client.Cluster()), nil
-		}
-	}
-	return nil, errors.Join(failures...)
 }
 
 // quietClient keeps the client library from printing what it also returns as errors.
@@ -106,7 +84,7 @@ func (s *Store) Close() error {
 	if s.closed.Swap(true) {
 		return nil
 	}
-	return s.client.Close()
+	return s.servers.Close()
 }
 
 // usable is for calls that may be answered without the server.
