@@ -46,6 +46,8 @@ type host struct{}
 
 func (host) Name() string { return name }
 
+func (host) Folder(env setup.Env) string { return pluginDir(configDir(env.UserHome)) }
+
 func pluginDir(config string) string { return filepath.Join(config, "skills", "ibid") }
 
 func (host) Install(env setup.Env) (plan setup.Plan, err error) {

@@ -77,6 +77,8 @@ func (f folder) planConfig(plan *setup.Plan, edit func(*config) (*config, error)
 
 func (host) Name() string { return "hermes" }
 
+func (host) Folder(env setup.Env) string { return findFolder(env).plugin() }
+
 func (host) Install(env setup.Env) (plan setup.Plan, err error) {
 	if runtime.GOOS == "windows" {
 		return plan, errors.New("the plugin needs unix sockets, which Python lacks on Windows: run Hermes and ibid in WSL")

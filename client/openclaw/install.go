@@ -38,6 +38,8 @@ var (
 
 func (host) Name() string { return "openclaw" }
 
+func (host) Folder(env setup.Env) string { return locate(env).plugin }
+
 func (host) Install(env setup.Env) (plan setup.Plan, err error) {
 	at := locate(env)
 	c, err := readConfig(at)

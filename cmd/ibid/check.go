@@ -21,6 +21,9 @@ that every marker has its text. It changes nothing in the file.`,
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
+			if err := prepareForStore(command, dir); err != nil {
+				return err
+			}
 			path, err := daemon.Check(command.Context(), dir)
 			outcome := terminal.Line(path) + " is sound."
 			switch {

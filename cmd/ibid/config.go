@@ -44,6 +44,7 @@ override both. The exit status is 1 if a part is ignored.`,
 				}
 				err = table.Flush()
 			}
+			warnOfShared(command, dir, "%v has a config of its own, and these settings do not apply there")
 			for _, problem := range loaded.Problems {
 				terminal.Warn(command.ErrOrStderr(), "%s", problem)
 				err = errReported

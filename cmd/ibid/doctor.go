@@ -14,7 +14,8 @@ func newDoctor() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the service and each installed plugin",
 		Long: `Sends a repeat through the service and through each installed plugin, expands its
-marker, and names what is wrong with the fix. The exit status is 1 on a problem.`,
+marker, and names what is wrong with the fix. The exit status is 1 on a problem.
+Its test sessions count against no budget, and are removed afterwards.`,
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {

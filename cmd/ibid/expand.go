@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -9,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/setup"
 	"github.com/ibid/ibid/internal/terminal"
 )
 
@@ -19,26 +23,48 @@ func newExpand() *cobra.Command {
 		Use:   "expand ID",
 		Short: "Print the text that a marker stands for",
 		Long: `Prints the text that the marker [ibid ID: ...] stands for, with JSON escapes undone.
-Lines count as the marker's line numbers do, or from 1 if it has none.`,
+Lines count as the marker's line numbers do, or from 1 if it has none.
+
+It asks each service in use. Your own look is not taken off the saving; a model's is.`,
 		Example:           "  ibid expand 402871930554\n  ibid expand 402871930554 --lines 40-60\n  ibid expand 402871930554 --pattern '^func '",
 		Args:              oneArgument("the id from a marker"),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(command *cobra.Command, args []string) error {
-			c, err := connect(client.Options{})
-			if err != nil {
-				return err
-			}
-			defer c.Close()
-			expansion, err := c.Expand(command.Context(), args[0], selection)
+		RunE: inHome(func(command *cobra.Command, dir home.Dir, args []string) error {
+			expansion, err := firstExpansion(servicesToSearch(dir), func(service setup.Service) (client.Expansion, error) {
+				var found client.Expansion
+				err := withClient(dir, service, client.Options{}, func(c *client.Client) (err error) {
+					found, err = c.Expand(command.Context(), args[0], selection)
+					return err
+				})
+				return found, err
+			})
 			if err != nil {
 				return err
 			}
 			return printText(command.OutOrStdout(), expansion.Text)
-		},
+		}),
 	}
 	command.Flags().Var(lineRange{&selection}, "lines", "only these lines: N, N-M, N- or -M")
 	command.Flags().StringVar(&selection.Pattern, "pattern", "", "only the lines that match this RE2 expression")
 	return command
+}
+
+// firstExpansion asks each service until one has the marker. An id is unknown only
+// if all of them say so.
+func firstExpansion[S any](services []S, ask func(S) (client.Expansion, error)) (client.Expansion, error) {
+	var unknown, failure error
+	for _, service := range services {
+		expansion, err := ask(service)
+		switch {
+		case err == nil:
+			return expansion, nil
+		case errors.Is(err, client.ErrUnknownID):
+			unknown = err
+		default:
+			failure = errors.Join(failure, err)
+		}
+	}
+	return client.Expansion{}, cmp.Or(failure, unknown)
 }
 
 // printText gives a pipe the exact bytes, and a line ending if they have none.

@@ -1,20 +1,19 @@
 package main
 
 import (
-	"cmp"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/terminal"
 )
 
 // patience is how long a command waits for the service. No agent is waiting on it.
@@ -54,13 +53,6 @@ func (c choice) Set(value string) error {
 	return nil
 }
 
-// connect returns a client that starts this very program as the service.
-func connect(options client.Options) (*client.Client, error) {
-	options.Binary, _ = os.Executable() // if unknown, the client looks on the PATH
-	options.Timeout = cmp.Or(options.Timeout, patience)
-	return client.New(options)
-}
-
 // configFile is empty if there is no home to look in, which only costs the settings.
 func configFile() string {
 	dir, err := home.Find("")
@@ -81,9 +73,15 @@ func inHome(run func(*cobra.Command, home.Dir, []string) error) func(*cobra.Comm
 	}
 }
 
+// writeJSON escapes for a terminal even into a pipe, which often ends at one.
 func writeJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
+	var document bytes.Buffer
+	encoder := json.NewEncoder(&document)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := w.Write(terminal.JSON(document.Bytes()))
+	return err
 }

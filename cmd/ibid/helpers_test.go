@@ -21,12 +21,14 @@ const example = "../../examples/scripted-session.jsonl"
 type shell struct {
 	t    *testing.T
 	home string
+	// env is added to each command's environment.
+	env []string
 }
 
 // newShell also makes the test parallel.
 func newShell(t *testing.T) shell {
 	t.Parallel()
-	return shell{t, testbinary.Home(t)}
+	return shell{t: t, home: testbinary.Home(t)}
 }
 
 func (s shell) command(args ...string) *exec.Cmd {
@@ -34,7 +36,7 @@ func (s shell) command(args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(s.t.Context(), 2*time.Minute)
 	s.t.Cleanup(cancel)
 	command := exec.CommandContext(ctx, binary, args...)
-	command.Env = []string{"IBID_HOME=" + s.home, "HOME=" + s.home}
+	command.Env = append([]string{"IBID_HOME=" + s.home, "HOME=" + s.home}, s.env...)
 	return command
 }
 

@@ -32,7 +32,7 @@ Environment:
 			if err != nil {
 				terminal.Warn(command.ErrOrStderr(), "%v", err)
 			}
-			fmt.Fprintf(command.OutOrStdout(), "%s\n", reply)
+			fmt.Fprintf(terminal.JSONWriter(command.OutOrStdout()), "%s\n", reply)
 			return nil
 		},
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,24 +20,48 @@ func newInstall() *cobra.Command {
 			return plan, err
 		}
 		if profile != "" {
-			text, err := config.WithProfile(env.Home.Config(), config.Profile(profile))
-			if err != nil {
+			if err := planProfile(&plan, host, env, config.Profile(profile)); err != nil {
 				return plan, err
 			}
-			plan.Changes = append([]setup.Change{{Path: env.Home.Config(), Data: text}}, plan.Changes...)
 		}
 		plan.Notes = append(plan.Notes, "To check it: ibid doctor")
 		return plan, nil
 	})
 	command.Long += "\nIt keeps your other settings and comments. Run it again after moving or upgrading ibid."
 	command.Example = "  ibid install claude-code\n  ibid install hermes --profile observe"
-	addChoice(command, &profile, "profile", "also set the profile in ibid's config, for all hosts", config.Profiles())
+	addChoice(command, &profile, "profile", "also set the profile in ibid's config, for all hosts on the local service", config.Profiles())
 	return command
+}
+
+// planProfile sets the profile in the config, which only the local service reads.
+func planProfile(plan *setup.Plan, host setup.Host, env setup.Env, profile config.Profile) error {
+	if address := plan.Remote().Address; address != "" {
+		return fmt.Errorf("--profile cannot reach the shared service at %s, which has a config of its own. "+
+			"Install without it, and start %s with IBID_PROFILE=%s in its environment", address, host.Name(), profile)
+	}
+	text, err := config.WithProfile(env.Home.Config(), profile)
+	if err != nil {
+		return err
+	}
+	plan.Changes = append([]setup.Change{{Path: env.Home.Config(), Data: text}}, plan.Changes...)
+	// What the other plugins use does not depend on this environment.
+	env.Remote = setup.Remote{}
+	others := slices.DeleteFunc(slices.Clone(hosts), func(other setup.Host) bool { return other.Name() == host.Name() })
+	for _, service := range sharedAmong(env.Services(others)) {
+		plan.Notes = append(plan.Notes, fmt.Sprintf("The profile does not apply to %v.", service))
+	}
+	return nil
 }
 
 func newUninstall() *cobra.Command {
 	return newHostCommand("uninstall", "Remove the plugin from an agent host", func(host setup.Host, env setup.Env) (setup.Plan, error) {
 		plan, err := host.Uninstall(env)
+		if address := setup.RecordedIn(host.Folder(env)).Address; address != "" {
+			plan.Notes = append(plan.Notes, "Old sessions may still hold markers. Their text is at "+address+
+				", and the token goes with the plugin. With IBID_ADDRESS and IBID_TOKEN set, this gives it back: ibid expand ID",
+				"To remove that text for good, with the same variables: ibid forget SESSION")
+			return plan, err
+		}
 		plan.Notes = append(plan.Notes, "Old sessions may still hold markers. While you keep this program and "+
 			string(env.Home)+", this gives their text back: ibid expand ID", "To remove that text for good: ibid forget --all")
 		return plan, err

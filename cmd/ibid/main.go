@@ -50,7 +50,10 @@ Environment:
   IBID_HOME    the folder for all state: config, store, socket and log
   IBID_STORE   another store: bolt:///ABSOLUTE/PATH, redis[s]://HOST:PORT or memory://
   IBID_ADDRESS, IBID_TOKEN, IBID_CA
-               a shared service, the token for it, and the certificates to trust`,
+               a shared service, the token for it, and the certificates to trust
+
+Without IBID_ADDRESS, commands use the services that your plugins were installed for.
+IBID_ADDRESS=local picks your own.`,
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -1,28 +1,38 @@
 package main
 
 import (
+	"context"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/client/claudecode"
+	"github.com/ibid/ibid/internal/home"
 	"github.com/ibid/ibid/internal/mcpserver"
 )
 
 func newMCP() *cobra.Command {
 	var installedHome string
 	command := &cobra.Command{
-		Use:               "mcp",
-		Short:             "Serve the ibid_expand tool over MCP, on standard input and output",
+		Use:   "mcp",
+		Short: "Serve the ibid_expand tool over MCP, on standard input and output",
+		Long: `Serves the ibid_expand tool over MCP, on standard input and output. With --home, as
+Claude Code's plugin runs it, it asks that plugin's service. Otherwise it looks where
+ibid expand does.`,
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, _ []string) error {
-			c, err := client.New(claudecode.Options(installedHome))
-			if err != nil {
-				return err
+			var clients expanders
+			for _, options := range mcpOptions(installedHome) {
+				c, err := client.New(options)
+				if err != nil {
+					return err
+				}
+				defer c.Close()
+				clients = append(clients, c)
 			}
-			defer c.Close()
-			server, err := mcpserver.New(c)
+			server, err := mcpserver.New(clients)
 			if err != nil {
 				return err
 			}
@@ -31,4 +41,24 @@ func newMCP() *cobra.Command {
 	}
 	command.Flags().StringVar(&installedHome, "home", "", homeUsage)
 	return command
+}
+
+// mcpOptions has one entry for each service to ask.
+func mcpOptions(installedHome string) (all []client.Options) {
+	options := claudecode.Options(installedHome)
+	dir, err := home.Find("")
+	if installedHome != "" || err != nil {
+		return []client.Options{options}
+	}
+	for _, service := range servicesToSearch(dir) {
+		options.Remote = service.Remote.Client()
+		all = append(all, options)
+	}
+	return all
+}
+
+type expanders []*client.Client
+
+func (e expanders) Expand(ctx context.Context, id string, selection client.Selection) (client.Expansion, error) {
+	return firstExpansion(e, func(c *client.Client) (client.Expansion, error) { return c.Expand(ctx, id, selection) })
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,9 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/report"
+	"github.com/ibid/ibid/internal/home"
 	"github.com/ibid/ibid/internal/terminal"
 )
 
@@ -119,11 +117,14 @@ func newReport() *cobra.Command {
 		Use:   "report [SESSION]",
 		Short: "Show savings and budgets of live sessions",
 		Long: `Shows what ibid saved in every session, or in the one whose id begins with SESSION,
-and where the budgets stand. A saving counts once its reply is known to have arrived.`,
+and where the budgets stand. A saving counts once its reply is known to have arrived.
+
+If your hosts use several services, it shows each. Without SESSION, --json, --csv,
+--html and --line cover only the first, and IBID_ADDRESS picks another.`,
 		Example:           "  ibid report\n  ibid report 3f2a --html report.html\n  ibid report 3f2a --line",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              flags.run,
+		RunE:              inHome(flags.run),
 	}
 	flags.addTo(command)
 	command.Flags().BoolVar(&flags.asLine, "line", false, "write one line for a status bar: today's budget, and SESSION if it is given")
@@ -132,37 +133,71 @@ and where the budgets stand. A saving counts once its reply is known to have arr
 	return command
 }
 
-func (f *reportFlags) run(command *cobra.Command, args []string) error {
+func (f *reportFlags) run(command *cobra.Command, dir home.Dir, args []string) error {
 	if err := f.checkPage(); err != nil {
 		return err
 	}
-	c, err := connect(client.Options{Timeout: reportPatience})
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	response, err := c.Report(command.Context(), &ibidv1.GetReportRequest{
+	request := &ibidv1.GetReportRequest{
 		Session: strings.ToValidUTF8(strings.Join(args, ""), "\ufffd"), Brief: f.asLine, Page: f.html != "",
 		InputPrice: f.input.value, CacheReadPrice: f.cacheRead.value, CacheWritePrice: f.cacheWrite.value, OutputPrice: f.output.value,
-	})
+	}
+	if request.GetSession() == "" {
+		return f.showServices(command, dir, request)
+	}
+	services := servicesToSearch(dir)
+	if f.asLine {
+		// A status bar asks all the time, and must not keep an unused service running.
+		services = servicesInUse(dir)
+	}
+	r, err := findSession(command.Context(), dir, services, request)
 	if err != nil {
 		return err
 	}
-	var r report.Report
-	if err := json.Unmarshal(response.GetJson(), &r); err != nil {
-		return fmt.Errorf("read the service's report: %w", err)
+	return f.show(command, r)
+}
+
+// showServices reports on every session of each service in use. A document holds
+// one service's figures, since each has its own prices and budgets.
+func (f *reportFlags) showServices(command *cobra.Command, dir home.Dir, request *ibidv1.GetReportRequest) error {
+	services := servicesInUse(dir)
+	if f.asJSON || f.asCSV || f.asLine || f.html != "" {
+		for _, other := range services[1:] {
+			terminal.Warn(command.ErrOrStderr(), "this covers only %v. For %v, set %s", services[0], other, selecting(other))
+		}
+		services = services[:1]
 	}
+	var problems []error
+	for i, service := range services {
+		r, err := fetchReport(command.Context(), dir, service, request)
+		if err != nil {
+			problems = append(problems, err)
+			continue
+		}
+		if i > 0 {
+			fmt.Fprintln(command.OutOrStdout())
+		}
+		if len(services) > 1 {
+			fmt.Fprintf(command.OutOrStdout(), "From %s:\n\n", terminal.Line(service.String()))
+		}
+		if err := f.show(command, r); err != nil {
+			return err
+		}
+	}
+	return warnOf(command, problems)
+}
+
+func (f *reportFlags) show(command *cobra.Command, r *serviceReport) error {
 	for _, skipped := range r.Skipped {
 		terminal.Warn(command.ErrOrStderr(), "skipped session %s: %s", skipped.Session, skipped.Cause)
 	}
 	if f.html != "" {
-		if err := f.savePage(func(w io.Writer) error { _, err := w.Write(response.GetPage()); return err }); err != nil {
+		if err := f.savePage(func(w io.Writer) error { _, err := w.Write(r.page); return err }); err != nil {
 			return err
 		}
 	}
 	if f.asLine {
-		_, err = fmt.Fprintln(command.OutOrStdout(), r.Line())
+		_, err := fmt.Fprintln(command.OutOrStdout(), r.Line())
 		return err
 	}
-	return f.print(command.OutOrStdout(), &r)
+	return f.print(command.OutOrStdout(), &r.Report)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/daemon"
 	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/status"
 	"github.com/ibid/ibid/internal/terminal"
 )
 
@@ -54,18 +55,22 @@ token (see ibid token). Beyond loopback that needs TLS.`,
 func newStop() *cobra.Command {
 	return &cobra.Command{
 		Use:               "stop",
-		Short:             "Stop the service; what it has stored stays",
+		Short:             "Stop the local service; what it has stored stays",
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
+			if err := status.CheckNotHung(dir); err != nil {
+				return err
+			}
 			wasRunning, err := daemon.Stop(command.Context(), dir)
 			if err != nil {
 				return err
 			}
-			outcome := "The service is not running."
+			outcome := "The local service is not running."
 			if wasRunning {
-				outcome = "The service has stopped."
+				outcome = "The local service has stopped."
 			}
+			warnOfShared(command, dir, "%v can be stopped only on its own machine")
 			_, err = fmt.Fprintln(command.OutOrStdout(), outcome)
 			return err
 		}),

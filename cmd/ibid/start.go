@@ -9,12 +9,13 @@ import (
 
 	"github.com/ibid/ibid/internal/home"
 	"github.com/ibid/ibid/internal/launch"
+	"github.com/ibid/ibid/internal/status"
 )
 
 func newStart() *cobra.Command {
 	return &cobra.Command{
 		Use:   "start",
-		Short: "Start the service in the background, and print its HTTP socket",
+		Short: "Start the local service in the background, and print its HTTP socket",
 		Long: `Starts the service unless it is running, waits until it answers, and prints the
 path of its socket for JSON over HTTP. Plugins run this when nothing answers.`,
 		Args:              noArguments,
@@ -22,6 +23,9 @@ path of its socket for JSON over HTTP. Plugins run this when nothing answers.`,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
 			binary, err := os.Executable()
 			if err != nil {
+				return err
+			}
+			if err := status.CheckNotHung(dir); err != nil {
 				return err
 			}
 			ctx, cancel := context.WithTimeout(command.Context(), patience)

@@ -4,9 +4,11 @@ package main
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -42,7 +44,7 @@ func wantOnlyText(t *testing.T, shown string) {
 	if strings.Contains(shown, "\x1b]") || strings.ContainsAny(shown, "\a\u009b\u202e") {
 		t.Errorf("control characters reached the terminal: %q", shown)
 	}
-	wantAll(t, shown, "0;t")
+	wantAll(t, shown, `\u009b2J`)
 }
 
 func hostileEvents(t *testing.T) string {
@@ -93,4 +95,28 @@ func TestBenchShowsProgressOnATerminal(t *testing.T) {
 	}
 	wantAll(t, string(rest), "6 of 6 replies")
 	wantOnlyText(t, string(rest))
+}
+
+func TestJSONOnATerminalIsOnlyText(t *testing.T) {
+	s := newShell(t)
+	const name = "x\x7f\u009b2J\u202e\u2066\u061c"
+	text := quoted(listing(40) + name)
+	events := writeFile(t, t.TempDir(), "events.jsonl", strings.ReplaceAll(resultLine("NAME", "a", text), `"NAME"`, quoted(name)))
+	inOddFolder := s.with("IBID_HOME=" + filepath.Join(s.home, name))
+	defer inOddFolder.ok("", "stop")
+	inOddFolder.ok("", "start")
+	writeFile(t, filepath.Join(s.home, name), "ibid.db.damaged-1", "") // so that doctor names the folder
+
+	for _, args := range [][]string{
+		{"transform", "--refs", events}, {"report", "--json"}, {"bench", "--json", events},
+		{"status", "--json"}, {"config", "--json"}, {"doctor", "--json"},
+	} {
+		command := inOddFolder.command(args...)
+		command.Stderr = io.Discard
+		shown, _ := io.ReadAll(onTerminal(t, command))
+		if err := command.Wait(); err != nil || strings.ContainsAny(string(shown), "\x7f\u009b\u202e\u2066\u061c") {
+			t.Errorf("%s: %v: %.200q", args[0], err, shown)
+		}
+		wantAll(t, fmt.Sprint(decode[any](t, string(shown))), name)
+	}
 }

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ibid/ibid/internal/daemon"
 	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/status"
 	"github.com/ibid/ibid/internal/terminal"
 	"github.com/ibid/ibid/internal/transfer"
 	"github.com/ibid/ibid/store"
@@ -32,6 +34,10 @@ SESSION it writes all of them, and the totals of each day.` + directAccess,
 		Example:           "  ibid export -o backup.ibid\n  ibid export | IBID_STORE=redis://HOST:6379 ibid import -",
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, sessions []string) error {
+			// An empty export would pass for a backup.
+			if service := servicesInUse(dir)[0]; !service.IsLocal() && !storeIsGiven() && !hasStoreFile(dir) {
+				return fmt.Errorf("cannot export from %v: run this on its own machine, or set IBID_STORE", service)
+			}
 			var outcome transfer.Outcome
 			selection.Sessions = sessions
 			export := func(w io.Writer) error {
@@ -105,12 +111,26 @@ cannot know what they have compacted since.` + directAccess,
 }
 
 func withStore(command *cobra.Command, dir home.Dir, use func(context.Context, store.Store) error) error {
+	if err := prepareForStore(command, dir); err != nil {
+		return err
+	}
 	ctx, stop := untilSignal(command.Context())
 	defer stop()
 	// A read from a pipe does not notice the first signal, so a second one kills.
 	context.AfterFunc(ctx, stop)
 	return daemon.WithStore(ctx, dir, func(s store.Store) error { return use(ctx, s) })
 }
+
+// prepareForStore comes before a command opens the store itself, which a shared
+// service's users cannot do.
+func prepareForStore(command *cobra.Command, dir home.Dir) error {
+	if !storeIsGiven() {
+		warnOfShared(command, dir, command.Name()+" works on the local store, and cannot reach that of %v")
+	}
+	return status.CheckNotHung(dir)
+}
+
+func storeIsGiven() bool { return strings.TrimSpace(os.Getenv("IBID_STORE")) != "" }
 
 func warnOf(command *cobra.Command, problems []error) error {
 	for _, problem := range problems {

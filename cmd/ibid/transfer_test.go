@@ -14,7 +14,7 @@ import (
 
 func TestExportAndImportTakeTheStoreFromItsService(t *testing.T) {
 	from, dir := newShell(t), t.TempDir()
-	into := shell{t, testbinary.Home(t)}
+	into := shell{t: t, home: testbinary.Home(t)}
 	id := from.transform(readOf("a", listing(40))+readOf("b", listing(40)), 2, "--refs")[1].Refs[0].ID
 
 	redirected, err := os.Create(filepath.Join(dir, "redirected"))

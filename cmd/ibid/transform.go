@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/home"
 	"github.com/ibid/ibid/internal/terminal"
 	"github.com/ibid/ibid/internal/transform"
 	"github.com/ibid/ibid/server"
@@ -26,8 +27,8 @@ func newTransform() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "transform [FILE]",
 		Short: "Fold the tool results in an event file",
-		Long: `Sends the events in FILE, or on standard input, through the service, starting it
-if need be. An event is one JSON object a line:
+		Long: `Sends the events in FILE, or on standard input, through the service in use, starting
+it if need be. An event is one JSON object a line:
 
   {"kind":"result","call_id":"c1","tool":"read","args":{"path":"a.go"},"text":"..."}
 
@@ -65,11 +66,7 @@ func (f *transformFlags) run(command *cobra.Command, args []string) error {
 	}
 	job.Output = f.output(command.OutOrStdout())
 
-	options := client.Options{Host: "transform", Redact: f.redact, Profile: f.profile, Encoding: f.encoding, ManualConfirm: true}
-	if f.memory {
-		options.Conn = server.New(memstore.New(), server.Options{ConfigFile: configFile()}).Conn()
-	}
-	c, err := connect(options)
+	c, err := f.connect()
 	if err != nil {
 		return err
 	}
@@ -79,9 +76,24 @@ func (f *transformFlags) run(command *cobra.Command, args []string) error {
 	return err
 }
 
+func (f *transformFlags) connect() (*client.Client, error) {
+	options := client.Options{
+		Host: "transform", Redact: f.redact, Profile: f.profile, Encoding: f.encoding, ManualConfirm: true, Timeout: patience,
+	}
+	if f.memory {
+		options.Conn = server.New(memstore.New(), server.Options{ConfigFile: configFile()}).Conn()
+		return client.New(options)
+	}
+	dir, err := home.Find("")
+	if err != nil {
+		return nil, err
+	}
+	return connect(dir, servicesInUse(dir)[0], options)
+}
+
 func (f *transformFlags) output(w io.Writer) transform.Output {
 	if terminal.Is(w) && !f.refs {
 		return transform.NewView(w, !f.memory)
 	}
-	return transform.NewLines(w, f.refs)
+	return transform.NewLines(terminal.JSONWriter(w), f.refs)
 }

@@ -6,10 +6,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/internal/status"
 	"github.com/ibid/ibid/internal/terminal"
 )
 
@@ -25,28 +27,54 @@ type Report []Section
 // Examine runs every check. It starts the local service, unless every plugin uses a shared one.
 func Examine(ctx context.Context, env setup.Env, hosts []setup.Host) Report {
 	var report, plugins Report
-	var examined []setup.Remote
-	examine := func(remote setup.Remote) {
-		if !slices.Contains(examined, remote) {
-			examined = append(examined, remote)
-			report = append(report, examineService(ctx, env, remote))
+	answers := map[setup.Remote]bool{}
+	// examine reports whether a round trip through a plugin is worth waiting for.
+	examine := func(remote setup.Remote) bool {
+		if _, examined := answers[remote]; examined {
+			return answers[remote]
 		}
+		answers[remote] = false
+		if remote.Address == "" {
+			if err := status.CheckNotHung(env.Home); err != nil {
+				report = append(report, Section{"service", []setup.Finding{{Level: setup.Problem, What: err.Error()}}})
+				return false
+			}
+		}
+		report = append(report, examineService(ctx, env, remote))
+		forgetProbes(ctx, env, remote)
+		answers[remote] = true
+		return true
 	}
 	var names []string
 	for _, host := range hosts {
-		if names = append(names, host.Name()); host.Installed(env) {
-			findings, recorded := examineFiles(env, host)
-			examine(env.Remote.Over(recorded))
-			plugins = append(plugins, Section{host.Name(), append(findings, host.Examine(ctx, env)...)})
+		names = append(names, host.Name())
+		if !host.Installed(env) {
+			continue
 		}
+		findings, recorded := examineFiles(env, host)
+		remote := env.Remote.Over(recorded)
+		if examine(remote) {
+			findings = slices.Concat(findings, host.Examine(ctx, env), examinePause(env, remote))
+			forgetProbes(ctx, env, remote)
+		}
+		plugins = append(plugins, Section{host.Name(), findings})
 	}
-	if report = append(report, plugins...); len(plugins) == 0 {
+	if len(plugins) == 0 {
 		examine(env.Remote.Over(setup.Remote{}))
 		report = append(report, Section{"hosts", []setup.Finding{{
 			Level: setup.Warning, What: "ibid is installed in no host", Fix: "ibid install HOST, where HOST is one of " + strings.Join(names, ", "),
 		}}})
 	}
-	return report
+	return append(report, plugins...)
+}
+
+// examinePause speaks up for a plugin that a pause does not reach.
+func examinePause(env setup.Env, remote setup.Remote) []setup.Finding {
+	if _, err := os.Stat(env.Home.Paused()); err != nil || remote.Address == "" {
+		return nil
+	}
+	what := "the pause does not reach " + remote.Address + ", so folding goes on; no round trip was tried"
+	return []setup.Finding{{Level: setup.Warning, What: what, Fix: "ibid resume"}}
 }
 
 // examineFiles also returns the service that the plugin was installed for.

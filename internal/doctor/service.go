@@ -45,9 +45,29 @@ func examineFolder(dir home.Dir) (findings []setup.Finding) {
 	return findings
 }
 
+func connect(env setup.Env, remote setup.Remote) (*client.Client, error) {
+	return client.New(client.Options{
+		Home: string(env.Home), Binary: env.Binary, Timeout: timeout, Profile: string(config.Exact), Remote: remote.Client(),
+	})
+}
+
+// forgetProbes takes the latest round trips' sessions off the service again.
+func forgetProbes(ctx context.Context, env setup.Env, remote setup.Remote) {
+	sessions := setup.TakeProbed()
+	c, err := connect(env, remote)
+	if err != nil {
+		return
+	}
+	defer c.Close()
+	for _, session := range sessions {
+		// A round trip that failed may have left none, and has been reported.
+		_, _ = c.Forget(ctx, session)
+	}
+}
+
 func examineRunning(ctx context.Context, env setup.Env, remote setup.Remote) (findings []setup.Finding) {
 	const checkRemote = "check IBID_ADDRESS, IBID_TOKEN and IBID_CA, and run ibid install with them set"
-	c, err := client.New(client.Options{Home: string(env.Home), Binary: env.Binary, Timeout: timeout, Profile: string(config.Exact), Remote: remote.Client()})
+	c, err := connect(env, remote)
 	if err != nil {
 		return append(findings, setup.Finding{Level: setup.Problem, What: err.Error(), Fix: checkRemote})
 	}
@@ -62,8 +82,8 @@ func examineRunning(ctx context.Context, env setup.Env, remote setup.Remote) (fi
 	}
 	found, err := status.Read(ctx, c, env.Home)
 	if remote.Address != "" {
-		// Neither a pause here nor this program's version bears on it.
-		found.Paused, found.Version = false, ""
+		// This program's version does not bear on it.
+		found.Version = ""
 	}
 	if err == nil && !found.Paused {
 		if err = roundTrip(ctx, c); err == nil {

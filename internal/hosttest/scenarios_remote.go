@@ -90,7 +90,8 @@ func remoteService(s *Scene) {
 	if _, err := os.Stat(s.IbidHome.FailClosed()); err != nil {
 		s.T.Errorf("other processes were not told of redaction: %v", err)
 	}
-	if s.Env = nil; s.Status(s.T).Running {
+	s.Env = []string{"IBID_ADDRESS=local"}
+	if s.Status(s.T).Running {
 		s.T.Error("a local service was started")
 	}
 }

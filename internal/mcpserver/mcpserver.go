@@ -20,8 +20,13 @@ import (
 // maxResultChars is the most that Claude Code lets a tool keep out of a file.
 const maxResultChars = 500_000
 
+// Expander gives a marker's text back, as a client does.
+type Expander interface {
+	Expand(ctx context.Context, id string, selection client.Selection) (client.Expansion, error)
+}
+
 // New returns a server whose one tool expands markers through c.
-func New(c *client.Client) (*mcp.Server, error) {
+func New(c Expander) (*mcp.Server, error) {
 	var definition struct {
 		Description string
 		InputSchema json.RawMessage `json:"input_schema"`
@@ -63,7 +68,7 @@ func (s scalar) line() int {
 	return 0
 }
 
-func expand(ctx context.Context, c *client.Client, arguments []byte) (string, error) {
+func expand(ctx context.Context, c Expander, arguments []byte) (string, error) {
 	var asked struct {
 		ID, Pattern scalar
 		From        scalar `json:"from_line"`

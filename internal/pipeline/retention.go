@@ -12,6 +12,7 @@ import (
 
 	"github.com/ibid/ibid/internal/budget"
 	"github.com/ibid/ibid/internal/ledger"
+	"github.com/ibid/ibid/internal/probe"
 	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/store"
 )
@@ -87,6 +88,8 @@ func lastRestartBy(log store.Log, at int) int {
 // Forget removes sessions, or all of a tenant's if none is named, with their text.
 // It returns how many there were.
 func (p *Pipeline) Forget(ctx context.Context, tenant string, sessions []string) (int, error) {
+	// A probe's text is made up, and can wait for the next collection.
+	canWait := probe.Only(sessions)
 	if len(sessions) == 0 {
 		var err error
 		if sessions, err = p.store.Sessions(ctx, tenant); err != nil {
@@ -107,6 +110,9 @@ func (p *Pipeline) Forget(ctx context.Context, tenant string, sessions []string)
 		if forgotten[key.Session] {
 			p.readers.Remove(key)
 		}
+	}
+	if canWait {
+		return len(forgotten), nil
 	}
 	_, err := p.Collect(ctx, tenant)
 	return len(forgotten), err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ibid/ibid/internal/pipeline"
+	"github.com/ibid/ibid/internal/probe"
 	"github.com/ibid/ibid/store"
 )
 
@@ -82,7 +83,7 @@ func (k *keeper) forget(ctx context.Context, tenant string, sessions []string) (
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	count, err := k.pipeline.Forget(ctx, tenant, sessions)
-	if file, isFile := k.store.(store.Compactor); isFile && err == nil {
+	if file, isFile := k.store.(store.Compactor); isFile && err == nil && !probe.Only(sessions) {
 		k.residue = true
 		err = k.rewrite(ctx, file)
 	}

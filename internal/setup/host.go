@@ -16,6 +16,8 @@ import (
 type Host interface {
 	// Name is what the user types, as in "ibid install hermes".
 	Name() string
+	// Folder is where the plugin lies once it is installed, with its settings.
+	Folder(Env) string
 	// Install plans the state in which the plugin is installed. It must fail rather
 	// than plan to overwrite a config that it cannot parse.
 	Install(Env) (Plan, error)

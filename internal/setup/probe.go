@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/probe"
@@ -23,7 +24,26 @@ func NewProbe() Probe {
 	for i := range lines {
 		lines[i] = fmt.Sprintf("probe line %d, which tests that a repeat is folded and comes back", i+1)
 	}
-	return Probe{Session: ProbeSession + rand.Text(), Text: strings.Join(lines, "\n")}
+	session := ProbeSession + rand.Text()
+	probed.Lock()
+	defer probed.Unlock()
+	probed.sessions = append(probed.sessions, session)
+	return Probe{Session: session, Text: strings.Join(lines, "\n")}
+}
+
+// probed spares each host the cleaning up after its probes.
+var probed struct {
+	sync.Mutex
+	sessions []string
+}
+
+// TakeProbed returns the sessions of the probes that were made since it was last called.
+func TakeProbed() []string {
+	probed.Lock()
+	defer probed.Unlock()
+	sessions := probed.sessions
+	probed.sessions = nil
+	return sessions
 }
 
 // Check says what went wrong, given the second reply and its marker's expansion.

@@ -39,15 +39,16 @@ func RemoteFromEnvironment() Remote {
 
 // RecordedIn returns what the settings in a plugin's folder say. A missing or
 // damaged file says nothing.
-func RecordedIn(folder string) Remote {
+func RecordedIn(folder string) Remote { return settingsIn(folder).Remote }
+
+func settingsIn(folder string) settings {
 	data, _ := os.ReadFile(filepath.Join(folder, SettingsName))
-	return remoteIn(data)
+	return parseSettings(data)
 }
 
-func remoteIn(data []byte) Remote {
-	var found settings
+func parseSettings(data []byte) (found settings) {
 	_ = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &found)
-	return found.Remote
+	return found
 }
 
 // Over fills r's gaps from what was recorded, unless that was for another address:
@@ -79,7 +80,8 @@ func (p *Plan) WriteSettings(folder string, env Env) error {
 	env.Remote = env.Remote.Over(RecordedIn(folder))
 	p.Changes = append(p.Changes, Change{Path: filepath.Join(folder, SettingsName), Data: env.Settings(), Private: true})
 	if env.Remote.Address != "" {
-		p.Notes = append(p.Notes, "The plugin uses the service at "+env.Remote.Address+". To go back to your own, install with IBID_ADDRESS=local.")
+		p.Notes = append(p.Notes, "The plugin uses the service at "+env.Remote.Address+", which ibid's config here and ibid pause do not reach. "+
+			"To go back to your own, install with IBID_ADDRESS=local.")
 	}
 	return env.Remote.Client().Check()
 }
@@ -88,7 +90,7 @@ func (p *Plan) WriteSettings(folder string, env Env) error {
 func (p *Plan) Remote() Remote {
 	for _, change := range p.Changes {
 		if filepath.Base(change.Path) == SettingsName {
-			return remoteIn(change.Data)
+			return parseSettings(change.Data).Remote
 		}
 	}
 	return Remote{}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -19,7 +20,10 @@ import (
 
 // Status is the form that "ibid status --json" writes.
 type Status struct {
-	Running bool `json:"running"`
+	// Address is set for a shared service, and Hosts if plugins are installed for the service.
+	Address string   `json:"address,omitempty"`
+	Hosts   []string `json:"hosts,omitempty"`
+	Running bool     `json:"running"`
 	// PID is zero if the service is not running.
 	PID           uint32 `json:"pid"`
 	Version       string `json:"version,omitempty"`
@@ -33,13 +37,20 @@ type Status struct {
 	Paused        bool   `json:"paused"`
 	// Missed counts the calls that plugins let through because no answer came.
 	Missed []missed.Count `json:"missed"`
+	// Others are further services that plugins on this machine use.
+	Others []Status `json:"others,omitempty"`
 }
 
 // Read asks the service through c, or else looks at the store itself.
 func Read(ctx context.Context, c *client.Client, dir home.Dir) (Status, error) {
 	s, err := readService(ctx, c, dir)
+	s.Home, s.Missed = string(dir), missed.Read(dir)
+	if c.Address() != client.Local {
+		s.Address = c.Address()
+		return s, err
+	}
 	_, notPaused := os.Stat(dir.Paused())
-	s.Home, s.Paused, s.Missed = string(dir), notPaused == nil, missed.Read(dir)
+	s.Paused = notPaused == nil
 	return s, err
 }
 
@@ -73,7 +84,14 @@ func (s Status) Print(w io.Writer) error {
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "service\t%s\n", terminal.Line(service))
-	fmt.Fprintf(table, "folder\t%s\n", terminal.Line(s.Home))
+	if s.Address == "" {
+		fmt.Fprintf(table, "folder\t%s\n", terminal.Line(s.Home))
+	} else {
+		fmt.Fprintf(table, "address\t%s\n", terminal.Line(s.Address))
+	}
+	if len(s.Hosts) > 0 {
+		fmt.Fprintf(table, "used by\t%s\n", strings.Join(s.Hosts, ", "))
+	}
 	fmt.Fprintf(table, "sessions\t%s\n", terminal.Number(s.Sessions))
 	fmt.Fprintf(table, "markers\t%s\n", terminal.Number(s.Markers))
 	fmt.Fprintf(table, "text\t%s bytes, kept as %s bytes in %s chunks\n",
