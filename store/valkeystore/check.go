@@ -96,13 +96,13 @@ func checkNode(ctx context.Context, node *redis.Client, info map[string]string) 
 }
 
 func (s *Store) claimFormat(ctx context.Context) error {
-	var values *redis.SliceCmd
-	err := s.pipelined(ctx, func(pipe redis.Pipeliner) { values = pipe.MGet(ctx, s.formatKey()) })
-	if err != nil {
-		return err
+	var found *redis.StringCmd
+	err := s.pipelined(ctx, func(pipe redis.Pipeliner) { found = pipe.Get(ctx, s.formatKey()) })
+	if err == nil {
+		return checkFormat(found.Val())
 	}
-	if found, ok := values.Val()[0].(string); ok {
-		return checkFormat(found)
+	if !errors.Is(err, redis.Nil) {
+		return err
 	}
 	reply, err := s.runOne(ctx, unacknowledged, call{formatScript, []string{s.formatKey()}, []any{format}})
 	if err != nil {

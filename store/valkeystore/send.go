@@ -189,7 +189,7 @@ func (s *Store) runOn(ctx context.Context, node *redis.Client, d durability, cal
 	return nil
 }
 
-// pipelined sends plain commands, none of which may answer nil, to their primaries at once.
+// pipelined sends plain commands to their primaries at once. An answer of nil is an error.
 func (s *Store) pipelined(ctx context.Context, queue func(redis.Pipeliner)) error {
 	return s.retry(ctx, func() error {
 		pipe := s.servers.pipeline()
