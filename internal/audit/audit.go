@@ -1,5 +1,6 @@
-// Package audit checks replies against what a context was shown. It shares no
-// code with the matcher, so that one mistake cannot be made twice.
+// Package audit checks replies against what a context was shown, and tidied text
+// against the original. So that one mistake cannot be made twice, it shares with
+// the matcher and with tidy only the decoding of JSON strings.
 package audit
 
 import (

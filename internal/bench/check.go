@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/audit"
 	"github.com/ibid/ibid/internal/event"
 	"github.com/ibid/ibid/internal/report"
 	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/tidy"
 )
 
 // audit checks every reply against what its context was shown. It returns the
@@ -29,19 +31,46 @@ func (p *played) audit(path string, part *Report) (originals map[*stored.Item]st
 		if items := recorded[e.Context]; len(items) > 0 {
 			item, recorded[e.Context] = items[0], items[1:]
 		}
-		want := e.Text
-		if p.mayHaveRewritten(item.GetReply()) {
-			if want = reply.Unfolded(); !reply.Redacted {
-				originals[item] = e.Text
-			}
+		if p.mayHaveRewritten(item.GetReply()) && !reply.Redacted {
+			originals[item] = e.Text
 		}
-		if err := context.Check(want, reply); err != nil {
-			part.Faults = append(part.Faults, report.Problem{File: path, Cause: fmt.Sprintf("result %q under %s: %v", e.CallID, p.profile, err)})
+		want, err := p.beforeFolding(e, reply, item.GetReply())
+		if err == nil {
+			err = context.Check(want, reply)
+		}
+		if err != nil {
+			cause := fmt.Sprintf("result %q under %s: %v", e.CallID, p.profile, err)
+			part.Faults = append(part.Faults, report.Problem{File: path, Cause: cause})
 		}
 		part.Audited++
 		context.Show(reply.Text)
 	}
 	return originals
+}
+
+// beforeFolding works out from the recorded result what the reply must be with its
+// markers' texts put back. It takes from the record only which stages acted, and the
+// note. What lean made cannot be worked out again, since its markers have random ids.
+func (p *played) beforeFolding(e event.Event, reply client.Reply, record *stored.Reply) (string, error) {
+	text := e.Text
+	for _, stage := range record.GetStages() {
+		switch name := stage.GetName(); {
+		case name == "redact":
+			text = p.redactor.Text(text)
+		case name == "tidy" && p.filters:
+			tidied := tidy.Apply(tidy.Result{Tool: e.Tool, Arguments: e.Args, Text: text, Failed: e.IsError})
+			if err := audit.Tidied(text, tidied, e.IsError); err != nil {
+				return "", err
+			}
+			text = tidied
+		case name == "lean" && p.filters:
+			return reply.Unfolded(), nil
+		case name == "annotate":
+			at := min(int(record.GetNote().GetStart()), len(text))
+			text = text[:at] + string(record.GetNote().GetMarker()) + text[at:]
+		}
+	}
+	return text, nil
 }
 
 // recordedReplies returns the items that the store has for each context's replies.

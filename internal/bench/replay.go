@@ -10,6 +10,7 @@ import (
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/event"
+	"github.com/ibid/ibid/internal/redact"
 	"github.com/ibid/ibid/internal/replay"
 	"github.com/ibid/ibid/internal/report"
 	"github.com/ibid/ibid/internal/report/page"
@@ -30,7 +31,9 @@ type played struct {
 	profile config.Profile
 	// filters means that the profile, or one that a rule names, does more than fold.
 	filters bool
-	events  []event.Event
+	// redactor is nil unless redaction is on.
+	redactor *redact.Redactor
+	events   []event.Event
 	// replies has those of the results among events, in order.
 	replies    []client.Reply
 	store      store.Store
@@ -70,7 +73,7 @@ func (r *run) replaySession(ctx context.Context, origin report.Origin, events []
 }
 
 func (r *run) play(ctx context.Context, profile config.Profile, events []event.Event) (*played, error) {
-	p := &played{profile: profile, events: events, store: memstore.New()}
+	p := &played{profile: profile, events: events, store: memstore.New(), redactor: r.inert.Redactor(false)}
 	p.filters = profile != config.Exact && profile != config.Observe ||
 		slices.ContainsFunc(r.inert.Rules, func(rule config.Rule) bool { return rule.Profile != "" })
 	inert := func() *config.Config { return r.inert }
