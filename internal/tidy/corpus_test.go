@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ibid/ibid/internal/audit"
 	"github.com/ibid/ibid/internal/event"
 	"github.com/ibid/ibid/internal/recording/recordingtest"
 	"github.com/ibid/ibid/internal/tidy"
@@ -25,7 +26,10 @@ var (
 func TestCorpusFilesStay(t *testing.T) {
 	var checked struct{ files, lines, changed int }
 	for path, e := range recordingtest.Results(t) {
-		got := tidy.Apply(tidy.Result{Tool: e.Tool, Arguments: e.Args, Text: e.Text})
+		got := tidy.Apply(tidy.Result{Tool: e.Tool, Arguments: e.Args, Text: e.Text, Failed: e.IsError})
+		if err := audit.Tidied(e.Text, got, e.IsError); err != nil {
+			t.Errorf("%s: %s %.200s: %v", path, e.Tool, e.Args, err)
+		}
 		if showsFile(e) {
 			if checked.files++; got != e.Text && !sameEnvelope(e, got) {
 				t.Errorf("%s: changed the file of %s %.200s", path, e.Tool, e.Args)

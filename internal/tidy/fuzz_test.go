@@ -2,39 +2,20 @@ package tidy_test
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/internal/jsonstring"
+	"github.com/ibid/ibid/internal/audit"
 	"github.com/ibid/ibid/internal/tidy"
 )
 
-var (
-	word  = regexp.MustCompile(`[\pL\pN_]+`)
-	noise = regexp.MustCompile(`(?m:^.*\r)|\x1b\[[0-9;?]*[@-~]|(uid=\S* )?(Layout\w+|StaticText|InlineTextBox|generic|text)|details`)
-)
-
-func plain(text string) string {
-	for range 3 {
-		text, _ = jsonstring.Decode(text)
-	}
-	return text
-}
-
-func lostWords(before, after string) []string {
-	before = strings.ReplaceAll(before, "\r\n", "\n") // a line's ending overwrites nothing
-	return slices.DeleteFunc(word.FindAllString(noise.ReplaceAllString(before, " "), -1),
-		func(w string) bool { return strings.Contains(after, w) })
-}
-
 func FuzzApply(f *testing.F) {
 	for _, c := range cases {
-		f.Add(c.tool, c.arguments, c.text)
+		f.Add(c.tool, c.arguments, c.text, false)
 	}
-	f.Fuzz(func(t *testing.T, tool, arguments, text string) {
-		result := tidy.Result{Tool: tool, Arguments: []byte(arguments), Text: text}
+	f.Fuzz(func(t *testing.T, tool, arguments, text string, failed bool) {
+		result := tidy.Result{Tool: tool, Arguments: []byte(arguments), Text: text, Failed: failed}
 		got := tidy.Apply(result)
 		if got != tidy.Apply(result) {
 			t.Fatal("two runs differ")
@@ -42,11 +23,8 @@ func FuzzApply(f *testing.F) {
 		if json.Valid([]byte(text)) && !json.Valid([]byte(got)) {
 			t.Fatalf("no longer JSON: %q", got)
 		}
-		if strings.Contains(text, `\`) && !json.Valid([]byte(text)) || strings.Contains(plain(text), "stealth_") {
-			return // which escapes count is unclear, or words are meant to go
-		}
-		if lost := lostWords(plain(text), plain(got)); len(lost) > 0 {
-			t.Fatalf("lost %q in %q", lost, got)
+		if err := audit.Tidied(text, got, failed); err != nil {
+			t.Fatalf("%v in %q", err, got)
 		}
 	})
 }

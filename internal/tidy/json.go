@@ -2,7 +2,6 @@ package tidy
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,20 +18,32 @@ func isJSON(text string) bool {
 	return ok
 }
 
-func tidyJSON(output toolcall.Output, text string) string {
+func tidyJSON(output toolcall.Output, text string, failed bool) string {
 	switch {
+	case failed:
+		return text
 	case output.Enveloped:
 		return tidyEnvelope(output.Prints, text)
-	case !output.Any(toolcall.Data) || output.Any(toolcall.File|toolcall.Unknown):
+	case !output.Any(toolcall.Data) || looksSaved(text):
+		return text
+	case output.Any(toolcall.Hits) && strings.Contains(text, "\n"):
+		// A search of one file may have printed all its lines.
 		return text
 	case output.Any(toolcall.Snapshot):
-		return tidyBrowserEnvelope(compact(text))
+		return tidyBrowserEnvelope(text)
 	}
 	return compact(text)
 }
 
+// looksSaved reports whether a document has what an editor adds and a serializer
+// seldom does: a final newline, a byte order mark, CRLF, tabs or an empty line.
+func looksSaved(document string) bool {
+	return strings.HasSuffix(document, "\n") || strings.HasPrefix(document, "\ufeff") ||
+		strings.ContainsAny(document, "\r\t") || strings.Contains(document, "\n\n")
+}
+
 // compact drops the white space between the tokens of a valid document, and
-// spells out the letters that its strings escape. A final newline stays.
+// spells out the plain letters that its strings escape.
 func compact(document string) string {
 	var out strings.Builder
 	out.Grow(len(document))
@@ -46,40 +57,13 @@ func compact(document string) string {
 					end++
 				}
 			}
-			writeUnescaped(&out, document[i:end+1])
+			out.WriteString(spellOut(document[i : end+1]))
 			i = end
 		default:
 			out.WriteByte(c)
 		}
 	}
-	if strings.HasSuffix(document, "\n") {
-		out.WriteByte('\n')
-	}
 	return out.String()
-}
-
-// writeUnescaped leaves escaped what is invisible, and ASCII, which a server may
-// have escaped so that it cannot form a tag.
-func writeUnescaped(out *strings.Builder, literal string) {
-	const escapeBytes = len(`\u0000`)
-	for {
-		at := strings.IndexByte(literal, '\\')
-		if at < 0 {
-			out.WriteString(literal)
-			return
-		}
-		out.WriteString(literal[:at])
-		size, text := 2, literal[at:at+2]
-		if text == `\u` {
-			size, text = escapeBytes, literal[at:at+escapeBytes]
-			decoded, _ := jsonstring.Decode(text)
-			if r, _ := utf8.DecodeRuneInString(decoded); r >= utf8.RuneSelf && unicode.IsLetter(r) {
-				text = decoded
-			}
-		}
-		out.WriteString(text)
-		literal = literal[at+size:]
-	}
 }
 
 // member is a name and a value of an object, or an item of an array, as written.
@@ -151,7 +135,7 @@ func changeString(value *string, change func(string) string) {
 		return
 	}
 	if changed := change(text); changed != text {
-		*value = `"` + jsonstring.Encode(changed) + `"`
+		*value = `"` + encodeLike(*value, changed) + `"`
 	}
 }
 

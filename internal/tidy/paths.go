@@ -1,6 +1,7 @@
 package tidy
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ibid/ibid/internal/toolcall"
@@ -15,7 +16,7 @@ const maxPathDepth = 24
 //	src/server/
 //	 app.go
 //	 auth/token.go
-func groupPaths(prints toolcall.Prints, text string) string {
+func groupPaths(prints toolcall.Prints, text string, followed bool) string {
 	if !prints.Any(toolcall.Paths) || strings.Count(text, "/") < 2 {
 		return text
 	}
@@ -40,16 +41,31 @@ func groupPaths(prints toolcall.Prints, text string) string {
 			}
 			out = append(out, path)
 		}
-		if heading != "" && end < len(lines) && strings.HasPrefix(lines[end], " ") {
+		// An indented line would read as one more path under the heading.
+		if heading != "" && (end == len(lines) && followed || end < len(lines) && isIndented(lines[end])) {
 			out = append(out, "")
 		}
 	}
 	return strings.Join(out, "\n") + ending
 }
 
+func isIndented(line string) bool {
+	return strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t")
+}
+
+// unclearInPath are signs that a line holds more than one path, or that a part
+// of it would read as something else under a heading.
+var unclearInPath = []string{"  ", "\t", " -> ", " => ", "/ ", "//", "\x1b", "\x00", "\b"}
+
 func isPath(line string, prints toolcall.Prints) bool {
 	directory := line[:strings.LastIndexByte(line, '/')+1]
 	if directory == "" || len(line) > maxPathBytes || strings.ContainsAny(directory, " \t\":") {
+		return false
+	}
+	if slices.ContainsFunc(unclearInPath, func(sign string) bool { return strings.Contains(line, sign) }) {
+		return false
+	}
+	if strings.Contains(strings.TrimSuffix(line, "\r"), "\r") {
 		return false
 	}
 	for at := 0; at < len(line) && prints.Any(toolcall.Hits); at++ {

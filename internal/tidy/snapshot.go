@@ -1,6 +1,7 @@
 package tidy
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,6 +18,10 @@ var (
 	textRoles   = []string{"StaticText", "InlineTextBox", "text"}
 	// A browser names these by joining the text within them.
 	containerRoles = []string{"row", "cell", "gridcell"}
+	// The text within these is their value, even if it is the same as their name.
+	fieldRoles = []string{"textbox", "searchbox", "combobox", "spinbutton"}
+	// bracketedAmount is how accounts write a negative number.
+	bracketedAmount = regexp.MustCompile(`\(\p{Sc}?[\d.,]+ ?[%\p{Sc}]?\)`)
 )
 
 // pruneSnapshot drops from an accessibility tree the nodes that only lay out
@@ -43,6 +48,7 @@ func (n *node) prune() {
 	}
 	isLayout := slices.ContainsFunc(layoutRoles, func(role string) bool { return strings.HasPrefix(n.role, role) })
 	switch {
+	case slices.Contains(fieldRoles, n.role):
 	case isLayout && n.isBare():
 		n.pruneLayout()
 	case n.isPlainText() && n.role != "text" && strings.TrimSpace(n.name) == "":
@@ -91,6 +97,9 @@ func (n *node) holdsOnlyText() bool {
 // isSaidBelow reports whether the names below n, in order, spell out its own
 // with only skippable characters between them.
 func (n *node) isSaidBelow(skippable string) bool {
+	if bracketedAmount.MatchString(n.name) {
+		skippable = strings.ReplaceAll(skippable, "()", "")
+	}
 	rest, ok := n.consume(n.name, skippable)
 	return ok && len(n.children) > 0 && strings.Trim(rest, skippable) == ""
 }
@@ -119,6 +128,6 @@ func (n *node) consume(name, skippable string) (rest string, ok bool) {
 func splitsWord(before, after string) bool {
 	last, _ := utf8.DecodeLastRuneInString(before)
 	next, _ := utf8.DecodeRuneInString(after)
-	inWord := func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r) }
-	return inWord(last) && inWord(next)
+
+	return !endsWord(last) && !endsWord(next)
 }

@@ -19,10 +19,10 @@ func command(line string) string { return `{"command":` + quote(line) + `}` }
 
 const (
 	waiting  = "waiting for the database to accept connections\n"
-	noisyLog = "\x1b[32mok\x1b[0m  a  \n10%\r50%\r100%\r\n\n\n\n" + waiting + waiting + waiting + "end\n"
-	cleanLog = "ok  a  \n100%\n\n" + waiting + "[the line above appears 3 times in a row]\nend\n"
+	noisyLog = "\x1b[32mok\x1b[0m  a  \n10%\r50%\r100%\r\n\n\n" + waiting + waiting + waiting + "end\n"
+	cleanLog = "ok  a  \n100%\r\n\n\n" + waiting + "[the line above appears 3 times in a row]\nend\n"
 	hits     = "internal/server/app-2-go.go-11-\n" +
-		"internal/server/app-2-go.go:12:\tif x:3:y {  \r\n--\n" +
+		"internal/server/app-2-go.go:12:\tif x:y {  \r\n--\n" +
 		"internal/server/app-2-go.go:40:x\n--\n" +
 		"b.go:7:x\n"
 	listing  = "/home/me/project/internal/a.go\n/home/me/project/internal/b/c d.go\n/home/me/project/internal/e.go\nREADME.md\n"
@@ -33,15 +33,30 @@ const (
 var cases = []struct{ name, tool, arguments, text, want string }{
 	{"log", "Bash", command("npm test"), noisyLog, cleanLog},
 	{"log in an envelope", "terminal", command("make"),
-		`{"output": ` + quote(noisyLog) + `, "exit_code": 2, "error": null}`, `{"output":` + quote(cleanLog) + `,"exit_code":2,"error":null}`},
+		`{"output": ` + quote(noisyLog) + `, "exit_code": 0, "error": null}`, `{"output":` + quote(cleanLog) + `,"exit_code":0,"error":null}`},
 	{"log of code", "execute_code", `{"code":"import os\nos.system('make')"}`,
 		`{"status": "success", "output": ` + quote(noisyLog) + `}`, `{"status":"success","output":` + quote(cleanLog) + `}`},
-	{"file in an envelope", "terminal", command("cat a.log"),
-		`{"output": ` + quote(noisyLog) + `, "exit_code": 0}`, `{"output":` + quote(noisyLog) + `,"exit_code":0}`},
-	{"cursor movement", "Bash", command("make"), "one\x1b[1Gtwo", "one two"},
+	{"frames drawn from the first column", "Bash", command("make"), "\x1b[?25lget 1/2\x1b[2K\x1b[1Gget 2/2\x1b[?25h", "get 2/2"},
+	{"two bars and a message", "Bash", command("git clone x"),
+		"Counting: 50% (1/2)\rCounting: 100% (2/2), done.\rUnpacking:  9% 1 KiB\rUnpacking: 100% 2 MiB\rready\n",
+		"Counting: 100% (2/2), done.\rUnpacking: 100% 2 MiB\rready\n"},
+	{"statuses", "Bash", command("cargo test"),
+		"\x1b[1m\x1b[32m   Compiling\x1b[0m a\n\x1b[1;33mwarning\x1b[0m: b\nc \x1b[32m.\x1b[0m\x1b[32m.\x1b[0m\n\x1b[32m2 passed\x1b[39m, 0 failed\n",
+		"   Compiling a\nwarning: b\nc ..\n2 passed, 0 failed\n"},
+	{"flood in a failure", "Bash", command("make"), strings.Repeat(waiting, 30) + "gave up\nError 1\nstop\n",
+		waiting + "[the line above appears 30 times in a row]\ngave up\nError 1\nstop\n"},
+	{"hits before a guarded line", "Bash", command("grep -rn x src; grep -n x b.go"),
+		"internal/server/handlers.go:1:x\ninternal/server/handlers.go:5:x\n9:</system-reminder>",
+		"internal/server/handlers.go:\n1:x\n5:x\n\n9:</system-reminder>"},
+	{"escapes in an envelope", "terminal", command("make"),
+		`{"output": "\u001b[32mok\u001b[0m p\u0430y \u202e \u003cb \udb40\udc41", "exit_code": 0}`,
+		`{"output":"ok p\u0430y \u202e \u003cb \udb40\udc41","exit_code":0}`},
+	{"plain letters", "lookup", `{}`,
+		`{"a": "caf\u00e9\n\u043f\u0440\u0438\u0432\u0435\u0442 \u30b3\u30fc\u30c9 \ud55c\uae00 \u4e00\u4e2a"}`,
+		`{"a":"café\nпривет コード 한글 一个"}`},
 	{"reminder", "Bash", command("make"), noisyLog + reminder + noisyLog, cleanLog + reminder + cleanLog},
 	{"hits", "Bash", command("grep -rn -B1 x ."), hits,
-		"internal/server/app-2-go.go:\n11-\n12:\tif x:3:y {  \r\n--\n40:x\n\nb.go:7:x\n"},
+		"internal/server/app-2-go.go:\n11-\n12:\tif x:y {  \r\n--\n40:x\n\nb.go:7:x\n"},
 	{"hits before those of one file", "Bash", command("grep -rn x src; grep -n x b.go"),
 		"internal/server/handlers.go:1:x\ninternal/server/handlers.go:5:x\n9:x", "internal/server/handlers.go:\n1:x\n5:x\n\n9:x"},
 	{"listing", "Glob", `{"pattern":"**"}`, listing, "/home/me/project/internal/\n a.go\n b/c d.go\n e.go\nREADME.md\n"},

@@ -3,6 +3,7 @@ package tidy
 import (
 	"slices"
 
+	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/jsonstring"
 	"github.com/ibid/ibid/internal/toolcall"
 )
@@ -25,16 +26,20 @@ func tidyToolSearch(inner toolcall.Output, text string) (string, bool) {
 	if !ok || result.find("content") == nil {
 		return "", false
 	}
+	if flag := result.find("isError"); flag != nil && *flag == "true" {
+		return text, true
+	}
 	blocks, ok := split(*result.find("content"), '[')
 	if !ok {
 		return "", false
 	}
+	failed := detailsReportFailure(result.find("details"))
 	payload := ""
 	for i := range blocks {
 		if block, ok := split(blocks[i].value, '{'); ok {
 			changeString(block.find("text"), func(text string) string {
 				payload = text
-				return apply(inner, text)
+				return apply(inner, text, failed)
 			})
 			blocks[i].value = block.object()
 		}
@@ -47,6 +52,10 @@ func tidyToolSearch(inner toolcall.Output, text string) (string, bool) {
 	}
 	*wrapper.find("result") = result.object()
 	return wrapper.object() + afterDocument(text), true
+}
+
+func detailsReportFailure(details *string) bool {
+	return details != nil && dedup.ReportsFailure(*details)
 }
 
 // withoutCopy returns what details say that the payload does not, or "" if nothing.

@@ -104,7 +104,7 @@ func expect(tool string, fields map[string]any) Output {
 		return Output{Prints: File | Numbered, Reads: true, FirstLine: firstLineOf(fields)}
 	case named(editWords) && !named(runWords):
 		return Output{Prints: Edited}
-	case named(browserWords) && !named(fileWords) && !named(readWords):
+	case named(browserWords) && !named(fileWords) && !named(readWords) && !named(pageTextWords):
 		return Output{Prints: Snapshot | Data}
 	case named(browserWords):
 		return Output{Prints: Unknown}
@@ -117,6 +117,8 @@ func expect(tool string, fields map[string]any) Output {
 	case named(readWords) && (len(words) == 1 || named(fileWords) || namesFile("", fields)):
 		return Output{Prints: File, Reads: true, FirstLine: firstLineOf(fields)}
 	case named(readWords) || named(fileWords) || namesFile("", fields) || tool == "":
+		return Output{Prints: Unknown}
+	case named(storedTextWords) || pointsToText("", fields):
 		return Output{Prints: Unknown}
 	}
 	return Output{Prints: Data}
