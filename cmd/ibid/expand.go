@@ -30,14 +30,15 @@ It asks each service in use. Your own look is not taken off the saving; a model'
 		Args:              oneArgument("the id from a marker"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, args []string) error {
-			expansion, err := firstExpansion(servicesToSearch(dir), func(service setup.Service) (client.Expansion, error) {
+			ask := func(service setup.Service) (client.Expansion, error) {
 				var found client.Expansion
 				err := withClient(dir, service, client.Options{}, func(c *client.Client) (err error) {
 					found, err = c.Expand(command.Context(), args[0], selection)
 					return err
 				})
 				return found, err
-			})
+			}
+			expansion, err := firstExpansion(servicesToSearch(dir), ask)
 			if err != nil {
 				return err
 			}

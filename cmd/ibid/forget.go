@@ -53,8 +53,8 @@ func forgetAll(command *cobra.Command, dir home.Dir) error {
 	var spared []error
 	for _, service := range servicesToSearch(dir) {
 		if !service.IsLocal() && !addressIsGiven() {
-			spared = append(spared, fmt.Errorf("nothing was removed from %v. To remove the sessions of everyone who has "+
-				"your token: %s ibid forget --all", service, selecting(service)))
+			spared = append(spared, fmt.Errorf("nothing was removed from %v. "+
+				"To remove the sessions of everyone who has your token: %s ibid forget --all", service, selecting(service)))
 			continue
 		}
 		var count int
@@ -113,7 +113,9 @@ func forgetSessions(command *cobra.Command, dir home.Dir, names []string) error 
 
 // resolveSession finds a session as report does. The API's Forget takes only whole
 // ids, so that a program which asks twice cannot remove a second session.
-func resolveSession(ctx context.Context, dir home.Dir, services []setup.Service, name string) (setup.Service, string, error) {
+func resolveSession(
+	ctx context.Context, dir home.Dir, services []setup.Service, name string,
+) (setup.Service, string, error) {
 	// No report has these.
 	if probe.Is(name) || !utf8.ValidString(name) {
 		return services[0], name, nil

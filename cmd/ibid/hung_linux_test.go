@@ -20,7 +20,8 @@ func TestCommandsNameAStoppedService(t *testing.T) {
 
 	var running sync.WaitGroup
 	for _, line := range []string{
-		"status", "report", "expand 1", "forget s", "forget --all", "transform", "doctor", "start", "stop", "export", "import -", "check",
+		"status", "report", "expand 1", "forget s", "forget --all", "transform", "doctor",
+		"start", "stop", "export", "import -", "check",
 	} {
 		command := s.command(strings.Fields(line)...)
 		running.Go(func() {

@@ -29,7 +29,7 @@ func newInstall() *cobra.Command {
 	})
 	command.Long += "\nIt keeps your other settings and comments. Run it again after moving or upgrading ibid."
 	command.Example = "  ibid install claude-code\n  ibid install hermes --profile observe"
-	addChoice(command, &profile, "profile", "also set the profile in ibid's config, for all hosts on the local service", config.Profiles())
+	addChoice(command, &profile, "profile", "also set the profile for all hosts on the local service", config.Profiles())
 	return command
 }
 
@@ -58,7 +58,8 @@ func newUninstall() *cobra.Command {
 		plan, err := host.Uninstall(env)
 		if address := setup.RecordedIn(host.Folder(env)).Address; address != "" {
 			plan.Notes = append(plan.Notes, "Old sessions may still hold markers. Their text is at "+address+
-				", and the token goes with the plugin. With IBID_ADDRESS and IBID_TOKEN set, this gives it back: ibid expand ID",
+				", and the token goes with the plugin. "+
+				"With IBID_ADDRESS and IBID_TOKEN set, this gives it back: ibid expand ID",
 				"To remove that text for good, with the same variables: ibid forget SESSION")
 			return plan, err
 		}

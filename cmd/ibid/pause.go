@@ -12,8 +12,8 @@ import (
 	"github.com/ibid/ibid/internal/terminal"
 )
 
-// observeInstead is what one user of a shared service can do in place of a pause or a profile.
-const observeInstead = "start the host with IBID_PROFILE=observe in its environment"
+const cannotPause = "cannot pause %v, so folding goes on there. " +
+	"Instead, start the host with IBID_PROFILE=observe in its environment"
 
 func newPause() *cobra.Command {
 	return &cobra.Command{
@@ -28,7 +28,7 @@ is in use, this says so, and the exit status is 1.`,
 			services := servicesInUse(dir)
 			var problems []error
 			for _, service := range sharedAmong(services) {
-				problems = append(problems, fmt.Errorf("cannot pause %v, so folding goes on there. Instead, %s", service, observeInstead))
+				problems = append(problems, fmt.Errorf(cannotPause, service))
 			}
 			if !services[0].IsLocal() {
 				return warnOf(command, problems)

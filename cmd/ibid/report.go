@@ -162,7 +162,8 @@ func (f *reportFlags) showServices(command *cobra.Command, dir home.Dir, request
 	services := servicesInUse(dir)
 	if f.asJSON || f.asCSV || f.asLine || f.html != "" {
 		for _, other := range services[1:] {
-			terminal.Warn(command.ErrOrStderr(), "this covers only %v. For %v, set %s", services[0], other, selecting(other))
+			terminal.Warn(command.ErrOrStderr(), "this covers only %v. For %v, set %s",
+				services[0], other, selecting(other))
 		}
 		services = services[:1]
 	}

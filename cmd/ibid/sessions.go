@@ -23,7 +23,9 @@ type serviceReport struct {
 	page    []byte
 }
 
-func fetchReport(ctx context.Context, dir home.Dir, service setup.Service, request *ibidv1.GetReportRequest) (*serviceReport, error) {
+func fetchReport(
+	ctx context.Context, dir home.Dir, service setup.Service, request *ibidv1.GetReportRequest,
+) (*serviceReport, error) {
 	r := &serviceReport{service: service}
 	return r, withClient(dir, service, client.Options{Timeout: reportPatience}, func(c *client.Client) error {
 		response, err := c.Report(ctx, request)
@@ -49,7 +51,9 @@ type sessionSearch struct {
 
 // findSession reports on the one session that the request names, whichever service
 // has it. An exact id wins over longer ones. A brief request may find no session.
-func findSession(ctx context.Context, dir home.Dir, services []setup.Service, request *ibidv1.GetReportRequest) (*serviceReport, error) {
+func findSession(
+	ctx context.Context, dir home.Dir, services []setup.Service, request *ibidv1.GetReportRequest,
+) (*serviceReport, error) {
 	var search sessionSearch
 	for _, service := range services {
 		r, err := fetchReport(ctx, dir, service, request)
@@ -79,7 +83,8 @@ func (s sessionSearch) outcome(name string) (*serviceReport, error) {
 	}
 	switch {
 	case len(found) > 1:
-		return nil, status.Errorf(codes.InvalidArgument, "%q fits a session of %v and one of %v: choose with IBID_ADDRESS, which may be local",
+		return nil, status.Errorf(codes.InvalidArgument,
+			"%q fits a session of %v and one of %v: choose with IBID_ADDRESS, which may be local",
 			name, found[0].service, found[1].service)
 	case len(found) == 1:
 		return found[0], nil

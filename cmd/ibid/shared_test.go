@@ -48,7 +48,8 @@ func (s shell) expandOverMCP(id string) string {
 		s.t.Fatal(err)
 	}
 	defer session.Close()
-	result, err := session.CallTool(s.t.Context(), &mcp.CallToolParams{Name: expandtool.Name, Arguments: map[string]any{"id": id}})
+	call := &mcp.CallToolParams{Name: expandtool.Name, Arguments: map[string]any{"id": id}}
+	result, err := session.CallTool(s.t.Context(), call)
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -101,7 +101,8 @@ func TestJSONOnATerminalIsOnlyText(t *testing.T) {
 	s := newShell(t)
 	const name = "x\x7f\u009b2J\u202e\u2066\u061c"
 	text := quoted(listing(40) + name)
-	events := writeFile(t, t.TempDir(), "events.jsonl", strings.ReplaceAll(resultLine("NAME", "a", text), `"NAME"`, quoted(name)))
+	line := strings.ReplaceAll(resultLine("NAME", "a", text), `"NAME"`, quoted(name))
+	events := writeFile(t, t.TempDir(), "events.jsonl", line)
 	inOddFolder := s.with("IBID_HOME=" + filepath.Join(s.home, name))
 	defer inOddFolder.ok("", "stop")
 	inOddFolder.ok("", "start")

@@ -78,7 +78,8 @@ func (f *transformFlags) run(command *cobra.Command, args []string) error {
 
 func (f *transformFlags) connect() (*client.Client, error) {
 	options := client.Options{
-		Host: "transform", Redact: f.redact, Profile: f.profile, Encoding: f.encoding, ManualConfirm: true, Timeout: patience,
+		Host: "transform", Redact: f.redact, Profile: f.profile, Encoding: f.encoding,
+		ManualConfirm: true, Timeout: patience,
 	}
 	if f.memory {
 		options.Conn = server.New(memstore.New(), server.Options{ConfigFile: configFile()}).Conn()

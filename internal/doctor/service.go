@@ -47,7 +47,8 @@ func examineFolder(dir home.Dir) (findings []setup.Finding) {
 
 func connect(env setup.Env, remote setup.Remote) (*client.Client, error) {
 	return client.New(client.Options{
-		Home: string(env.Home), Binary: env.Binary, Timeout: timeout, Profile: string(config.Exact), Remote: remote.Client(),
+		Home: string(env.Home), Binary: env.Binary, Timeout: timeout,
+		Profile: string(config.Exact), Remote: remote.Client(),
 	})
 }
 

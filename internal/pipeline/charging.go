@@ -98,8 +98,10 @@ func (p *prepaid) follow(changes ...*stored.Change) {
 
 var (
 	// expandCommand allows for the ways in which a shell or a list of arguments quotes the two words.
-	expandCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bibid(?:\.exe)?[\s"',\\]+expand\b`) })
-	digitRuns     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+`) })
+	expandCommand = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\bibid(?:\.exe)?[\s"',\\]+expand\b`)
+	})
+	digitRuns = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+`) })
 )
 
 // chargeCommand charges the markers whose text r brings back from "ibid expand".

@@ -80,8 +80,8 @@ func (p *Plan) WriteSettings(folder string, env Env) error {
 	env.Remote = env.Remote.Over(RecordedIn(folder))
 	p.Changes = append(p.Changes, Change{Path: filepath.Join(folder, SettingsName), Data: env.Settings(), Private: true})
 	if env.Remote.Address != "" {
-		p.Notes = append(p.Notes, "The plugin uses the service at "+env.Remote.Address+", which ibid's config here and ibid pause do not reach. "+
-			"To go back to your own, install with IBID_ADDRESS=local.")
+		p.Notes = append(p.Notes, "The plugin uses the service at "+env.Remote.Address+
+			", which ibid's config here and ibid pause do not reach. To go back to your own, install with IBID_ADDRESS=local.")
 	}
 	return env.Remote.Client().Check()
 }

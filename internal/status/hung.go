@@ -33,7 +33,7 @@ func CheckNotHung(dir home.Dir) error {
 	}
 	pid := listenerOf(conn)
 	if pid == 0 {
-		return fmt.Errorf("the service holds %s and does not answer: end its process, and the next call starts another", socket)
+		return fmt.Errorf("the service holds %s and does not answer: end it, and the next call starts another", socket)
 	}
 	return fmt.Errorf("the service, pid %[1]d, does not answer. If it is stopped, continue it: kill -CONT %[1]d. "+
 		"Or end it, and the next call starts another: kill -KILL %[1]d", pid)
