@@ -61,9 +61,9 @@ func (s scope) newResult(ctx context.Context, request *ibidv1.TransformToolResul
 		return nil, err
 	}
 	if request.GetCannotReplace() {
-		r.secret = s.redactor.Finds(r.base.text)
+		r.secret = s.redactor.For(r.call.Path).Finds(r.base.text)
 	} else {
-		r.base = r.rewritten(r.base, redactStage, s.redactor.Blocks(blocks))
+		r.base = r.rewritten(r.base, redactStage, s.redactor.For(r.call.Path).Blocks(blocks))
 		r.askCommand(ctx, s)
 	}
 	r.secret = r.secret || r.call.Secret || toolcall.HoldsKey(r.base.text)

@@ -1,4 +1,5 @@
-// Package redact hides secrets in text, by gitleaks's rules and the user's patterns.
+// Package redact hides secrets in text, by their form (gitleaks's rules), their place
+// (a URL, a header, a command), the name that they are given, and the user's patterns.
 package redact
 
 import (
@@ -13,8 +14,11 @@ import (
 
 const (
 	placeholderStart = "[ibid redacted: "
-	// minEcho is the shortest secret that is also hidden where it stands alone.
-	minEcho = 8
+	ownRule          = "pattern"
+	// minEcho is the shortest secret that is also hidden where it stands alone, and
+	// minWordEcho the shortest that is made of words.
+	minEcho     = 8
+	minWordEcho = 14
 	// maxEchoes bounds the searches through one text.
 	maxEchoes = 256
 )
@@ -29,16 +33,27 @@ func HoldsPlaceholder(text string) bool {
 }
 
 // Redactor is safe for concurrent use. A nil Redactor hides nothing.
-type Redactor struct{ own []*rule }
+type Redactor struct {
+	own  []*rule
+	path string
+}
 
 // New adds patterns to the built-in rules. Of a pattern with groups, only the first
 // that matches is hidden.
 func New(patterns ...*regexp.Regexp) *Redactor {
 	r := &Redactor{}
 	for _, pattern := range patterns {
-		r.own = append(r.own, &rule{ID: "pattern", pattern: func() *regexp.Regexp { return pattern }})
+		r.own = append(r.own, &rule{id: ownRule, pattern: func() *regexp.Regexp { return pattern }})
 	}
 	return r
+}
+
+// For returns a redactor for the text of the file at path, to which further rules may apply.
+func (r *Redactor) For(path string) *Redactor {
+	if r == nil {
+		return nil
+	}
+	return &Redactor{own: r.own, path: path}
 }
 
 // Finds reports whether text holds a secret.
@@ -118,17 +133,19 @@ func (r *Redactor) find(text string) []span {
 }
 
 func (r *Redactor) scan(text string) (found []span) {
-	lower := []byte(text)
-	for i, c := range lower {
-		if 'A' <= c && c <= 'Z' {
-			lower[i] = c + 'a' - 'A'
+	for _, rule := range r.own {
+		found = rule.find(found, text, span{end: len(text)})
+	}
+	windows := windowsOf(text)
+	for _, rule := range builtIn() {
+		if rule.path != nil && !rule.path.MatchString(r.path) {
+			continue
+		}
+		for _, window := range windows[rule] {
+			found = rule.find(found, text, window)
 		}
 	}
-	lowerText := string(lower)
-	for _, rule := range slices.Concat(r.own, builtIn()) {
-		found = rule.find(found, text, lowerText)
-	}
-	return found
+	return appendAssigned(found, text)
 }
 
 // withEchoes adds the other places that have a secret, without the words that gave it away.
@@ -136,7 +153,7 @@ func withEchoes(text string, found []span) []span {
 	sought := map[string]bool{}
 	for _, s := range slices.Clone(found) {
 		secret := text[s.start:s.end]
-		if len(secret) < minEcho || sought[secret] || len(sought) == maxEchoes {
+		if sought[secret] || len(sought) == maxEchoes || !isDistinct(secret, s.rule) {
 			continue
 		}
 		sought[secret] = true
@@ -152,6 +169,13 @@ func withEchoes(text string, found []span) []span {
 	return found
 }
 
+// isDistinct is false of a secret that other text may have by chance, such as the
+// password "postgres".
+func isDistinct(secret, rule string) bool {
+	isShortWord := len(secret) < minWordEcho && onlyOf(secret, isLetter) && isWords(secret)
+	return len(secret) >= minEcho && (rule == ownRule || !isShortWord)
+}
+
 // merge sorts spans and joins those that overlap. A particular rule names the
 // result in preference to the generic one.
 func merge(spans []span) []span {
@@ -163,7 +187,8 @@ func merge(spans []span) []span {
 			merged = append(merged, s)
 			continue
 		}
-		if merged[last].end = max(merged[last].end, s.end); strings.HasPrefix(merged[last].rule, "generic") {
+		merged[last].end = max(merged[last].end, s.end)
+		if strings.HasPrefix(merged[last].rule, "generic") {
 			merged[last].rule = s.rule
 		}
 	}

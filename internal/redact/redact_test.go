@@ -82,10 +82,13 @@ func TestEveryBuiltInRuleCompiles(t *testing.T) {
 	}
 	for _, r := range builtIn() {
 		if r.pattern().MatchString("") {
-			t.Errorf("%s matches nothing at all", r.ID)
+			t.Errorf("%s matches nothing at all", r.id)
 		}
-		for _, list := range r.Allowlists {
-			list.patterns()
+		if len(r.keywords) == 0 || r.reach() <= keywordReach {
+			t.Errorf("%s is never tried", r.id)
+		}
+		if r.accepts != nil {
+			r.accepts(random(40))
 		}
 	}
 }

@@ -1,180 +1,106 @@
 package redact
 
 import (
-	"fmt"
-	"math"
 	"regexp"
+	"regexp/syntax"
 	"slices"
-	"strings"
 	"sync"
-
-	"github.com/pelletier/go-toml/v2"
-	gitleaks "github.com/zricethezav/gitleaks/v8/config"
 )
-
-// Only gitleaks's rules are used. Its detector compiles all of them at once,
-// links many more modules, and lets a comment in the text switch it off.
-
-type rule struct {
-	ID, Regex   string
-	SecretGroup int
-	Entropy     float64
-	Keywords    []string
-	Allowlists  []allowlist
-
-	pattern func() *regexp.Regexp
-	// spansLines means that a match can run far from its keyword.
-	spansLines bool
-}
-
-// keywordReach is how far from its keyword any other rule's match can begin or end,
-// whole lines aside.
-const keywordReach = 128
-
-type allowlist struct {
-	RegexTarget        string
-	Regexes, Stopwords []string
-	// Paths limits a list to some files, which tool output does not name.
-	Paths []string
-
-	patterns func() []*regexp.Regexp
-}
 
 const (
-	keyTitle = `[ A-Z0-9]* PRIVATE KEY(?: BLOCK)?-----`
-	keyLine  = `[A-Za-z0-9+/=]{40,}`
-	// lineBreak takes in a line number or a search hit's path.
-	lineBreak = `[^\n]{0,16}\n[^\n]{0,16}?\S*?`
-	keyHeader = `(?:Proc-Type|DEK-Info|Version|Comment): [^\n]*`
+	// keywordReach is how far from its match a rule's keyword may stand.
+	keywordReach = 128
+	// longestMatch is taken for a pattern that sets no bound. The largest keys fit in it.
+	longestMatch = 16 << 10
 )
 
-// cutKeys find a private key of which one end was not printed. The maintained rule needs both.
-var cutKeys = []*rule{
-	{
-		ID: "private-key", Keywords: []string{"private key-----", "private key block-----"},
-		Regex: `-----BEGIN` + keyTitle + `((?:` + lineBreak + keyHeader + `)*(?:` + lineBreak + `)?(?:` + lineBreak + keyLine + `)+)`,
-	},
-	{
-		ID: "private-key", Keywords: []string{"private key-----", "private key block-----"},
-		Regex: `((?:` + keyLine + lineBreak + `)+(?:` + lineBreak + `){0,2})-----END` + keyTitle,
-	},
+// rule is a pattern that is tried near its keywords, or everywhere if it has none.
+type rule struct {
+	id string
+	// keywords are ASCII in lower case, of two bytes or more.
+	keywords []string
+	// group holds the secret. Zero means the first that matched, or else the whole match.
+	group int
+	// accepts, if set, has the last word on a secret.
+	accepts func(secret string) bool
+	// within, if set, finds the secrets in the group's text.
+	within func(text string) []span
+	// path, if set, limits the rule to the text of some files.
+	path *regexp.Regexp
+
+	pattern func() *regexp.Regexp
+	reach   func() int
 }
 
-var builtIn = sync.OnceValue(func() []*rule {
-	var set struct {
-		Rules     []*rule
-		Allowlist allowlist
-	}
-	if err := toml.Unmarshal([]byte(gitleaks.DefaultConfig), &set); err != nil {
-		panic(fmt.Sprintf("the embedded rules do not parse: %v", err))
-	}
-	set.Allowlist.Paths = nil
-	set.Allowlist.prepare()
-	rules := slices.DeleteFunc(append(set.Rules, cutKeys...), func(r *rule) bool { return r.Regex == "" })
-	for _, r := range rules {
-		r.pattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(r.Regex) })
-		r.spansLines = slices.Contains(cutKeys, r) || slices.ContainsFunc([]string{`\s\S`, `(?s`, `[\r\n]`}, func(part string) bool { return strings.Contains(r.Regex, part) })
-		for i, keyword := range r.Keywords {
-			r.Keywords[i] = strings.ToLower(keyword)
+// matching sets the pattern, which is compiled only if a keyword is ever seen.
+func (r rule) matching(source string) *rule {
+	r.pattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+	r.reach = sync.OnceValue(func() int {
+		tree, err := syntax.Parse(source, syntax.Perl)
+		if err != nil {
+			panic(err)
 		}
-		// Whatever else is on its line, a secret is one.
-		r.Allowlists = slices.DeleteFunc(r.Allowlists, func(a allowlist) bool { return len(a.Paths) > 0 || a.RegexTarget == "line" })
-		for i := range r.Allowlists {
-			r.Allowlists[i].prepare()
-		}
-		r.Allowlists = append(r.Allowlists, set.Allowlist)
-	}
-	return rules
-})
-
-func (a *allowlist) prepare() {
-	sources := a.Regexes
-	a.patterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
-		for _, source := range sources {
-			patterns = append(patterns, regexp.MustCompile(source))
-		}
-		return patterns
+		return longest(tree) + keywordReach
 	})
+	return &r
 }
 
-func (a *allowlist) allows(match, secret string) bool {
-	target, lower := secret, strings.ToLower(secret)
-	if a.RegexTarget == "match" {
-		target = match
+var builtIn = sync.OnceValue(func() []*rule { return slices.Concat(vendorRules(), placeRules()) })
+
+// longest is the most characters that a pattern can match, up to longestMatch.
+func longest(tree *syntax.Regexp) (length int) {
+	for _, part := range tree.Sub {
+		if tree.Op == syntax.OpAlternate {
+			length = max(length, longest(part))
+		} else {
+			length += longest(part)
+		}
 	}
-	return slices.ContainsFunc(a.patterns(), func(p *regexp.Regexp) bool { return p.MatchString(target) }) ||
-		slices.ContainsFunc(a.Stopwords, func(word string) bool { return strings.Contains(lower, word) })
+	switch {
+	case tree.Op == syntax.OpLiteral:
+		length = len(tree.Rune)
+	case tree.Op == syntax.OpCharClass || tree.Op == syntax.OpAnyChar || tree.Op == syntax.OpAnyCharNotNL:
+		length = 1
+	case tree.Op == syntax.OpStar || tree.Op == syntax.OpPlus || tree.Op == syntax.OpRepeat && tree.Max < 0:
+		length = longestMatch
+	case tree.Op == syntax.OpRepeat:
+		length *= tree.Max
+	}
+	return min(length, longestMatch)
 }
 
-// find appends the rule's secrets in text. lower is text with ASCII in lower case.
-func (r *rule) find(found []span, text, lower string) []span {
-	for _, window := range r.windows(lower) {
-		part := text[window.start:window.end]
-		for _, groups := range r.pattern().FindAllStringSubmatchIndex(part, -1) {
-			start, end := r.secretIn(groups)
-			match, secret := part[groups[0]:groups[1]], part[start:end]
-			if secret != "" && (r.Entropy == 0 || entropy(secret) > r.Entropy) &&
-				!slices.ContainsFunc(r.Allowlists, func(a allowlist) bool { return a.allows(match, secret) }) {
-				found = append(found, span{window.start + start, window.start + end, r.ID})
-			}
+// find appends the rule's secrets in one window of text.
+func (r *rule) find(found []span, text string, window span) []span {
+	part := text[window.start:window.end]
+	for _, groups := range r.pattern().FindAllStringSubmatchIndex(part, -1) {
+		start, end := r.secretIn(groups)
+		secret := span{window.start + start, window.start + end, r.id}
+		// A window's edge would pass for the start or the end of a word.
+		cutBefore := start == 0 && window.start > 0
+		cutAfter := end == len(part) && window.end < len(text)
+		switch {
+		case start == end || (cutBefore || cutAfter) && end-start < longestMatch:
+		case r.within != nil:
+			found = appendShifted(found, r.within(part[start:end]), secret.start, r.id)
+		case r.accepts == nil || r.accepts(part[start:end]):
+			found = append(found, secret)
 		}
 	}
 	return found
 }
 
-// windows returns the parts of a text that could match: the lines around a keyword.
-// Go's regexp reads a few MB a second, so the rest is not shown to it.
-func (r *rule) windows(lower string) []span {
-	var windows []span
-	for _, keyword := range r.Keywords {
-		for at := 0; ; {
-			next := strings.Index(lower[at:], keyword)
-			if next < 0 {
-				break
-			}
-			if r.spansLines {
-				return []span{{end: len(lower)}}
-			}
-			windows = append(windows, linesAround(lower, at+next))
-			// Every keyword that ends before this has its reach inside the window.
-			at = max(at+next+1, windows[len(windows)-1].end-keywordReach-len(keyword))
-		}
+func appendShifted(found, inner []span, by int, id string) []span {
+	for _, s := range inner {
+		found = append(found, span{s.start + by, s.end + by, id})
 	}
-	if len(r.Keywords) == 0 {
-		return []span{{end: len(lower)}}
-	}
-	return merge(windows)
-}
-
-// linesAround widens an offset by keywordReach, and then to whole lines.
-func linesAround(text string, at int) span {
-	start, end := max(at-keywordReach, 0), min(at+keywordReach, len(text))
-	window := span{start: strings.LastIndexByte(text[:start], '\n') + 1, end: len(text)}
-	if rest := strings.IndexByte(text[end:], '\n'); rest >= 0 {
-		window.end = end + rest + 1
-	}
-	return window
+	return found
 }
 
 func (r *rule) secretIn(groups []int) (start, end int) {
-	for group := max(r.SecretGroup, 1); 2*group < len(groups); group++ {
+	for group := max(r.group, 1); 2*group < len(groups); group++ {
 		if groups[2*group+1] > groups[2*group] {
 			return groups[2*group], groups[2*group+1]
 		}
 	}
 	return groups[0], groups[1]
-}
-
-// entropy is Shannon's, in bits for each byte.
-func entropy(text string) (bits float64) {
-	var counts [256]int
-	for i := range len(text) {
-		counts[text[i]]++
-	}
-	for _, count := range counts {
-		if share := float64(count) / float64(len(text)); count > 0 {
-			bits -= share * math.Log2(share)
-		}
-	}
-	return bits
 }
