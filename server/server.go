@@ -38,11 +38,14 @@ type Server struct{ inner *service.Server }
 // this process.
 func New(s store.Store, options Options) *Server {
 	watcher := config.Watch(options.ConfigFile, home.Dir(options.Home))
-	return &Server{service.New(s, service.Options{IdleExit: options.IdleExit, Config: watcher.Current, Now: options.Now})}
+	return &Server{service.New(s, service.Options{
+		IdleExit: options.IdleExit, Config: watcher.Current, Now: options.Now, CollectAfterCalls: true,
+	})}
 }
 
 // Conn returns a connection that calls the server in this process, with no
-// socket. Pass it to the client as Options.Conn.
+// socket. Pass it to the client as Options.Conn. Within 15 minutes of each call the
+// server collects in the background.
 func (s *Server) Conn() grpc.ClientConnInterface { return s.inner.Conn() }
 
 // Collect removes now what Serve removes every 15 minutes: text that is neither a

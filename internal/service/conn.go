@@ -13,11 +13,17 @@ import (
 )
 
 // Conn calls the server in this process.
-func (s *Server) Conn() grpc.ClientConnInterface { return localConn{s.service} }
+func (s *Server) Conn() grpc.ClientConnInterface { return localConn{s.service, s.schedule} }
 
-type localConn struct{ service *service }
+type localConn struct {
+	service  *service
+	schedule *schedule // nil if calls bring no collection
+}
 
 func (c localConn) Invoke(ctx context.Context, method string, request, reply any, _ ...grpc.CallOption) error {
+	if c.schedule != nil {
+		defer c.schedule.noteCall()
+	}
 	for _, candidate := range ibidv1.IbidService_ServiceDesc.Methods {
 		if candidate.MethodName != path.Base(method) {
 			continue

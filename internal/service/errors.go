@@ -27,9 +27,10 @@ func guard(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler
 	return response, statusOf(err)
 }
 
-// statusOf is the one place where errors become gRPC codes.
+// statusOf is the one place where errors become gRPC codes. It never gives Unimplemented:
+// see the rule at service.
 func statusOf(err error) error {
-	if _, isStatus := status.FromError(err); isStatus {
+	if s, isStatus := status.FromError(err); isStatus && s.Code() != codes.Unimplemented {
 		return err
 	}
 	code := codes.Internal

@@ -6,7 +6,6 @@ import (
 	"path"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/health"
@@ -18,25 +17,23 @@ import (
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 )
 
-const (
-	// Working on a request takes many times its size in memory, so large ones take
-	// turns. Small ones never wait behind them.
-	largeRequest  = 1 << 20
-	maxLargeBytes = ibidv1.MaxResultBytes
-)
-
 // front is what stands between every listener and the service.
 type front struct {
 	service  *service
 	activity activity
 	rates    rates
-	large    *semaphore.Weighted
 	metrics  *metrics
 	health   *health.Server
+	// admitted bounds the large requests in memory. Working on one takes many times its
+	// size, so working lets fewer through.
+	admitted, working allowance
 }
 
 func newFront(s *service) *front {
-	f := &front{service: s, large: semaphore.NewWeighted(maxLargeBytes), metrics: newMetrics(), health: health.NewServer()}
+	f := &front{
+		service: s, metrics: newMetrics(), health: health.NewServer(),
+		admitted: newAllowance(maxAdmittedBytes), working: newAllowance(ibidv1.MaxResultBytes),
+	}
 	f.activity.last.Store(time.Now().UnixNano())
 	f.setReady(true)
 	return f
@@ -44,7 +41,7 @@ func newFront(s *service) *front {
 
 func (f *front) newGRPCServer(options ...grpc.ServerOption) *grpc.Server {
 	rpc := grpc.NewServer(append(options, grpc.MaxRecvMsgSize(ibidv1.MaxMessageBytes), grpc.UnaryInterceptor(f.intercept), grpc.WaitForHandlers(true))...)
-	ibidv1.RegisterIbidServiceServer(rpc, f.service)
+	rpc.RegisterService(f.admitGRPC(), f.service)
 	healthpb.RegisterHealthServer(rpc, f.health)
 	reflection.Register(rpc)
 	return rpc
@@ -66,11 +63,20 @@ func (f *front) intercept(ctx context.Context, request any, info *grpc.UnaryServ
 	if err := f.rates.allow(callerOf(ctx), f.service.config()); err != nil && method != "Stop" {
 		return nil, err
 	}
-	if size := int64(min(proto.Size(request.(proto.Message)), maxLargeBytes)); size >= largeRequest {
-		if err := f.large.Acquire(ctx, size); err != nil {
-			return nil, statusOf(err)
-		}
-		defer f.large.Release(size)
+	release, err := f.working.take(ctx, workIn(request.(proto.Message)))
+	if err != nil {
+		return nil, err
 	}
+	defer release()
 	return guard(ctx, request, info, handler)
+}
+
+// workIn is a request's size without its evidence. The pipeline bounds the work on that, and
+// a request that only brings a large text again must not wait behind the one that was given up.
+func workIn(request proto.Message) int64 {
+	size := proto.Size(request)
+	if carrier, ok := request.(interface{ GetEvidence() *ibidv1.Evidence }); ok && size >= largeRequest {
+		size -= proto.Size(carrier.GetEvidence())
+	}
+	return int64(size)
 }

@@ -14,17 +14,21 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/pipeline"
 )
 
 const (
 	readHeaderTime     = 10 * time.Second
 	idleConnectionTime = 5 * time.Minute
 	maxHealthBytes     = 4 << 10
+	// pluginWait is the default timeout of the plugins, which do not all send theirs.
+	pluginWait = 2 * time.Second
 )
 
 // newLocalServer is for the private socket, where whoever can connect is the user.
 func (f *front) newLocalServer() *http.Server {
-	mux := f.api()
+	mux := http.NewServeMux()
+	mux.Handle("/ibid.v1.IbidService/", f.api())
 	mux.HandleFunc("GET /readyz", f.serveReady)
 	mux.Handle("GET /metrics", f.metrics.handler)
 	return &http.Server{Handler: mux, ReadHeaderTimeout: readHeaderTime}
@@ -54,12 +58,13 @@ func (f *front) newTCPServer(secure *tls.Config) *http.Server {
 	return &http.Server{
 		Handler: mux, TLSConfig: secure, Protocols: protocols, ReadHeaderTimeout: readHeaderTime, IdleTimeout: idleConnectionTime,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+		HTTP2:    &http.HTTP2Config{MaxReceiveBufferPerStream: streamWindow, MaxReceiveBufferPerConnection: connectionWindow},
 	}
 }
 
 // api serves each method as a POST of its request in protobuf's JSON form, by the
 // Connect protocol, and as gRPC.
-func (f *front) api() *http.ServeMux {
+func (f *front) api() http.Handler {
 	r, s := router{http.NewServeMux(), f.intercept}, f.service
 	route(r, ibidv1.IbidService_TransformToolResult_FullMethodName, s.TransformToolResult)
 	route(r, ibidv1.IbidService_ReportContext_FullMethodName, s.ReportContext)
@@ -71,7 +76,7 @@ func (f *front) api() *http.ServeMux {
 	route(r, ibidv1.IbidService_Forget_FullMethodName, s.Forget)
 	route(r, ibidv1.IbidService_GetStatus_FullMethodName, s.GetStatus)
 	route(r, ibidv1.IbidService_Stop_FullMethodName, s.Stop)
-	return r.mux
+	return f.admitHTTP(r.mux)
 }
 
 type router struct {
@@ -83,7 +88,7 @@ func route[Request, Response any](r router, path string, method func(context.Con
 	info := &grpc.UnaryServerInfo{FullMethod: path}
 	handle := func(ctx context.Context, request any) (any, error) { return method(ctx, request.(*Request)) }
 	r.mux.Handle(path, connect.NewUnaryHandlerSimple(path, func(ctx context.Context, request *Request) (*Response, error) {
-		response, err := r.intercept(ctx, request, info, handle)
+		response, err := r.intercept(pipeline.AssumeWait(ctx, pluginWait), request, info, handle)
 		if err != nil {
 			// Connect numbers its codes as gRPC does.
 			return nil, connect.NewError(connect.Code(status.Code(err)), errors.New(status.Convert(err).Message()))

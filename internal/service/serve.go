@@ -52,7 +52,8 @@ func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 	}
 	f := newFront(s.service)
 	// A worker keeps the stack that it has grown.
-	rpc := f.newGRPCServer(grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))))
+	rpc := f.newGRPCServer(grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
+		grpc.StaticStreamWindowSize(streamWindow), grpc.StaticConnWindowSize(connectionWindow))
 	local, remote := f.newLocalServer(), f.newTCPServer(listeners.TLS)
 
 	var running sync.WaitGroup
@@ -82,6 +83,7 @@ func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 	case <-ctx.Done():
 	case <-s.service.stopping:
 	case <-f.activity.idleFor(ctx, s.idleExit):
+		s.service.keeper.settle(ctx)
 	}
 	f.health.Shutdown()
 	if listeners.TCP != nil && err == nil {

@@ -19,12 +19,15 @@ type Options struct {
 	Config func() *config.Config
 	// Now reads the clock. It defaults to time.Now.
 	Now func() time.Time
+	// CollectAfterCalls makes calls through Conn bring collections, as Serve does.
+	CollectAfterCalls bool
 }
 
 // Server answers the API from one store, which its caller opens and closes.
 type Server struct {
 	service  *service
 	idleExit time.Duration
+	schedule *schedule
 }
 
 // New starts nothing until Serve.
@@ -34,8 +37,12 @@ func New(s store.Store, options Options) *Server {
 		now = time.Now
 	}
 	stopping, stages := make(chan struct{}), pipeline.New(withQuota(s), now, options.Config)
-	return &Server{idleExit: options.IdleExit, service: &service{
-		store: s, pipeline: stages, config: options.Config, started: time.Now(), keeper: &keeper{store: s, pipeline: stages},
+	server := &Server{idleExit: options.IdleExit, service: &service{
+		store: s, pipeline: stages, config: options.Config, started: time.Now(), keeper: newKeeper(s, stages),
 		stopping: stopping, stop: sync.OnceFunc(func() { close(stopping) }),
 	}}
+	if options.CollectAfterCalls {
+		server.schedule = &schedule{keeper: server.service.keeper, now: now}
+	}
+	return server
 }

@@ -19,6 +19,11 @@ import (
 )
 
 // service is the API's methods.
+//
+// Go clients of the first release stop the user's service and start it again whenever a
+// call gets Unimplemented. So a method that has been released is never removed or renamed,
+// and never answers with that code: what it cannot do is InvalidArgument or
+// FailedPrecondition. Adding a method is safe, since those clients cannot call it.
 type service struct {
 	ibidv1.UnimplementedIbidServiceServer
 	store    store.Store
