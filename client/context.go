@@ -17,6 +17,7 @@ type Context struct {
 	// turn lets one request run at a time, so that evidence arrives in order.
 	turn   chan struct{}
 	outbox outbox
+	ration ration
 }
 
 // Context returns the reader with this name in a session: MainContext, or a
@@ -112,19 +113,18 @@ type Holding struct {
 // Holds says that the context has exactly these items, in order, and is the best
 // evidence there is. Only texts that the service does not know are sent. Put
 // each orphan's text back before the next model call.
+//
+// If a call with much text fails, the next ones send it in parts, and name no orphans
+// until all is sent. A text over 128 KiB is then left out, and is no source.
 func (c *Context) Holds(ctx context.Context, items []Item) (Holding, error) {
-	live := &ibidv1.LiveList{}
-	for _, item := range items {
-		live.Items = append(live.Items, item.asDigest())
-	}
+	live := c.ration.list(items)
 	response, err := c.report(ctx, live)
 	if wanted := response.GetWanted(); len(wanted) > 0 {
-		for _, at := range wanted {
-			if int(at) < len(items) {
-				live.Items[at] = items[at].inFull()
-			}
-		}
+		c.ration.fill(live, items, wanted)
 		response, err = c.report(ctx, live)
+	}
+	if mayBeForSize(err) {
+		c.ration.noteFailure(live, items)
 	}
 	if err != nil {
 		// The list may have told of a loss.
@@ -172,7 +172,7 @@ func (c *Context) report(ctx context.Context, live *ibidv1.LiveList) (response *
 }
 
 // send runs request with the evidence that is waiting, and keeps that evidence
-// unless the request succeeds.
+// unless the request succeeds, or may have failed because of it.
 func (c *Context) send(ctx context.Context, retrying callKey, request func(context.Context, *ibidv1.Evidence) error) error {
 	ctx, cancel := context.WithTimeout(ctx, c.client.timeout)
 	defer cancel()
@@ -185,6 +185,10 @@ func (c *Context) send(ctx context.Context, retrying callKey, request func(conte
 	letter := c.outbox.take(retrying)
 	if err := request(ctx, letter.evidence); err != nil {
 		c.client.noteMiss(err)
+		if mayBeForSize(err) && bytesOf(letter.evidence.GetArrived()...) > heavyBytes {
+			// Merely leaving it out would make older sources seem nearer than they are.
+			c.outbox.lose()
+		}
 		return err
 	}
 	return c.outbox.delivered(letter)

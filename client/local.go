@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"net"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/home"
 	"github.com/ibid/ibid/internal/launch"
 )
@@ -24,6 +23,8 @@ type localService struct {
 	// binary is empty if the service must not be started.
 	binary   string
 	launcher launch.Launcher
+	// retired means that this client has stopped a service to have it replaced.
+	retired atomic.Bool
 
 	mu   sync.Mutex
 	conn *grpc.ClientConn
@@ -35,10 +36,11 @@ func (l *localService) Invoke(ctx context.Context, method string, request, reply
 		return unavailable(err)
 	}
 	err = l.try(ctx, socket, method, request, reply, options)
-	if status.Code(err) == codes.Unimplemented && l.binary != "" {
-		err = l.retire(ctx, socket)
+	gone := status.Code(err) == codes.Unavailable
+	if status.Code(err) == codes.Unimplemented {
+		gone = l.retire(ctx, socket)
 	}
-	if status.Code(err) != codes.Unavailable {
+	if !gone {
 		return err
 	}
 	if l.binary == "" {
@@ -49,18 +51,6 @@ func (l *localService) Invoke(ctx context.Context, method string, request, reply
 	}
 	// Every request may be repeated: evidence is idempotent, and a transform is a retry.
 	return l.try(ctx, socket, method, request, reply, options)
-}
-
-// retire stops a service from before an upgrade, which lacks a method, and returns
-// the error of a call that finds it gone.
-func (l *localService) retire(ctx context.Context, socket string) error {
-	for {
-		err := l.try(ctx, socket, ibidv1.IbidService_Stop_FullMethodName, &ibidv1.StopRequest{}, &ibidv1.StopResponse{}, nil)
-		if err != nil {
-			return err
-		}
-		time.Sleep(time.Millisecond)
-	}
 }
 
 func (l *localService) try(ctx context.Context, socket, method string, request, reply any, options []grpc.CallOption) error {

@@ -65,7 +65,7 @@ func (o *outbox) add(a arrival) {
 	}
 }
 
-func sizeOf(a arrival) int { return len(a.item.GetText()) + len(a.item.GetArguments()) }
+func sizeOf(a arrival) int { return bytesOf(a.item) }
 
 func (o *outbox) lose() {
 	o.mu.Lock()

@@ -82,7 +82,7 @@ func (r Remote) dial() (*grpc.ClientConn, error) {
 	reconnect.BaseDelay, reconnect.MaxDelay = 100*time.Millisecond, 2*time.Second
 	return grpc.NewClient("dns:///"+net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), port)),
 		grpc.WithTransportCredentials(transport),
-		grpc.WithPerRPCCredentials(bearer(token)), grpc.WithNoProxy(),
+		grpc.WithPerRPCCredentials(bearer(token)), grpc.WithNoProxy(), leaveWhenSilent(),
 		grpc.WithDisableServiceConfig(), grpc.WithDefaultServiceConfig(spreadAndRetry),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 5 * time.Second}))
 }

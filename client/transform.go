@@ -154,6 +154,11 @@ func (c *Context) TransformToolResult(ctx context.Context, result ToolResult) Re
 		}
 		reply.arrival.item = unfolded(result, reply.Text)
 	}
+	if mayBeForSize(reply.Err) && bytesOf(reply.arrival.item) >= hugeBytes {
+		// As evidence it would fail the next call too.
+		reply.arrival.item = nil
+		c.outbox.lose()
+	}
 	if !c.client.manualConfirm && reply.arrival.item != nil {
 		c.outbox.add(arrival{item: reply.arrival.item, assumed: key})
 	}

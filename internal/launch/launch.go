@@ -4,6 +4,7 @@ package launch
 import (
 	"bytes"
 	"context"
+	"debug/buildinfo"
 	"fmt"
 	"net"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/version"
 )
 
 const (
@@ -115,6 +117,19 @@ func (l *Launcher) start(binary string, dir home.Dir) *attempt {
 		}
 	}()
 	return a
+}
+
+// VersionOf returns the version that a service started from this program would report.
+func VersionOf(binary string) (string, error) {
+	path, err := exec.LookPath(binary)
+	if err != nil {
+		return "", err
+	}
+	info, err := buildinfo.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	return version.Of(info), nil
 }
 
 func spawn(binary string, dir home.Dir) (*exec.Cmd, error) {
