@@ -19,7 +19,8 @@ var (
 	// share is in every frame of a progress bar.
 	share = regexp.MustCompile(`\d ?%|\d/\d`)
 	// scaffolding is what a browser or a dispatching tool puts around the content.
-	scaffolding = regexp.MustCompile(`(uid=\S* )?(Layout[A-Za-z]+|StaticText|InlineTextBox|generic|text)|uid=\S*|"details"` +
+	scaffolding = regexp.MustCompile(`(uid=\S* )?(Layout[A-Za-z]+|StaticText|InlineTextBox|generic|text)` +
+		`|uid=\S*|"details"` +
 		`|"stealth_\w+":\s*("[^"]*"|\[[^\]]*\]|\w+)`)
 	// ownWords are those that tidy writes itself.
 	ownWords = regexp.MustCompile(`\[the line above appears \d+ times in a row\]|\(same as the text above\)|\btext\b`)

@@ -11,7 +11,8 @@ import (
 )
 
 func TestTheAuditCatchesAFaultInARewrittenResult(t *testing.T) {
-	log := strings.Repeat("\x1b[32mok\x1b[0m\n", 30) + "key ghp_" + "Zk3vQ9mX2bLr7TnY5cWd8HsJ4fPa6GeU1oRi\n" + "built 12 targets\n"
+	log := strings.Repeat("\x1b[32mok\x1b[0m\n", 30) +
+		"key ghp_" + "Zk3vQ9mX2bLr7TnY5cWd8HsJ4fPa6GeU1oRi\n" + "built 12 targets\n"
 	events := []event.Event{{
 		Kind: event.Result, Session: "s", Context: "main", Tool: "Bash", Args: []byte(`{"command":"make"}`), Text: log,
 	}}

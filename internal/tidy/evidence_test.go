@@ -38,17 +38,25 @@ func TestAFailureStays(t *testing.T) {
 	wantUnchanged(t, tidy.Result{Tool: "Bash", Arguments: run, Text: noisyLog, Failed: true})
 	wantUnchanged(t, tidy.Result{Tool: "Bash", Arguments: run, Text: strings.Repeat(waiting, 30), Failed: true})
 	wantUnchanged(t, tidy.Result{Tool: "lookup", Text: indented, Failed: true})
-	for _, sign := range []string{"Exit code 2", "\x1b[1mFAILED\x1b[0m", "KeyError: 1", "not ok 3", "2 failing", "✗ adds", "want:"} {
+	for _, sign := range []string{
+		"Exit code 2", "\x1b[1mFAILED\x1b[0m", "KeyError: 1", "not ok 3", "2 failing", "✗ adds", "want:",
+	} {
 		wantUnchanged(t, tidy.Result{Tool: "Bash", Arguments: run, Text: noisyLog + sign})
 	}
-	for _, status := range []string{`"exit_code": -9`, `"status": "timeout"`, `"metadata": {"exit_code": 1}`, `"exit_code": 0, "error": "x"`} {
-		wantUnchanged(t, tidy.Result{Tool: "terminal", Arguments: run, Text: `{"output": ` + quote(noisyLog) + `, ` + status + `}`})
+	for _, status := range []string{
+		`"exit_code": -9`, `"status": "timeout"`, `"metadata": {"exit_code": 1}`, `"exit_code": 0, "error": "x"`,
+	} {
+		wantUnchanged(t, tidy.Result{
+			Tool: "terminal", Arguments: run, Text: `{"output": ` + quote(noisyLog) + `, ` + status + `}`,
+		})
 	}
 	wantUnchanged(t, tidy.Result{
 		Tool: "tool_call", Arguments: []byte(`{"id":"openclaw:core:exec","args":{"command":"make"}}`),
 		Text: `{"tool":{},"result":{"content":[{"text":` + quote(noisyLog) + `}],"details":{"exitCode":1}}}`,
 	})
-	wantUnchanged(t, tidy.Result{Tool: "Bash", Arguments: []byte(command("make test; cat -n a")), Text: "  7\tx\n 7\tx\n"})
+	wantUnchanged(t, tidy.Result{
+		Tool: "Bash", Arguments: []byte(command("make test; cat -n a")), Text: "  7\tx\n 7\tx\n",
+	})
 }
 
 func TestLinesThatCanBeReadInTwoWaysStay(t *testing.T) {
@@ -64,14 +72,18 @@ func TestLinesThatCanBeReadInTwoWaysStay(t *testing.T) {
 		wantUnchanged(t, tidy.Result{Tool: "Grep", Arguments: []byte(`{"pattern":"x"}`), Text: text})
 	}
 	for _, name := range []string{"a  README", "a -> b", " a", "\x1b[31mbroken\x1b[0m"} {
-		wantUnchanged(t, tidy.Result{Tool: "Bash", Arguments: []byte(command("ls")), Text: strings.Repeat(dir+name+"\n", 4)})
+		wantUnchanged(t, tidy.Result{
+			Tool: "Bash", Arguments: []byte(command("ls")), Text: strings.Repeat(dir+name+"\n", 4),
+		})
 	}
 }
 
 func TestJSONThatMayBeAFileStays(t *testing.T) {
 	for _, call := range [][2]string{
-		{"mcp__git__git_show", `{}`}, {"mcp__repo__get", `{"at":"main:api/order.avsc"}`}, {"mcp__repo__get", `{"at":"HEAD~2:Pipfile"}`},
-		{"mcp__repo__get", `{"name":"model.gltf"}`}, {"mcp__repo__get", `{"sha":"9fceb02"}`}, {"mcp__kv__get", `{"name":"flags"}`},
+		{"mcp__git__git_show", `{}`}, {"mcp__repo__get", `{"at":"main:api/order.avsc"}`},
+		{"mcp__repo__get", `{"at":"HEAD~2:Pipfile"}`},
+		{"mcp__repo__get", `{"name":"model.gltf"}`}, {"mcp__repo__get", `{"sha":"9fceb02"}`},
+		{"mcp__kv__get", `{"name":"flags"}`},
 		{"get_page", `{"address":"https://example.com/raw/7"}`}, {"browser_get_text", `{}`}, {"browser_navigate", `{}`},
 		{"Grep", `{"pattern":".","path":".babelrc"}`},
 	} {
@@ -81,7 +93,9 @@ func TestJSONThatMayBeAFileStays(t *testing.T) {
 		wantUnchanged(t, tidy.Result{Tool: "lookup", Text: text})
 	}
 	for _, tool := range []string{"shell", "terminal"} {
-		wantUnchanged(t, tidy.Result{Tool: tool, Arguments: []byte(command("cat last")), Text: `{"output": "a", "exit_code": 0}`})
+		wantUnchanged(t, tidy.Result{
+			Tool: tool, Arguments: []byte(command("cat last")), Text: `{"output": "a", "exit_code": 0}`,
+		})
 	}
 }
 

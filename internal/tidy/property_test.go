@@ -17,7 +17,9 @@ import (
 // These tests know what a tool meant, since they print its output themselves.
 
 func joined(pieces ...string) *rapid.Generator[string] {
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 5), func(drawn []string) string { return strings.Join(drawn, "") })
+	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 5), func(drawn []string) string {
+		return strings.Join(drawn, "")
+	})
 }
 
 var count = regexp.MustCompile(`^\[the line above appears (\d+) times in a row\]$`)
@@ -41,7 +43,9 @@ func TestAPrintedValueCanBeReadBack(t *testing.T) {
 		"\x1b[31m1\x1b[0m", "\x1b[32m2\x1b[0m", "\x1b[7m \x1b[0m", "\x1b[9mx\x1b[0m", "\x1b[2D", "\x1b[1A")
 	rapid.Check(t, func(t *rapid.T) {
 		value := "<" + values.Draw(t, "value") + ">"
-		got := tidy.Apply(tidy.Result{Tool: "Bash", Arguments: []byte(command("npm test")), Text: noisyLog + value + "\n"})
+		got := tidy.Apply(tidy.Result{
+			Tool: "Bash", Arguments: []byte(command("npm test")), Text: noisyLog + value + "\n",
+		})
 		if !strings.Contains(withCopies(got), value) {
 			t.Fatalf("%q is not in %q", value, got)
 		}
@@ -95,7 +99,9 @@ func TestEveryHitStaysWithItsFile(t *testing.T) {
 				owners = append(owners, path)
 			}
 		}
-		got := tidy.Apply(tidy.Result{Tool: "Bash", Arguments: []byte(command("grep -rn -C2 x")), Text: strings.Join(lines, "\n")})
+		got := tidy.Apply(tidy.Result{
+			Tool: "Bash", Arguments: []byte(command("grep -rn -C2 x")), Text: strings.Join(lines, "\n"),
+		})
 		heading, next := "", 0
 		for line := range strings.SplitSeq(got, "\n") {
 			switch {
