@@ -81,27 +81,32 @@ rate 0.4`},
    |            ---   ^^^ expected u32
    |            |
    |            expected due to this`},
-	"maven": {"[INFO] Running com.shop.NAMETest\n[INFO] Tests run: NUM, Failures: 0, Errors: 0", `[ERROR] sums(com.shop.CartTest)
+	"maven": {"[INFO] Running com.shop.NAMETest\n[INFO] Tests run: NUM, Failures: 0, Errors: 0",
+		`[ERROR] sums(com.shop.CartTest)
 org.opentest4j.AssertionFailedError:
 
 expected: 30
  but was: 31
 ` + filler("\tat com.shop.NAME.call(NAME.java:NUM)", 40, 9) + "\t... 3 more"},
-	"TAP": {"ok SEQ - PHRASE", "not ok 77 - rounds\n  ---\n  operator: equal\n  wanted: 2\n  found: 3\n  at: round.js\n  ..."},
+	"TAP": {"ok SEQ - PHRASE",
+		"not ok 77 - rounds\n  ---\n  operator: equal\n  wanted: 2\n  found: 3\n  at: round.js\n  ..."},
 	"prefixed": {"web-1  | 10:NUM:NUM served /NAME in NUM ms",
 		"web-1  | Traceback (most recent call last):\nweb-1  |   File \"a.py\", line 3\nweb-1  |     load()\n" +
 			"web-1  |   File \"b.py\", line 8\nweb-1  |     rows[9]\nweb-1  |     ~~~~^^^\nweb-1  | IndexError: 9"},
-	"German":          {"Prüfung NAME bestanden (NUM ms)", "Prüfung kasse gescheitert\n  erwartet: 3\n\n  erhalten: 4"},
-	"Chinese":         {"测试NAME通过，用时NUM毫秒", "测试cart失败，用时12毫秒"},
-	"JSON lines":      {`{"t":SEQ,"level":"info","msg":"PHRASE"}`, `{"t":300,"level":"warn","msg":"disk is nearly full"}`},
-	"a rare state":    {"NAME-NUM   1/1   PICK   0   NUMd", "cart-12   1/1   Evicted   0   14d"},
-	"a rare code":     {`10.0.0.NUM "GET /NAME" 200 NUM`, `10.0.0.17 "GET /cart" 203 55`},
-	"a large number":  {"NAME,NUM,NUM.5", "cart,41,90210.5"},
-	"a sign":          {"NAME\tNUM", "cart\t-14"},
-	"more words":      {"copied NAME to the mirror", "copied cart to the mirror with half of its rows"},
-	"mixed routine":   {"get NAME\nput NAME NUM bytes\nsync took NUM ms", "lease ran out"},
-	"colour alone":    {"\x1b[32mNAME\x1b[0m NUM", "\x1b[33mcart\x1b[0m 40"},
-	"a word in a row": {"NAME checked, 0 errors", "cart skipped"},
+
+	"German": {"Prüfung NAME bestanden (NUM ms)",
+		"Prüfung kasse gescheitert\n  erwartet: 3\n\n  erhalten: 4"},
+	"Chinese": {"测试NAME通过，用时NUM毫秒", "测试cart失败，用时12毫秒"},
+	"JSON lines": {`{"t":SEQ,"level":"info","msg":"PHRASE"}`,
+		`{"t":300,"level":"warn","msg":"disk is nearly full"}`},
+	"rare state":  {"NAME-NUM   1/1   PICK   0   NUMd", "cart-12   1/1   Evicted   0   14d"},
+	"a rare code": {`10.0.0.NUM "GET /NAME" 200 NUM`, `10.0.0.17 "GET /cart" 203 55`},
+	"outlier":     {"NAME,NUM,NUM.5", "cart,41,90210.5"},
+	"a sign":      {"NAME\tNUM", "cart\t-14"},
+	"more words":  {"copied NAME to the mirror", "copied cart to the mirror with half of its rows"},
+	"three kinds": {"get NAME\nput NAME NUM bytes\nsync took NUM ms", "lease ran out"},
+	"colour":      {"\x1b[32mNAME\x1b[0m NUM", "\x1b[33mcart\x1b[0m 40"},
+	"cap is full": {"NAME checked, 0 errors", "checking cart\n  rule 4\n  rule 5\n  skipped"},
 }
 
 func TestEvidenceOutranksRoutine(t *testing.T) {
@@ -113,7 +118,8 @@ func TestEvidenceOutranksRoutine(t *testing.T) {
 				t.Errorf("lost some of:\n%s", c.wanted)
 			}
 			// A line that mentions errors stays whatever the cap.
-			if n := strings.Count(text, "\n"); n > defaultCap && !strings.Contains(strings.ToLower(c.routine), "errors") {
+			mentions := strings.Contains(strings.ToLower(c.routine), "errors")
+			if n := strings.Count(text, "\n"); n > defaultCap && !mentions {
 				t.Errorf("%d lines", n)
 			}
 			text, _ = shorten(t, run(envelope(log)), lean.Options{MaxTokens: 1500})
@@ -122,6 +128,27 @@ func TestEvidenceOutranksRoutine(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestALongFailureWithoutIndentation(t *testing.T) {
+	for head, n := range map[string]int{"FAIL golden": 250, "golden weicht ab": 120} {
+		failure := head + "\n" + filler("- NAME", n, 3) + "+ nothing\n"
+		log := filler("ok NAME NUM ms", 300, 1) + failure + filler("ok NAME NUM ms", 300, 2)
+		if text, _ := shorten(t, run(log), lean.Options{MaxLines: defaultCap}); !strings.Contains(text, failure) {
+			t.Errorf("lost some of the block under %q", head)
+		}
+	}
+}
+
+func TestOddLineAmongManyKinds(t *testing.T) {
+	var kinds []string
+	for i, kind := range strings.Fields(filler("NAME", 30, 1)) {
+		kinds = append(kinds, "app "+kind+strings.Repeat(" NAME", 1+i%4))
+	}
+	routine := strings.Join(kinds, "\n")
+	log := filler(routine, 10, 1) + "app lease gone\n" + filler(routine, 10, 2)
+	text, _ := shorten(t, run(log), lean.Options{MaxLines: 40})
+	wantParts(t, text, "app lease gone")
 }
 
 func TestOddLineInAFile(t *testing.T) {
@@ -141,7 +168,8 @@ func manyFailures(block string, n int) (log string, blocks []string) {
 
 func TestManyFailures(t *testing.T) {
 	const details = "\n  input: NAME\n  limit: NUM\n\n  left: NUM\n  right: NUM\n  in NAME.rs"
-	for head, n := range map[string]int{"FAIL case SEQ": 45, "\x1b[91méchec\x1b[0m cas SEQ": 45, "échec cas SEQ": 20} {
+	heads := map[string]int{"FAIL case SEQ": 45, "\x1b[91méchec\x1b[0m cas SEQ": 45, "échec cas SEQ": 20}
+	for head, n := range heads {
 		log, blocks := manyFailures(head+details, n)
 		text, _ := shorten(t, run(log), lean.Options{MaxLines: defaultCap})
 		for _, block := range blocks {
@@ -197,10 +225,11 @@ func TestAFailureKeepsItsBlankLines(t *testing.T) {
 }
 
 func TestLinesWhoseNumbersSkipAreNoCopies(t *testing.T) {
-	hits := lines("%d0\treturn compute(request, limit)", 1, 40, nil)
-	if text, _ := shorten(t, read(hits), lean.Options{}); text != hits {
-		t.Errorf("got:\n%s", text)
-	}
+	const line = "%d\treturn compute(request, limit)"
+	result := lean.Result{Tool: "Bash", Arguments: []byte(`{"command":"nl -ba a.go | sed -n '101,130p;501,530p'"}`)}
+	result.Text = lines(line, 101, 130, nil) + lines(line, 501, 530, nil)
+	text, _ := shorten(t, result, lean.Options{})
+	wantParts(t, text, "lines 102-130 left out, the same as the line above]\n501\t")
 }
 
 func TestADiffsLinesKeepTheirFile(t *testing.T) {

@@ -86,7 +86,16 @@ func (s *selection) failureBlocks() []block {
 		if r.copies || !found.isFailure && (!found.isError || s.oddities[i].score == 0) {
 			continue
 		}
-		blocks = append(blocks, block{s.blockEdge(i, -1), s.blockEdge(s.nestings[i].last, 1)})
+		// The indented part is a block of its own, in case there is no room for more.
+		last := s.nestings[i].last
+		blocks = append(blocks, block{i, last}, block{s.blockEdge(i, -1), s.blockEdge(last, 1)})
+	}
+	// A long diff or trace has a routine of its own, but starts with its failure.
+	for _, b := range s.runsOf(func(o oddity) bool { return o.apart }) {
+		start := s.alarms[max(b.first-1, 0) : min(b.first+blockReach, b.last)+1]
+		if slices.ContainsFunc(start, func(a alarm) bool { return a.isFailure }) {
+			blocks = append(blocks, b)
+		}
 	}
 	slices.SortStableFunc(blocks, func(a, b block) int { return cmp.Compare(a.last-a.first, b.last-b.first) })
 	return blocks
@@ -140,20 +149,27 @@ func (s *selection) keepOdd() {
 
 // keepInterruptions offers each run of rows that interrupts a program's log.
 func (s *selection) keepInterruptions() {
+	for _, b := range s.runsOf(func(o oddity) bool { return o.interrupts }) {
+		s.offerBlock(b)
+	}
+}
+
+// runsOf returns the runs of rows in a program's log that match, with the blank rows inside them.
+func (s *selection) runsOf(matches func(oddity) bool) (runs []block) {
 	if s.quotesFiles() {
-		return
+		return nil
 	}
-	for first := 0; first < len(s.rows); first++ {
-		if !s.oddities[first].interrupts {
-			continue
+	inRun := false
+	for i, found := range s.oddities {
+		switch {
+		case s.nestings[i].isBlank:
+		case !matches(found):
+			inRun = false
+		case inRun:
+			runs[len(runs)-1].last = i
+		default:
+			runs, inRun = append(runs, block{i, i}), true
 		}
-		last := first
-		for j := first; j < len(s.rows) && (s.oddities[j].interrupts || s.nestings[j].isBlank); j++ {
-			if s.oddities[j].interrupts {
-				last = j
-			}
-		}
-		s.offerBlock(block{first, last})
-		first = last
 	}
+	return runs
 }

@@ -13,16 +13,20 @@ const (
 	rareShare   = 16
 	// A number stands out if it lies this many times the range of most others beyond them.
 	outlierRanges = 4
-	// maxInterlude is the most lines that interrupt a log. More are another part of it.
-	maxInterlude = 64
+	// A log is interrupted by up to maxInterlude lines or 1/interludeShare of it. More are another part of it.
+	maxInterlude   = 64
+	interludeShare = 4
+	// In a log of many kinds of line, a word recurs if this many lines have it in one column.
+	recurring = 8
 )
 
 // oddity says how a row differs from those around it.
 type oddity struct {
 	// score is higher the rarer the row's differences are, and zero without any.
 	score int
-	// interrupts says that the row lacks a word that most of the text's lines have.
-	interrupts bool
+	// apart says that the row lacks a word that most of the text's lines have,
+	// and interrupts that lines with it soon resume.
+	apart, interrupts bool
 	// routine says that the row is one of many alike.
 	routine bool
 }
@@ -50,6 +54,7 @@ func (p *page) oddities(rows []row) []oddity {
 	s.among, s.judged = shapes, shapes
 	s.findInterruptions()
 	s.compare()
+	s.findLoners()
 	for start := 0; start < len(shapes); start += stride {
 		end := min(start+stride, len(shapes))
 		from := max(0, min(start-margin, len(shapes)-stride-2*margin))
@@ -95,7 +100,7 @@ func (s *survey) columns() int {
 	for i := range s.among {
 		words += len(s.among[i].words)
 	}
-	return 2 * words / len(s.among)
+	return 1 + words*commonShare/(commonShare-1)/len(s.among)
 }
 
 func (s *survey) isUsual(count int) bool { return (len(s.among)-count)*commonShare <= len(s.among) }
@@ -118,6 +123,33 @@ func (s *survey) compareBy(trait func(*shape) symbol) bool {
 		}
 	}
 	return true
+}
+
+// findLoners serves a log with so many kinds of line that none is common. It
+// scores the words that stand alone in a column where almost all others recur.
+func (s *survey) findLoners() {
+	for column := range s.columns() {
+		trait := func(line *shape) symbol { return line.at(column).pattern }
+		reset := s.count(trait)
+		var loners []int
+		exceptions := 0
+		for i := range s.among {
+			count := s.counts[trait(&s.among[i])]
+			if count < recurring {
+				exceptions++
+			}
+			if count == 1 {
+				loners = append(loners, s.among[i].row)
+			}
+		}
+		reset()
+		if exceptions*rareShare > len(s.among) {
+			continue
+		}
+		for _, row := range loners {
+			s.found[row].score += len(s.among) / exceptions
+		}
+	}
 }
 
 // count fills counts with the values of a trait, and returns what clears them.
@@ -210,8 +242,10 @@ func (s *survey) findInterruptions() {
 			for end = start; end < len(s.shapes) && !hasPattern(s.shapes[end].words, shared.pattern); {
 				end++
 			}
-			for i := start; i < end && end-start <= maxInterlude; i++ {
-				s.found[s.shapes[i].row].interrupts = true
+			isShort := end-start <= max(maxInterlude, len(s.shapes)/interludeShare)
+			for _, line := range s.shapes[start:end] {
+				found := &s.found[line.row]
+				found.apart, found.interrupts = true, found.interrupts || isShort
 			}
 		}
 	}

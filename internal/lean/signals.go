@@ -21,7 +21,8 @@ var (
 	errorWord = regexp.MustCompile(`(?i)\b(err|errors?|errno|fail(s|ed|ing|ures?)?|fatal|panic(ked)?|exception|traceback|critical|not ok|not found|no such|` +
 		`denied|fault|undefined|cannot|could not|unable to|timed out|aborted|killed|refused|assertion)\b|(?-i:[a-z](Error|Exception)\b)|[✗✕✖×●❌]`)
 	// diagnostic is a compiler's or a test's complaint, whatever its words.
-	diagnostic = regexp.MustCompile(`^\s*([A-Za-z]:)?[\pL\w./\\@+~\[\]-]+\.\w+(:\d+(:\d+)?|\(\d+,\d+\)): `)
+	diagnostic = regexp.MustCompile(
+		`^\s*([A-Za-z]:)?[\pL\w./\\@+~\[\]-]+\.\w+(:\d+(:\d+)?|\(\d+,\d+\)): `)
 	// warning is how the message of a diagnostic starts if it is no error.
 	warning = regexp.MustCompile(`^\W*(?i:\w*warning)( \w+|\[.*\])?[:\]]`)
 	// failedMark is how a test runner starts the line of a test that failed.
