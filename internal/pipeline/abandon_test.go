@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/pipeline"
 	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/store"
 )
@@ -43,6 +44,16 @@ func TestEvidenceThatThereIsNoTimeForIsSkimmed(t *testing.T) {
 			// It was not searched for secrets, so it must not have been stored.
 			h.send(h.read(linesOf(large, 1, 30)), noRepeat)
 		})
+	}
+}
+
+func TestAnAssumedWaitStandsInForADeadline(t *testing.T) {
+	h, large := newHost(t), file("large", 5000)
+	r := h.read(linesOf(large, 1, 30))
+	r.Evidence = &ibidv1.Evidence{Arrived: []*ibidv1.Item{shown("l", large)}}
+	reply, err := h.pipeline.Transform(pipeline.AssumeWait(t.Context(), 0), tenant, r)
+	if reply.GetPassReason() != noRepeat {
+		t.Errorf("got %v, %v", reply.GetPassReason(), err)
 	}
 }
 

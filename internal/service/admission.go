@@ -108,7 +108,7 @@ type messageStream interface {
 	RecvCompress() string
 }
 
-// admitGRPC returns the API with methods that leave a large message unread until there is room for it.
+// admitGRPC returns the API with methods that leave a large message unread until there is room.
 func (f *front) admitGRPC() *grpc.ServiceDesc {
 	api := ibidv1.IbidService_ServiceDesc
 	api.Methods = slices.Clone(api.Methods)
@@ -119,10 +119,11 @@ func (f *front) admitGRPC() *grpc.ServiceDesc {
 }
 
 func (f *front) admitMessage(next grpc.MethodHandler) grpc.MethodHandler {
-	return func(service any, ctx context.Context, decode func(any) error, around grpc.UnaryServerInterceptor) (any, error) { //nolint:revive // gRPC sets the order
+	//nolint:revive // gRPC sets the order of the parameters
+	return func(api any, ctx context.Context, decode func(any) error, around grpc.UnaryServerInterceptor) (any, error) {
 		stream, ok := grpc.ServerTransportStreamFromContext(ctx).(messageStream)
 		if !ok || stream.RecvCompress() != "" {
-			return next(service, ctx, decode, around)
+			return next(api, ctx, decode, around)
 		}
 		size, err := readLength(stream)
 		if err != nil {
@@ -133,7 +134,7 @@ func (f *front) admitMessage(next grpc.MethodHandler) grpc.MethodHandler {
 			return nil, err
 		}
 		defer release()
-		return next(service, ctx, func(into any) error { return readMessage(stream, size, into.(proto.Message)) }, around)
+		return next(api, ctx, func(into any) error { return readMessage(stream, size, into.(proto.Message)) }, around)
 	}
 }
 
