@@ -48,56 +48,60 @@ type assignment struct {
 // appendAssigned finds secrets by the name that they are given.
 func appendAssigned(found []span, text string) []span {
 	for at := 0; at < len(text); {
-		length := lengthOf(text[at:], isNameByte)
-		if secret, ok := secretAfter(text, span{start: at, end: at + length}); ok {
-			found = append(found, secret)
-			at = secret.end
+		name := span{start: at, end: at + lengthOf(text[at:], isNameByte)}
+		at = max(name.end, at+1)
+		a, start, ok := assignmentAt(text, name)
+		if !ok {
 			continue
 		}
-		at += max(length, 1)
+		end := start + len(a.value)
+		if a.isSecret() {
+			found = append(found, span{start, end, a.ruleID()})
+			at = end
+		}
+		// A long value may hold further names, and would be read again for each.
+		at = max(at, end-longestPassword)
 	}
 	return found
 }
 
-func secretAfter(text string, name span) (secret span, found bool) {
-	a := assignment{name: text[name.start:name.end]}
+// assignmentAt reads the value after a name that hints at a secret, and returns its offset.
+func assignmentAt(text string, name span) (a assignment, start int, found bool) {
+	a.name = text[name.start:name.end]
 	rest := text[name.end:]
 	if len(a.name) < 2 || len(a.name) > longestName || rest == "" || !beginsSign(rest[0]) {
-		return secret, false
+		return a, 0, false
 	}
 	a.hint = hintOf(a.name)
 	// Test runners print "PASS: name", and PWD is mostly the working folder.
 	isOther := a.name == "PASS" && rest[0] != '=' || a.name == "PWD" && strings.HasPrefix(rest, "=/")
 	if a.hint == noHint || isOther {
-		return secret, false
+		return a, 0, false
 	}
 	groups := sign().FindStringSubmatchIndex(rest[:min(len(rest), longestSign)])
 	if groups == nil {
-		return secret, false
+		return a, 0, false
 	}
 	var before byte
 	if name.start > 0 {
 		before = text[name.start-1]
 	}
-	between := rest[:groups[1]]
 	a.assigns = groups[2] >= 0
-	start := name.end + len(between)
-	a.readValue(before, between, text[start:])
-	if !a.isSecret() {
-		return secret, false
-	}
-	id := "generic-api-key"
+	a.readValue(before, rest[:groups[1]], rest[groups[1]:])
+	return a, name.end + groups[1], true
+}
+
+func (a *assignment) ruleID() string {
 	if a.hint == isPassword {
-		id = "generic-password"
+		return "generic-password"
 	}
-	return span{start, start + len(a.value), id}, true
+	return "generic-api-key"
 }
 
 // readValue reads the value that text begins with. before is the byte before the name,
 // and between what follows the name.
 func (a *assignment) readValue(before byte, between, text string) {
 	last := between[len(between)-1]
-	tight := strings.TrimRight(between, `"'`) == "="
 	isOption := strings.HasPrefix(a.name, "--") && strings.TrimRight(between, `"'`) == " "
 	a.assigns = a.assigns || isOption || between == ">" && before == '<'
 	a.quoted = strings.IndexByte("\"'`", last) >= 0
@@ -105,10 +109,16 @@ func (a *assignment) readValue(before byte, between, text string) {
 		return // the quote closes the string that the name is in
 	}
 	if a.quoted {
-		a.literal = tight && isVariable(a.name)
+		a.literal = between[:len(between)-1] == "=" && isVariable(a.name)
 		a.value = a.orToken(quotedValue(text, last), text)
 		return
 	}
+	a.readBare(before, between, text)
+	a.standsAlone = a.standsAlone || isOption
+}
+
+func (a *assignment) readBare(before byte, between, text string) {
+	tight := between == "="
 	ends := " \t\r\n\"'`\\"
 	switch {
 	case tight && (before == '?' || before == '&'):
@@ -129,10 +139,10 @@ func (a *assignment) readValue(before byte, between, text string) {
 	a.value = trimPunctuation(a.orToken(word, text))
 	after := strings.TrimLeft(text[len(a.value):min(len(text), len(a.value)+longestSign)], " \t")
 	endsLine := after == "" || strings.IndexByte("\r\n#\"<", after[0]) >= 0
-	a.standsAlone = endsLine || (tight || isOption) && a.value == word
+	a.standsAlone = endsLine || tight && a.value == word
 }
 
-// quotedValue is empty if the quote only closes the string that the name is in.
+// quotedValue is empty if what follows the quote is rather code than a string.
 func quotedValue(text string, quote byte) string {
 	if text == "" || strings.IndexByte(" ,)", text[0]) >= 0 {
 		return ""

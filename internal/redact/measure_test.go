@@ -90,11 +90,14 @@ var kinds = []struct {
 		`req.Header.Set("Proxy-Authorization", "Bearer %s")`, "curl -H 'X-Api-Key: %s' a.example", "PRIVATE-TOKEN: %s",
 		"Cookie: lang=en; sid=%s; theme=dark", "Set-Cookie: session=%s; Path=/; HttpOnly", "curl -b 'sid=%s' a.example",
 	}},
-	{"vendors' tokens", vendorForms, []string{"%s", "got %s, not that", "use(%s)", "It is %s.", "<td>%s</td>", `["%s"]`}},
+	{"vendors' tokens", vendorForms, []string{
+		"%s", "got %s, not that", "use(%s)", "It is %s.", "<td>%s</td>", `["%s"]`,
+	}},
 }
 
 var vendorForms = []form{
-	prefixed("ghp"+"_", drawn(base62, 36)), prefixed("glpat"+"-", drawn(base62, 20)), prefixed("npm"+"_", drawn(base62, 36)),
+	prefixed("ghp"+"_", drawn(base62, 36)), prefixed("glpat"+"-", drawn(base62, 20)),
+	prefixed("npm"+"_", drawn(base62, 36)),
 	prefixed("AKI"+"A", drawn(base62[36:]+"234567", 16)), prefixed("AIz"+"a", drawn(base62+"-_", 35)),
 	prefixed("sk_"+"live_", drawn(base62, 24)), prefixed("hf"+"_", drawn(base62[10:], 34)),
 	prefixed("dop_"+"v1_", drawn(hexa, 64)),
@@ -203,7 +206,8 @@ func BenchmarkText(b *testing.B) {
 	}
 	texts := map[string]string{
 		"base64": drawn(base62+"+/", 4<<20)(source), "code": string(code), "names": "key token= password:",
-		"urls": "https://a.example/b?c=d,", "commands": "curl mysql cookie ", "secrets": "DB_PASSWORD=" + random(20) + "\n",
+		"chained": "key=",
+		"urls":    "https://a.example/b?c=d,", "commands": "curl mysql cookie ", "secrets": "DB_PASSWORD=" + random(20) + "\n",
 	}
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		for _, size := range []int{1 << 20, 4 << 20} {

@@ -8,7 +8,7 @@ import (
 )
 
 // isSecret asks the more of a value, the less its name and its place say.
-func (a assignment) isSecret() bool {
+func (a *assignment) isSecret() bool {
 	switch {
 	case !a.literal && namesASecret(a.value):
 		return false
@@ -26,22 +26,23 @@ func (a assignment) isSecret() bool {
 const longerThanOddNames = 16
 
 // isDrawnWithSigns finds a key such as ID:KEY, or one that has punctuation in it.
-func (a assignment) isDrawnWithSigns() bool {
+func (a *assignment) isDrawnWithSigns() bool {
 	if len(a.value) < longerThanOddNames || strings.Contains(a.value, " ") || !a.quoted && !a.standsAlone {
 		return false
 	}
-	return !onlyOf(a.value, isTokenByte) && oddness(a.value) >= oddIfUnexpected && !isStandIn(a.value) && !isCode(a.value)
+	isOdd := !onlyOf(a.value, isTokenByte) && oddness(a.value) >= oddIfUnexpected
+	return isOdd && !isStandIn(a.value) && !isCode(a.value)
 }
 
 // isDrawn allows for short names in code, which can look as odd as a short key.
-func (a assignment) isDrawn() bool {
+func (a *assignment) isDrawn() bool {
 	if len(a.value) < longerThanOddNames || strings.Contains(a.value, ".") && !a.quoted && !a.literal {
 		return isRandom(a.value, oddIfUnexpected/2)
 	}
 	return isRandom(a.value, oddIfExpected)
 }
 
-func (a assignment) isPassword() bool {
+func (a *assignment) isPassword() bool {
 	const shortest, shortestInCode = 4, 6
 	switch {
 	case len(a.value) < shortest || isStandIn(a.value) || isPath(a.value):
@@ -66,6 +67,7 @@ const passwordSigns = "0123456789!@#$%^&*+?~"
 var (
 	standIn = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:` + strings.Join([]string{
+			// Variables and templates, then masks, then values that are no text.
 			`\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d|env:\w+)$`, `\$[{(]`, `#?\{.*\}$`, `\{\{`, `<.*>$`, `<%`, `\[.*\]$`, `\[ibid`,
 			`%[-+#\d.]*[a-z]$`, `%\w+%$`, `%\(\w+\)s`, `@\w+@$`, `(?i:x+|[*.•…#?_-]+)$`, `.*(?:\*\*\*|\.\.\.|(?i:xxxx))`,
 			`(?i:true|false|null|nil|none|undefined|yes|no|on|off|redacted|hidden|masked|required|optional|string)$`,
@@ -73,9 +75,12 @@ var (
 		}, "|") + `)`)
 	})
 	code = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[&*!(]*[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_][\w$]*)*(?:!?[(\[{<]|(?:\.|->|::)[A-Za-z_]\w*!?$)`)
+		return regexp.MustCompile(`^[&*!(]*[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_][\w$]*)*` +
+			`(?:!?[(\[{<]|(?:\.|->|::)[A-Za-z_]\w*!?$)`)
 	})
-	number = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-?(?:[\d._-]{1,19}|0[xX][\da-fA-F_]{1,18})$`) })
+	number = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^-?(?:[\d._-]{1,19}|0[xX][\da-fA-F_]{1,18})$`)
+	})
 
 	// standInWords make up the values of examples, such as "your_password_here".
 	standInWords = []string{
@@ -93,13 +98,17 @@ func isStandIn(value string) bool {
 		return true
 	}
 	isOther := func(word string) bool { return !slices.Contains(standInWords, word) }
-	return !strings.ContainsAny(value, passwordSigns) && !slices.ContainsFunc(wordsOf(value), isOther)
+	isPlain := onlyOf(value, func(c byte) bool { return c == ' ' || isNameByte(c) && !isDigit(c) })
+	return isPlain && !slices.ContainsFunc(wordsOf(value), isOther)
 }
 
 // isCode reports whether value begins a call, an index or a member's name, and is made of words.
 func isCode(value string) bool {
 	start := code().FindString(value)
-	return start != "" && oddness(start) < oddIfUnexpected/2 && (len(start) == len(value) || closes(value) || isWords(start))
+	if start == "" || oddness(start) >= oddIfUnexpected/2 {
+		return false
+	}
+	return start == value || closes(value) || isWords(start)
 }
 
 func closes(value string) bool { return strings.IndexByte(")]}>", value[len(value)-1]) >= 0 }
@@ -129,4 +138,4 @@ func isPath(value string) bool {
 	return onlyOf(value, isTokenByte) && (isWords(value) || rest != value || slices.Contains(topFolders, first))
 }
 
-var topFolders = []string{"Users", "app", "etc", "home", "mnt", "opt", "root", "run", "srv", "tmp", "usr", "var", "work"}
+var topFolders = strings.Fields("Users app etc home mnt opt root run srv tmp usr var")
