@@ -12,7 +12,6 @@ import (
 
 	"github.com/ibid/ibid/internal/bench"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/recording"
 	"github.com/ibid/ibid/internal/terminal"
 )
 
@@ -31,9 +30,10 @@ func newBench() *cobra.Command {
 or else in the current folder. It keeps nothing, and nothing leaves the machine.
 It compares every profile, or with --profile replays only that one.
 
-Every result is checked: it must be possible to rebuild it from what its context
-was shown. The exit status is 1 if one fails, if a line is broken, or if nothing
-was found. Other files, and a last line that was cut short, are named and skipped.`,
+Every reply is checked: its markers must stand for text that its context was shown,
+and unless lean shortened it, it must give back the recorded result, less what tidy
+and redaction drop. The exit status is 1 if one fails, if a line is broken, or if
+nothing was found. Other files, and a last line that was cut short, are named and skipped.`,
 		Example: "  ibid bench --mine\n  ibid bench examples --html bench.html",
 		RunE:    flags.run,
 	}
@@ -49,11 +49,11 @@ func (f *benchFlags) find(paths []string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		paths = append(paths, recording.Mine(userHome)...)
+		paths = append(paths, bench.Mine(userHome)...)
 	} else if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	return recording.Find(paths)
+	return bench.Find(paths)
 }
 
 func (f *benchFlags) options(warnings io.Writer) bench.Options {

@@ -540,6 +540,7 @@ type Settings struct {
 	// "o200k_base", the default, or "cl100k_base".
 	Encoding string `protobuf:"bytes,2,opt,name=encoding,proto3" json:"encoding,omitempty"`
 	// Nothing that began further back than this is referred to. Zero is 200,000.
+	// It is at most 2,000,000, or the config's if that is more.
 	HorizonTokens uint32 `protobuf:"varint,3,opt,name=horizon_tokens,json=horizonTokens,proto3" json:"horizon_tokens,omitempty"`
 	// Set this if the host or provider clears old results unseen.
 	Prune *PruneRule `protobuf:"bytes,4,opt,name=prune,proto3" json:"prune,omitempty"`

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/ibid/ibid/internal/event"
-	"github.com/ibid/ibid/internal/recording"
 )
 
 // Results yields each tool result with its file's path. With no corpus it skips the test.
@@ -16,11 +15,11 @@ func Results(t *testing.T) iter.Seq2[string, event.Event] {
 	t.Helper()
 	corpus := os.Getenv("IBID_CORPUS")
 	if corpus == "" {
-		t.Skip("set IBID_CORPUS to a folder whose events/ holds recorded sessions")
+		t.Skip("set IBID_CORPUS to a folder whose events/ holds event files")
 	}
-	paths, err := recording.Find([]string{filepath.Join(corpus, "events")})
-	if err != nil {
-		t.Fatal(err)
+	paths, err := filepath.Glob(filepath.Join(corpus, "events", "*.jsonl*"))
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("%s has no event files in events/: %v", corpus, err)
 	}
 	return func(yield func(string, event.Event) bool) {
 		for _, path := range paths {
@@ -32,12 +31,12 @@ func Results(t *testing.T) iter.Seq2[string, event.Event] {
 }
 
 func yieldResults(t *testing.T, path string, yield func(string, event.Event) bool) bool {
-	file, err := recording.Open(path)
+	file, err := os.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	for e, err := range file.Events() {
+	for e, err := range event.Read(file) {
 		if err != nil {
 			t.Fatal(err)
 		}
