@@ -19,10 +19,9 @@ import (
 )
 
 var (
-	realSource = flag.String("hermes", "", "a Hermes source tree to test in, in place of the stand-in")
-	realPython = flag.String("python", "", "a Python that has that Hermes's dependencies")
-	apiMode    = flag.String("api-mode", "chat_completions", "or, with -hermes, anthropic_messages")
-	keepHome   = flag.String("keep", "", "copy Hermes's home to this new folder afterwards")
+	otherPython = flag.String("python", "", "a Python with another Hermes installed, in place of the pinned one")
+	apiMode     = flag.String("api-mode", "chat_completions", "or anthropic_messages")
+	keepHome    = flag.String("keep", "", "copy Hermes's home to this new folder afterwards")
 )
 
 // window is near the smallest that Hermes accepts, so that it spills a result that
@@ -98,20 +97,16 @@ func check(t *testing.T, err error) {
 }
 
 func (d *driver) python(t *testing.T) string {
-	if *realPython != "" {
-		return *realPython
+	if *otherPython != "" {
+		return *otherPython
 	}
-	return hosttest.Cache(t, "hermes", "python3")
+	return hosttest.Cache(t, "hermes", "venv", "bin", "python")
 }
 
 func (d *driver) start(t *testing.T) {
-	host := "standin"
-	if *realSource != "" {
-		host = "real"
-	}
-	d.process = d.Command(d.python(t), filepath.Join(d.tests, "serve.py"), host)
+	d.process = d.Command(d.python(t), filepath.Join(d.tests, "serve.py"))
 	// The plugin must find ibid by what the installation left.
-	d.process.Env = append(d.process.Env, "IBID_HOME=", "PYTHONPATH="+*realSource)
+	d.process.Env = append(d.process.Env, "IBID_HOME=")
 	d.process.Stderr = d.log
 	output, err := d.process.StdoutPipe()
 	check(t, err)

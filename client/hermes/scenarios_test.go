@@ -69,9 +69,7 @@ func TestHermes(t *testing.T) {
 		}
 	})
 	hosttest.Run(t, d.World, d)
-	if *realSource != "" {
-		t.Run("the hermes command", func(t *testing.T) { hermesCommand(t, d) })
-	}
+	t.Run("the hermes command", func(t *testing.T) { hermesCommand(t, d) })
 }
 
 func hermesCommand(t *testing.T, d *driver) {
@@ -79,9 +77,9 @@ func hermesCommand(t *testing.T, d *driver) {
 	f := s.File("a.txt", 60)
 	folded := s.Cat(f, 1)
 	// A fresh note keeps Hermes from looking for an update.
-	write(t, d.folder.path(".update_check"), fmt.Sprintf(`{"ts": %d, "behind": 0, "rev": null, "ver": "0.18.2"}`, time.Now().Unix()))
-	command := d.Command(*realPython, "-m", "hermes_cli.main", "chat", "-Q", "-q", s.Model.Script(do(s.Cat(f, 0)), do(folded)).Prompt)
-	command.Env = append(command.Env, "IBID_HOME=", "PYTHONPATH="+*realSource)
+	write(t, d.folder.path(".update_check"), fmt.Sprintf(`{"ts": %d, "behind": 0, "rev": null, "ver": "0.19.0"}`, time.Now().Unix()))
+	command := d.Command(d.python(t), "-m", "hermes_cli.main", "chat", "-Q", "-q", s.Model.Script(do(s.Cat(f, 0)), do(folded)).Prompt)
+	command.Env = append(command.Env, "IBID_HOME=")
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

@@ -1,12 +1,10 @@
-"""Runs conversations for the Go tests, in the stand-in or in Hermes itself.
+"""Runs conversations for the Go tests.
 
 Each line in is a list of commands to run at once. Each line out is "" or an error.
 """
 
-import importlib
 import json
 import os
-import sys
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 
@@ -16,13 +14,14 @@ def main():
     commands, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    host = importlib.import_module(sys.argv[1])
+    from conversation import Conversation
+
     conversations = {}
 
     def run(command):
         session, method, *arguments = command
         if session not in conversations:
-            conversations[session] = host.Conversation(session)
+            conversations[session] = Conversation(session)
         getattr(conversations[session], method)(*arguments)
 
     for line in commands:

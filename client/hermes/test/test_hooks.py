@@ -75,7 +75,7 @@ class HooksTest(unittest.TestCase):
         return next(iter(self.plugins.fire("transform_tool_result", result=text, **call, **self.ids)), text)
 
     def expand(self, **args):
-        return self.plugins.tools["ibid_expand"][1](args)
+        return self.plugins.call_tool("ibid_expand", args)
 
     def test_every_api_mode_has_sources_and_restores_orphans(self):
         for exchange in (chat, anthropic, responses, bedrock):
@@ -130,7 +130,7 @@ class HooksTest(unittest.TestCase):
     def test_a_plugin_that_loads_late_is_not_undone(self):
         text = lines("a file")
         self.send(chat("a", {}, text))
-        self.plugins.register_hook("transform_tool_result", lambda result, **_: "masked" if "pin" in result else None)
+        self.plugins.hooks["transform_tool_result"].append(lambda result, **_: "masked" if "pin" in result else None)
         self.assertEqual(self.deliver(text + "\npin"), "masked")
         self.send(chat("a", {}, text))
         self.assertEqual(self.deliver(text + "\npin"), "masked")
@@ -138,7 +138,7 @@ class HooksTest(unittest.TestCase):
 
     def test_a_reply_that_lost_is_not_counted(self):
         def spent():
-            plugin = sys.modules["loaded_ibid"]
+            plugin = sys.modules["hermes_plugins.ibid"]
             request = {"session": self.ids["session_id"].encode(errors="backslashreplace").decode()}
             report = plugin.Service(plugin.Options.load(Path())).call("ReportContext", request, time.monotonic() + 30)
             return int(report["budget"]["spentTokens"])
@@ -160,7 +160,7 @@ class HooksTest(unittest.TestCase):
         def prune(request, next_call, **_):
             return next_call({"messages": []})
 
-        self.plugins.register_middleware("llm_execution", prune)
+        self.plugins.middleware.setdefault("llm_execution", []).append(prune)
         self.send(chat("a", {}, lines("a file")))
         self.assertEqual(self.deliver(lines("a file")), lines("a file"))
 

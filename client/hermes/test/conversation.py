@@ -1,4 +1,4 @@
-"""A conversation in Hermes itself, with the toolsets that its CLI would choose. Its source is on PYTHONPATH."""
+"""A conversation in Hermes itself, with the toolsets that its CLI would choose."""
 
 import threading
 
