@@ -12,6 +12,7 @@ type hermesState int
 const (
 	hermesActive hermesState = iota
 	hermesCompacted
+	// hermesUndone is also how later versions flag a row that a compaction carries over.
 	hermesUndone
 )
 
@@ -43,6 +44,10 @@ type hermesSession struct {
 	// calls holds the latest call of each id.
 	calls map[string]hermesCall
 	state hermesState
+	// undone holds the digests of the undone rows since the last row of another state.
+	undone []uint64
+	// compacting says that this last row was a compacted one.
+	compacting bool
 	// grown says that something new has come since the last loss.
 	grown bool
 }
@@ -56,13 +61,16 @@ type hermesCall struct {
 func (s *hermesSession) add(m message, state hermesState) []event.Event {
 	var events []event.Event
 	lost := s.state != hermesActive && state != s.state && (s.state == hermesUndone || state == hermesActive)
-	s.state = state
+	s.enter(state)
 	grown := s.grown
 	for _, e := range m.events() {
 		key := s.key(e)
 		archived := s.archived[key]
 		copied := archived || s.inherited[key]
-		s.family[key], s.archived[key] = true, archived || state == hermesCompacted
+		s.family[key], s.archived[key] = true, archived || s.compacting
+		if state == hermesUndone {
+			s.undone = append(s.undone, key)
+		}
 		switch {
 		case e.Kind == event.Call:
 			s.calls[e.CallID] = hermesCall{answer: chain(key, 1), copied: copied}
@@ -79,7 +87,7 @@ func (s *hermesSession) add(m message, state hermesState) []event.Event {
 			continue
 		}
 		if !copied {
-			events, s.grown = append(events, e), true
+			events, s.grown = append(events, unbridged(e)), true
 		}
 	}
 	if lost && grown {
@@ -87,6 +95,19 @@ func (s *hermesSession) add(m message, state hermesState) []event.Event {
 		events, s.grown = append(loss(), events...), hasCall(events)
 	}
 	return inSession(s.id, events)
+}
+
+// enter takes undone rows beside compacted ones for carried over, so that their copies are known.
+func (s *hermesSession) enter(state hermesState) {
+	s.state = state
+	if state == hermesUndone {
+		return
+	}
+	s.compacting = state == hermesCompacted
+	for _, key := range s.undone {
+		s.archived[key] = s.archived[key] || s.compacting
+	}
+	s.undone = nil
 }
 
 func hasCall(events []event.Event) bool {

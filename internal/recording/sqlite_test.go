@@ -75,6 +75,65 @@ func TestHermesStore(t *testing.T) {
 		`session "sub", row "99": not valid JSON: it ends before a quote or bracket is closed`)
 }
 
+// Later versions flag the rows that a compaction carries over as they flag undone ones.
+func TestHermesCarriedRows(t *testing.T) {
+	const summary = "[CONTEXT COMPACTION] so far"
+	type rows struct {
+		active, compacted int
+		steps             []string
+	}
+	live := func(steps ...string) rows { return rows{1, 0, steps} }
+	summarized := func(steps ...string) rows { return rows{0, 1, steps} }
+	hidden := func(steps ...string) rows { return rows{0, 0, steps} }
+	for name, test := range map[string]struct {
+		rows []rows
+		want string
+	}{
+		"a tail": {
+			[]rows{summarized("go", "a=A"), hidden("b=B"), live("go", summary, "b=B", "c=C")},
+			"s:A s:B lost s:C",
+		},
+		"a tail carried twice": {
+			[]rows{summarized("a=A"), hidden("b=B"), summarized(summary), hidden("b=B", "c=C"), live(summary+"!", "b=B", "c=C", "d=D")},
+			"s:A s:B lost s:C lost s:D",
+		},
+		"a head and a tail": {
+			[]rows{hidden("a=A"), summarized("b=B"), hidden("c=C"), live("a=A", summary, "c=C", "d=D")},
+			"s:A lost s:B s:C lost s:D",
+		},
+		"a call made again after an undo": {
+			[]rows{summarized("a=A"), live(summary), hidden("b=B"), live("b=B")},
+			"s:A lost s:B lost s:B",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "state.db")
+			db := create(t, path, hermesSchema+`INSERT INTO sessions VALUES ('s', NULL, NULL, 1)`)
+			for _, r := range test.rows {
+				insertHermes(t, db, "s", r.active, r.compacted, r.steps...)
+			}
+			expectOutline(t, path, test.want)
+		})
+	}
+}
+
+func TestHermesCallThroughToolSearch(t *testing.T) {
+	const want = `{"path":"a"}`
+	for _, args := range []string{
+		`{"name":"mcp_read","arguments":{"path":"a"}}`,
+		`{"calls":[{"name":"mcp_read","arguments":"{\"path\":\"a\"}"}]}`,
+	} {
+		calls := fmt.Sprintf(`[{"id":"c","function":{"name":"tool_call","arguments":%q}}]`, args)
+		path := filepath.Join(t.TempDir(), "state.db")
+		db := create(t, path, hermesSchema+`INSERT INTO sessions VALUES ('s', NULL, NULL, 1)`)
+		run(t, db, `INSERT INTO messages (session_id, role, tool_calls) VALUES ('s', 'assistant', ?)`, calls)
+		got := strings.Join(lines(open(t, path)), "\n")
+		if !strings.Contains(got, want) || strings.Contains(got, "tool_call") {
+			t.Errorf("%s was read as %s", args, got)
+		}
+	}
+}
+
 func TestOpenClawStore(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "agent.sqlite")
 	db := create(t, path, openClawSchema+`INSERT INTO session_windows VALUES ('rewound', 2), ('s', 1);
