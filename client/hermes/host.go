@@ -17,7 +17,11 @@ import (
 // Host is Hermes Agent.
 var Host setup.Host = host{}
 
-const pluginName = "ibid"
+const (
+	pluginName = "ibid"
+	// recordName is the file in which the plugin keeps what it changed in requests.
+	recordName = "ibid-sent.db"
+)
 
 //go:embed plugin/*.py plugin/plugin.yaml
 var embedded embed.FS
@@ -111,6 +115,9 @@ func (host) Uninstall(env setup.Env) (plan setup.Plan, err error) {
 		return plan, err
 	}
 	plan.Remove(f.plugin())
+	if record := f.path(recordName); exists(record) {
+		plan.Remove(record)
+	}
 	return plan, nil
 }
 

@@ -142,8 +142,9 @@ func TestInstallAndUninstallFiles(t *testing.T) {
 	if len(sources) == 0 || !Host.Installed(env) {
 		t.Error("it is not installed")
 	}
+	write(t, f.path(recordName), "restored texts")
 	apply(t, env, Host.Uninstall)
-	if Host.Installed(env) {
+	if Host.Installed(env) || exists(f.path(recordName)) {
 		t.Error("it is still installed")
 	}
 	wantFile(t, other, "name: other\n")

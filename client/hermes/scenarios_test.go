@@ -44,8 +44,12 @@ func TestHermes(t *testing.T) {
 		{"folding beside rivals", foldingBesideRivals},
 		{"a rival's input rewrite", rivalRewritesInput},
 		{"prompt rule after resume", promptRuleAfterResume},
-		{"orphans", func(s scene) { orphans(s, func() {}) }},
-		{"orphans with the service down", func(s scene) { orphans(s, func() { s.Break(s.T) }) }},
+		{"reading again", readingAgain},
+		{"tool search", toolSearch},
+		{"hooks on worker threads", workerThreads},
+		{"a restored orphan stays", restoredOrphanStays},
+		{"a missed orphan stays", missedOrphanStays},
+		{"an orphan with the service down", orphanWhileDown},
 	} {
 		t.Run(own.name, func(t *testing.T) {
 			s := hosttest.NewScene(t, d.World, d, hosttest.Options{Scenario: own.name})
@@ -239,6 +243,72 @@ func rivalRewritesInput(s scene) {
 	}
 }
 
+// Hermes answers a second read of an unchanged file with a stub, and blocks the fourth in a row.
+func readingAgain(s scene) {
+	f := s.File("a.txt", 60)
+	twin := hosttest.File{Path: f.Path + ".twin", Lines: f.Lines}
+	s.Save(twin)
+	folded, again, needless := new(s.Read(twin.Path)), new(s.Read(twin.Path)), new(s.Read(twin.Path))
+	s.Turn(do(new(s.Read(f.Path))), do(folded), do(again), do(needless))
+	s.WantFolded(folded, f)
+	s.WantWhole(again, f)
+	if text := s.Result(needless); !strings.Contains(text, `"unchanged"`) {
+		s.T.Errorf("Hermes's own check must still stop a needless read:\n%.200s", text)
+	}
+
+	log := s.File("log.txt", 60)
+	afterChange := func(line int, read *hosttest.Call) hosttest.Step {
+		return hosttest.After(func() {
+			log.Lines[line] = fmt.Sprint("a new line ", line)
+			s.Save(log)
+		}, do(read))
+	}
+	third, fourth := new(s.Read(log.Path)), new(s.Read(log.Path))
+	s.Turn(do(new(s.Read(log.Path))), afterChange(20, new(s.Read(log.Path))), afterChange(40, third), do(fourth))
+	s.WantFolded(third, log)
+	s.WantWhole(fourth, log)
+}
+
+// Later versions hide every plugin's tools by default. The pinned one does so on request.
+func toolSearch(s scene) {
+	config, err := os.ReadFile(s.hermes.folder.config())
+	check(s.T, err)
+	write(s.T, s.hermes.folder.config(), string(config)+"tools: {tool_search: {enabled: 'on'}}\n")
+	defer write(s.T, s.hermes.folder.config(), string(config))
+
+	f := s.File("page.txt", 60)
+	visit := func(when string) *hosttest.Call {
+		args := map[string]any{"path": f.Path, "visit": when}
+		return &hosttest.Call{Tool: "tool_call", Args: map[string]any{"name": "mcp_page", "arguments": args}}
+	}
+	folded, expanded := visit("second"), &hosttest.Call{}
+	s.Turn(do(visit("first")), do(folded), func(r *hosttest.Request) hosttest.Answer {
+		*expanded = s.Expand(strings.Join(dedup.MarkerIDs(s.Result(folded)), ""))
+		return do(expanded)(r)
+	})
+	if tools := s.lastRequest().Tools; slices.Contains(tools, "mcp_page") || !slices.Contains(tools, expandtool.Name) {
+		s.T.Errorf("tool search must hide the other plugin's tool, and not ibid's: %v", tools)
+	}
+	s.WantFolded(folded, f)
+	s.WantWhole(expanded, f)
+}
+
+// The user's rule is for the user's prompts, and not for the one that Hermes writes for a review.
+func workerThreads(s scene) {
+	s.hermes.do(s.T, "run_hooks_on", "workers")
+	defer s.hermes.do(s.T, "run_hooks_on", "caller")
+	s.Configure(s.T, `[command]
+run = ['echo', '{"block": "No."}']
+events = ['prompt']
+timeout = '5s'
+`)
+	s.Say(s.T, "banned-wording")
+	s.hermes.do(s.T, "review")
+	if r := s.lastRequest(); r.Has("banned-wording") || !r.Has("Review the conversation above") {
+		s.T.Errorf("the review must get its own prompt, and not the blocked one: %.300v", r.Items[1:])
+	}
+}
+
 func promptRuleAfterResume(s scene) {
 	const rule = `case "$(cat)" in *banned-wording*) echo "{\"block\": \"No.\"}";; esac`
 	s.Configure(s.T, fmt.Sprintf("[command]\nrun = ['/bin/sh', '-c', '%s']\nevents = ['prompt']\ntimeout = '5s'\n", rule))
@@ -247,31 +317,5 @@ func promptRuleAfterResume(s scene) {
 	s.Turn()
 	if r := s.lastRequest(); r.Has("banned-wording") || !r.Has("blocked this prompt") {
 		s.T.Error("the blocked prompt came back with the session")
-	}
-}
-
-func orphans(s scene, beforeCompaction func()) {
-	f := s.File("a.txt", 60)
-	source, folded := s.Cat(f, 0), s.Cat(f, 1)
-	s.Turn()
-	s.Turn(do(source))
-	s.hermes.pad(s.T)
-	s.Turn(do(folded))
-	s.WantFolded(folded, f)
-	beforeCompaction()
-	s.hermes.do(s.T, "compact")
-	s.Say(s.T, "draft-wording "+s.Model.Script().Prompt)
-
-	request := s.lastRequest()
-	if item, _ := request.Result(source); strings.Contains(item.Text, f.Lines[30]) {
-		s.T.Fatal("the source is still there, so this proves nothing")
-	}
-	var restored struct{ Output string }
-	item, _ := request.Result(folded)
-	if err := json.Unmarshal([]byte(item.Text), &restored); err != nil || restored.Output+"\n" != f.Text() {
-		s.T.Errorf("the orphan was not restored (%v):\n%.500s", err, item.Text)
-	}
-	if request.Has("draft-wording") || !request.Has("final-wording") {
-		s.T.Error("another plugin's change to the request was undone")
 	}
 }

@@ -34,6 +34,7 @@ class Contexts:
         self._roots = Recent[str, str](16 * _LIMIT)
         # By session and task. A review shares the first with its parent, but never the second.
         self._steps = Recent[tuple[str, str], Step](_LIMIT)
+        self._typed = Recent[tuple[str, str], list[str]](_LIMIT)
 
     def adopt(self, event: Message) -> None:
         """A sub-agent has a session id of its own. It counts as a context of its first ancestor's session."""
@@ -55,6 +56,13 @@ class Contexts:
 
     def prompts(self, event: Message) -> Prompts:
         return self._prompts.ensure(_key(event)[0], Prompts)
+
+    def note_typed(self, event: Message, prompts: list[str]) -> None:
+        self._typed.put(_key(event), prompts)
+
+    def take_typed(self, event: Message) -> list[str] | None:
+        """The prompts of the request in hand as the user typed them, if Hermes has shown them."""
+        return self._typed.pop(_key(event))
 
     def begin_step(self, event: Message, reader: Reader) -> Step:
         return self._steps.put(_key(event), Step(reader))

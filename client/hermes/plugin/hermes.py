@@ -1,8 +1,10 @@
 """What the plugin knows of Hermes. Whatever reaches past the plugin API has a fallback."""
 
+import contextlib
 import importlib
 import inspect
 import json
+import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +16,7 @@ RESULT_HOOK = "transform_tool_result"
 
 _PREVIEW_CHARS = 1500
 _NO_CAP = float("inf")
+_SHARE_OF_HOOK_LIMIT = 0.8
 
 
 class PluginContext(Protocol):
@@ -33,7 +36,10 @@ class Agent:
 
 
 def calling_agent() -> Agent:
-    """Describes the agent whose loop called the hook. No hook is told this, so it is read from the stack."""
+    """Describes the agent whose loop called. No callback is told this, so it is read from the stack.
+
+    Only middleware may ask: later versions run hooks on worker threads.
+    """
     frame = inspect.currentframe()
     while frame := frame.f_back if frame else None:
         code = frame.f_code
@@ -63,6 +69,50 @@ def shares_tool_requests(ctx: PluginContext) -> bool:
 
 def _hooks(ctx: PluginContext) -> dict[str, list[Callable[..., object]]]:
     return getattr(getattr(ctx, "_manager", None), "_hooks", {})
+
+
+def hook_seconds() -> float:
+    """How long a hook may wait. Later versions abandon a slow one, and for a minute pass every result unchecked."""
+    try:
+        limit = float(_loaded("hermes_cli.plugins")._resolve_hook_callback_timeout())
+    except Exception:
+        return _NO_CAP
+    return limit * _SHARE_OF_HOOK_LIMIT if limit > 0 else _NO_CAP
+
+
+def keep_in_view(tool: str) -> None:
+    """Keeps tool search from hiding a tool. It spares core tools, and the plugin API has no way to say so."""
+    with contextlib.suppress(Exception):
+        toolsets: Any = importlib.import_module("toolsets")
+        # A new list, because Hermes's own toolsets share the old one.
+        toolsets._HERMES_CORE_TOOLS = list(dict.fromkeys([*toolsets._HERMES_CORE_TOOLS, tool]))
+
+
+def unbridged(tool: object, args: object) -> tuple[object, object]:
+    """The model reaches a hidden tool through tool_call, but hooks are told the tool's own name and arguments."""
+    if tool != "tool_call":
+        return tool, args
+    try:
+        fields: Any = json.loads(args) if isinstance(args, str) else args
+        (call,) = fields.get("calls") or [fields]
+        return call["name"], call.get("arguments") or {}
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return tool, args
+
+
+def allow_repeat(tool: str, args: Any, task: str) -> None:
+    """Makes Hermes run a read or search again, where it would answer that the model has the result already."""
+    if tool not in ("read_file", "search_files"):
+        return
+    with contextlib.suppress(Exception):
+        tracker = _loaded("tools.file_tools_read_tracking") or _loaded("tools.file_tools")
+        tracker.notify_other_tool_call(task or "default")
+        if tool == "read_file":
+            tracker._invalidate_dedup_for_path(args["path"], task or "default")
+
+
+def _loaded(module: str) -> Any:
+    return sys.modules.get(module)
 
 
 def is_untrusted(tool: str) -> bool:

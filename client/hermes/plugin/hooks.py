@@ -4,20 +4,23 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from . import expand, hermes, markers, wire
+from . import expand, hermes, markers, replay, wire
 from .contexts import Contexts
 from .hermes import PluginContext
 from .history import Item
+from .reader import Reader
 from .recent import Recent
+from .record import Record
 from .request import Request
 from .service import WITHHELD, Service
 from .wire import Message
 
 
 class Plugin:
-    def __init__(self, ctx: PluginContext, service: Service) -> None:
+    def __init__(self, ctx: PluginContext, service: Service, record: Record) -> None:
         self._ctx = ctx
         self._service = service
+        self._record = record
         self._contexts = Contexts(service)
         # By session and call id: the arguments that the service has seen, and why it blocks them, if it does.
         self._checked = Recent[tuple[object, str], tuple[str, str]](256)
@@ -27,9 +30,10 @@ class Plugin:
     def register(self) -> None:
         ctx = self._ctx
         ctx.register_tool(name=expand.NAME, toolset="ibid", schema=expand.SCHEMA, handler=self._expand)
+        hermes.keep_in_view(expand.NAME)
         ctx.register_hook("subagent_start", self._guarded(self._contexts.adopt))
         ctx.register_hook("pre_llm_call", self._guarded(self._join_last))
-        ctx.register_hook("pre_api_request", self._guarded(self._judge_prompts))
+        ctx.register_hook("pre_api_request", self._guarded(self._note_prompts))
         ctx.register_middleware("tool_request", self._guarded(self._rewrite_call))
         ctx.register_hook("pre_tool_call", self._guarded(self._guard_call))
         ctx.register_hook("on_session_end", self._guarded(self._contexts.end_turn))
@@ -57,13 +61,11 @@ class Plugin:
                 self._ctx.register_middleware("llm_execution", self._llm_execution)
             hermes.keep_last(self._ctx, self._transform_tool_result)
 
-    def _judge_prompts(self, event: Message) -> None:
+    def _note_prompts(self, event: Message) -> None:
+        """Leaves the judging to the middleware, which has no time limit and can tell whose request it is."""
         self._join_last(event)
-        # The model writes a sub-agent's prompt, and Hermes a review's.
-        if not self._contexts.is_sub_agent(event) and not hermes.calling_agent().is_review:
-            stored = [message for message in event["conversation_history"] if message.get("role") == "user"]
-            prompts = Request({"messages": stored}).texts("USER_MESSAGE")
-            self._contexts.prompts(event).judge(prompts, self._contexts.reader(event).prompt)
+        stored = [message for message in event["conversation_history"] if message.get("role") == "user"]
+        self._contexts.note_typed(event, Request({"messages": stored}).texts("USER_MESSAGE"))
 
     def _llm_execution(self, *, request: Message, next_call: Callable[[Message], object], **event: Any) -> object:
         try:
@@ -79,12 +81,18 @@ class Plugin:
         # First, so that a failure below cannot leave an older list in force.
         step = self._contexts.begin_step(event, reader)
         request = Request(original)
-        request.rewrite("USER_MESSAGE", self._contexts.prompts(event).apply)
+        self._rewrite_prompts(request, event, reader, is_review=agent.is_review)
         items = request.items()
         step.items.extend(items)
-        if orphans := reader.holds(items):
-            request.rewrite("RESULT", lambda result: markers.restore(result, orphans))
+        replay.restore_orphans(request, self._record, reader.name, reader.holds(items))
         return request.value
+
+    def _rewrite_prompts(self, request: Request, event: Message, reader: Reader, *, is_review: bool) -> None:
+        prompts, typed = self._contexts.prompts(event), self._contexts.take_typed(event)
+        # The model writes a sub-agent's prompt, and Hermes a review's.
+        if not self._contexts.is_sub_agent(event) and not is_review:
+            prompts.judge(request.texts("USER_MESSAGE") if typed is None else typed, reader.prompt)
+        replay.rewrite_prompts(request, self._record, wire.name(event.get("session_id")), prompts.apply)
 
     def _rewrite_call(self, event: Message) -> Message | None:
         tool, call_id, args = wire.name(event["tool_name"]), wire.name(event.get("tool_call_id")), event["args"]
@@ -133,6 +141,8 @@ class Plugin:
             "cannotReplace": not is_last,
         }
         reply = step.reader.transform(result, details, tuple(step.items))
+        if reply == WITHHELD or markers.ids(reply or ""):
+            hermes.allow_repeat(tool, event.get("args"), wire.name(event.get("task_id")))
         return reply if is_last or reply == WITHHELD else None
 
     def _expand(self, args: Message, **_: Any) -> str:

@@ -26,6 +26,17 @@ References = dict[str, Reference]
 """By id."""
 
 
+@dataclass(frozen=True)
+class Orphans:
+    references: References
+    certain: bool
+    """False if the service did not answer, so that these only may be orphans."""
+
+
+def ids(text: str) -> list[str]:
+    return list(dict.fromkeys(_ID.findall(text)))
+
+
 def read(messages: Iterable[Message]) -> References:
     return {m["id"]: Reference(wire.decode(m["marker"]), wire.decode(m["text"])) for m in messages}
 
@@ -33,7 +44,7 @@ def read(messages: Iterable[Message]) -> References:
 def restore(result: str, orphans: References) -> str:
     """Puts each orphan's text in the place of its marker."""
     fenced = result.startswith(_FENCE)
-    for marker_id in dict.fromkeys(_ID.findall(result)):
+    for marker_id in ids(result):
         if orphan := orphans.get(marker_id):
             marker, text = orphan.marker, orphan.text
             if fenced:
@@ -64,6 +75,6 @@ class Issued:
                 self._chars -= len(self._references.pop(next(iter(self._references))).text)
 
     def within(self, texts: Iterable[str]) -> References:
-        ids = [marker_id for text in texts for marker_id in _ID.findall(text)]
+        found = [marker_id for text in texts for marker_id in ids(text)]
         with self._lock:
-            return {marker_id: self._references[marker_id] for marker_id in ids if marker_id in self._references}
+            return {marker_id: self._references[marker_id] for marker_id in found if marker_id in self._references}

@@ -1,14 +1,15 @@
 """One context, as the service knows it."""
 
+import contextlib
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from . import markers, wire
 from .history import History, Item
-from .markers import Issued, References
-from .service import HOST, WITHHELD, Caller, Service, holding
+from .markers import Issued, Orphans, References
+from .service import HOST, WITHHELD, Caller, RefusalError, Service, holding
 from .wire import Message
 
 _HOLDS_PLACEHOLDER = (
@@ -30,6 +31,7 @@ class Reader:
 
     def __init__(self, service: Service, issued: Issued, session: str, context: str) -> None:
         self.window_tokens = 0
+        self.name = f"{session}/{context}"
         self._service = service
         self._issued = issued
         self._names = {"session": session, "context": context}
@@ -42,34 +44,35 @@ class Reader:
         """Returns what to deliver in the place of text, if anything. details are further fields of the request."""
 
         def work(call: Caller) -> str | None:
-            with holding(self._turn, call.deadline):
+            with self._listing(call):
                 evidence, complete = self._history.listing(items)
                 if not complete:
                     self._report(call, items)
                     evidence, _ = self._history.listing(items)
                 content = [{"text": wire.encode(text)}]
-                response = call("TransformToolResult", self._request(**details, content=content, evidence=evidence))
-                self._history.acknowledge(items, response)
+                request = self._request(**details, content=content, evidence=evidence)
+                response = self._send_text(call, "TransformToolResult", request, text)
+                self._history.acknowledge(response)
             self._issued.add(markers.read(response.get("references", ())))
             return wire.decode(response["content"][0].get("text", "")) if response.get("content") else None
 
         return self._service.attempt(work, lambda _: WITHHELD if self._service.fails_closed() else None)
 
-    def holds(self, items: Sequence[Item]) -> References:
+    def holds(self, items: Sequence[Item]) -> Orphans:
         """Says what the context holds, and returns its orphans. Without an answer, any marker may be one."""
 
-        def work(call: Caller) -> References:
-            with holding(self._turn, call.deadline):
+        def work(call: Caller) -> Orphans:
+            with self._listing(call):
                 orphans = markers.read(self._report(call, items).get("orphans", ()))
                 self._last_report = (items, orphans)
-            return orphans
+            return Orphans(orphans, certain=True)
 
-        def guess(_: Exception) -> References:
+        def guess(_: Exception) -> Orphans:
             reported, orphans = self._last_report
             nothing_lost = items[: len(reported)] == reported
             # A marker since the last report may have had its own result cut by Hermes.
             doubtful = items[len(reported) :] if nothing_lost else items
-            return orphans | self._issued.within(item.text for item in doubtful)
+            return Orphans(orphans | self._issued.within(item.text for item in doubtful), certain=False)
 
         return self._service.attempt(work, guess)
 
@@ -94,7 +97,8 @@ class Reader:
         """Returns what the model gets for a prompt. None means that it must be withheld for now."""
 
         def work(call: Caller) -> str | None:
-            response = call("TransformPrompt", self._request(text=wire.encode(text), canRewrite=True))
+            request = self._request(text=wire.encode(text), canRewrite=True)
+            response = self._send_text(call, "TransformPrompt", request, text)
             if reason := response.get("blockReason"):
                 return f"[The user's own rule blocked this prompt. Do nothing but tell the user why: {reason}]"
             if "text" not in response:
@@ -103,10 +107,28 @@ class Reader:
 
         return self._service.attempt(work, lambda _: None if self._service.fails_closed() else text)
 
+    @contextlib.contextmanager
+    def _listing(self, call: Caller) -> Iterator[None]:
+        """Surrounds requests that carry a live list."""
+        with holding(self._turn, call.deadline):
+            try:
+                yield
+            except (TimeoutError, RefusalError):
+                self._history.note_failure()
+                raise
+
+    def _send_text(self, call: Caller, method: str, request: Message, text: str) -> Message:
+        """A text that times out here would do so again as evidence."""
+        try:
+            return call(method, request)
+        except TimeoutError:
+            self._history.give_up(text)
+            raise
+
     def _report(self, call: Caller, items: Sequence[Item]) -> Message:
         while True:
             response = call("ReportContext", self._request(evidence=self._history.listing(items)[0]))
-            self._history.acknowledge(items, response)
+            self._history.acknowledge(response)
             if not response.get("wanted"):
                 return response
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from . import wire
+from . import hermes, wire
 from .history import Item, Kind
 from .wire import Message
 
@@ -25,6 +25,9 @@ class _Text:
     slots: list[_Slot]
     call_id: object = ""
 
+    def joined(self) -> str:
+        return "\n".join(slot.holder[slot.key] for slot in self.slots)
+
 
 @dataclass(frozen=True)
 class _Call:
@@ -39,7 +42,8 @@ class Request:
     def __init__(self, request: Message) -> None:
         key = "messages" if isinstance(request.get("messages"), list) else "input"
         self.value = {**request, key: _copy(request[key])} if key in request else request
-        self._parts = [part for message in _objects(self.value.get(key)) for part in _parts(message)]
+        parts = (part for message in _objects(self.value.get(key)) for part in _parts(message))
+        self._parts = [part for part in parts if isinstance(part, _Call) or part.joined()]
 
     def items(self) -> tuple[Item, ...]:
         """What the model gets, oldest first."""
@@ -48,18 +52,22 @@ class Request:
         for part in self._parts:
             call_id = wire.name(part.call_id)
             if isinstance(part, _Call):
-                calls[call_id] = Item("TOOL_INPUT", wire.arguments(part.args), call_id, wire.name(part.tool))
+                tool, args = hermes.unbridged(part.tool, part.args)
+                calls[call_id] = Item("TOOL_INPUT", wire.arguments(args), call_id, wire.name(tool))
                 items.append(calls[call_id])
-            elif text := "\n".join(slot.holder[slot.key] for slot in part.slots):
-                call = calls.get(call_id) if part.kind == "RESULT" else None
-                items.append(Item(part.kind, text, call_id, call.tool if call else "", call.text if call else ""))
+            elif part.kind == "RESULT" and call_id in calls:
+                items.append(Item(part.kind, part.joined(), call_id, calls[call_id].tool, calls[call_id].text))
+            else:
+                items.append(Item(part.kind, part.joined(), call_id))
         return tuple(items)
 
     def texts(self, kind: Kind) -> list[str]:
         return [slot.holder[slot.key] for slot in self._slots(kind)]
 
-    def rewrite(self, kind: Kind, change: Callable[[str], str]) -> None:
-        for slot in self._slots(kind):
+    def rewrite(self, at: int, change: Callable[[str], str]) -> None:
+        """Changes each string of the item at that position."""
+        part = self._parts[at]
+        for slot in part.slots if isinstance(part, _Text) else ():
             slot.holder[slot.key] = change(slot.holder[slot.key])
 
     def _slots(self, kind: Kind) -> list[_Slot]:

@@ -1,14 +1,22 @@
 """A conversation in Hermes itself, with the toolsets that its CLI would choose."""
 
+import contextvars
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 from hermes_cli.config import load_config
-from hermes_cli.plugins import discover_plugins
+from hermes_cli.plugins import PluginManager, discover_plugins
 from hermes_cli.tools_config import _get_platform_tools
 from hermes_state import SessionDB
 from run_agent import AIAgent
 
 discover_plugins()
+invoke_on_caller = PluginManager.invoke_hook
+
+
+def invoke_on_worker(*args, **event):
+    with ThreadPoolExecutor(1) as worker:
+        return worker.submit(contextvars.copy_context().run, invoke_on_caller, *args, **event).result()
 
 
 class Conversation:
@@ -41,6 +49,10 @@ class Conversation:
         self.messages = self.messages[:last]
         session = self.agent.session_id
         self.store.rewind_to_message(session, self.store.list_recent_user_messages(session)[0]["id"])
+
+    def run_hooks_on(self, threads):
+        """Later versions give each hook a thread, so that they can abandon a slow one."""
+        PluginManager.invoke_hook = invoke_on_worker if threads == "workers" else invoke_on_caller
 
     def review(self):
         self.agent._spawn_background_review(list(self.messages), review_skills=True)

@@ -1,5 +1,6 @@
 """Calls the installed plugin's hooks directly, for what the scripted model cannot carry. The service is real."""
 
+import contextlib
 import copy
 import json
 import os
@@ -53,10 +54,23 @@ def bedrock(call_id, args, text):
     ]
 
 
+def said(role, text):
+    return [{"role": role, "content": text}]
+
+
+def bridged(call_id, args, text):
+    exchange = chat(call_id, {"calls": [{"name": "read_file", "arguments": json.dumps(args)}]}, text)
+    exchange[0]["tool_calls"][0]["function"]["name"] = "tool_call"
+    return exchange
+
+
 class HooksTest(unittest.TestCase):
-    def load(self, **environment):
+    def restart(self, **environment):
         with mock.patch.dict(os.environ, environment):
             self.plugins = Plugins()
+
+    def load(self, **environment):
+        self.restart(**environment)
         self.ids = {"session_id": f"{uuid.uuid4()}\ud800", "task_id": "task"}
 
     def setUp(self):
@@ -76,6 +90,142 @@ class HooksTest(unittest.TestCase):
 
     def expand(self, **args):
         return self.plugins.call_tool("ibid_expand", args)
+
+    @contextlib.contextmanager
+    def timing_out(self, above_bytes=0):
+        """Larger requests time out at once, and the plugin does not rest afterwards. Yields their sizes."""
+        service = sys.modules["hermes_plugins.ibid.service"]
+        post, attempt, sizes = service.post, service.Service.attempt, []
+
+        def limited(address, path, body, deadline):
+            if len(body) > above_bytes:
+                sizes.append(len(body))
+                raise TimeoutError
+            return post(address, path, body, deadline)
+
+        def without_wait(self, work, fallback):
+            try:
+                return attempt(self, work, fallback)
+            finally:
+                self._may_call_at = 0
+
+        with mock.patch.object(service, "post", limited), mock.patch.object(service.Service, "attempt", without_wait):
+            yield sizes
+
+    def configure(self, text):
+        config = Path(os.environ["IBID_HOME"], "config.toml")
+        config.write_text(text)
+        self.addCleanup(config.unlink, missing_ok=True)
+
+    def fold(self, text):
+        """Returns a source and its marker, both of which the model has seen."""
+        source = chat("a", {}, text)
+        self.send(source)
+        folded = chat("b", {}, self.deliver(text))
+        self.assertRegex(folded[1]["content"], MARKER)
+        self.assertEqual(self.send(source + folded), source + folded)
+        return source, folded
+
+    def test_an_orphan_stays_restored_through_a_second_compaction(self):
+        text = lines("a file")
+        _, folded = self.fold(text)
+        self.assertEqual(self.send(folded), chat("b", {}, text))
+        self.restart()
+        summary = said("user", "[CONTEXT COMPACTION] Again.")
+        with self.timing_out():
+            self.assertEqual(self.send(summary + folded), summary + chat("b", {}, text))
+
+    def test_a_timeout_after_an_undo_restores_nothing(self):
+        source, folded = self.fold(lines("a file"))
+        self.send(source + folded + said("assistant", "Done."))
+        with self.timing_out():
+            self.assertEqual(self.send(source + folded), source + folded)
+        self.assertEqual(self.send(folded), chat("b", {}, lines("a file")))
+
+    def test_a_guess_that_was_sent_stands(self):
+        text = lines("a file")
+        source = chat("a", {}, text)
+        self.send(source)
+        history = source + chat("b", {}, self.deliver(text))
+        with self.timing_out():
+            sent = self.send(history)
+        self.assertEqual(self.send(history), sent)
+
+    def test_a_missed_orphan_is_not_restored_by_a_second_compaction(self):
+        _, folded = self.fold(lines("a file"))
+        self.restart()
+        with self.timing_out():
+            self.assertEqual(self.send(folded), folded)
+        self.assertEqual(self.send(folded), folded)
+        compacted = said("user", "[CONTEXT COMPACTION] Again.") + folded
+        self.assertEqual(self.send(compacted), compacted)
+
+    def test_without_its_record_a_restored_orphan_stays_until_a_restart(self):
+        with mock.patch("sqlite3.connect", side_effect=OSError("no space left")), self.assertLogs(level="WARNING"):
+            _, folded = self.fold(lines("a file"))
+            self.send(folded)
+            self.assertEqual(self.send(folded + chat("c", {}, lines("a file")))[:2], chat("b", {}, lines("a file")))
+
+    def test_an_answered_prompt_stays_as_it_was_sent(self):
+        def rule(reason):
+            command = json.dumps(["echo", json.dumps({"block": reason})])
+            self.configure(f"[command]\nrun = {command}\nevents = ['prompt']\ntimeout = '5s'\n")
+
+        prompt = said("user", "Hello.")
+        rule("The first reason.")
+        first = self.send(prompt, stored=prompt)
+        self.assertIn("The first reason.", first[0]["content"])
+        rule("Another reason.")
+        self.restart()
+        history = prompt + said("assistant", "No.") + prompt
+        later = self.send(history, stored=history)
+        self.assertEqual(later[:1], first)
+        self.assertIn("Another reason.", later[2]["content"])
+
+    def test_a_prompt_is_redacted_though_hermes_skips_the_hook(self):
+        self.load(IBID_REDACT_ENABLED="true")
+        self.send([])
+        token = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hL3nR6"
+        sent = self.plugins.execute({"messages": said("user", f"Use {token}")}, lambda request: request, **self.ids)
+        self.assertRegex(sent["messages"][0]["content"], r"^Use \[ibid redacted: ")
+
+    def test_a_hook_ends_before_hermes_abandons_it(self):
+        with mock.patch("hermes_cli.plugins._resolve_hook_callback_timeout", lambda: 30, create=True):
+            self.load(IBID_TIMEOUT_MS="600000")
+        with mock.patch("hermes_plugins.ibid.service.post", return_value=(200, b"{}")) as post:
+            self.send([])
+        self.assertLess(post.call_args.args[-1], time.monotonic() + 30)
+
+    def test_a_call_through_tool_search_keeps_its_name_and_its_secrets(self):
+        text, secret = lines("a file"), lines("a key")
+        self.send(bridged("a", {"path": "notes.txt"}, text) + bridged("b", {"path": ".env"}, secret))
+        self.assertRegex(self.deliver(text), MARKER.pattern + ".*read_file notes.txt")
+        self.assertEqual(self.deliver(secret), secret)
+
+    def test_a_text_that_times_out_does_not_jam_its_context(self):
+        text, large = lines("a file"), "x" * 500_000
+        for name, extra in {
+            "a result": chat("b", {}, large),
+            "a prompt": said("user", large),
+            "an input": chat("b", {"content": large}, "ok"),
+        }.items():
+            with self.subTest(name):
+                self.load()
+                self.send([])
+                with self.timing_out(above_bytes=300_000) as timeouts:
+                    if name == "a result":
+                        self.deliver(large)
+                    self.send(extra + chat("a", {}, text))
+                    self.assertRegex(self.deliver(text), MARKER)
+                self.assertEqual(len(timeouts), 1)
+
+    def test_many_texts_that_time_out_together_go_in_smaller_requests(self):
+        texts = [lines(f"file {number} " * 50) for number in range(20)]
+        history = [message for at, text in enumerate(texts) for message in chat(str(at), {}, text)]
+        with self.timing_out(above_bytes=200_000):
+            for _ in range(3):
+                self.send(history)
+            self.assertRegex(self.deliver(texts[0]), MARKER)
 
     def test_every_api_mode_has_sources_and_restores_orphans(self):
         for exchange in (chat, anthropic, responses, bedrock):
@@ -165,9 +315,7 @@ class HooksTest(unittest.TestCase):
         self.assertEqual(self.deliver(lines("a file")), lines("a file"))
 
     def test_alone_it_answers_with_rewritten_arguments(self):
-        config = Path(os.environ["IBID_HOME"], "config.toml")
-        config.write_text(f"[command]\nrun = {json.dumps(['echo', json.dumps({'args': {'a': 2}})])}\ntimeout = '5s'\n")
-        self.addCleanup(config.unlink)
+        self.configure(f"[command]\nrun = {json.dumps(['echo', json.dumps({'args': {'a': 2}})])}\ntimeout = '5s'\n")
         chain = self.plugins.middleware["tool_request"]
         chain[:] = [callback for callback in chain if "ibid" in callback.__module__]
         self.assertEqual(chain[0](tool_name="t", tool_call_id="c", args={"a": 1}, **self.ids), {"args": {"a": 2}})
