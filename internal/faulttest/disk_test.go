@@ -4,11 +4,13 @@ package faulttest
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/ibid/ibid/client"
 )
@@ -16,7 +18,13 @@ import (
 // mount puts a small file system of its own under the home, or changes that one.
 func (r rig) mount(flags uintptr, options string) {
 	r.Helper()
-	if err := syscall.Mount("tmpfs", string(r.home), "tmpfs", flags, options); err != nil {
+	err := syscall.Mount("tmpfs", string(r.home), "tmpfs", flags, options)
+	// A service that has stopped keeps its log open until its process has gone.
+	for try := 0; errors.Is(err, syscall.EBUSY) && try < 200; try++ {
+		time.Sleep(50 * time.Millisecond)
+		err = syscall.Mount("tmpfs", string(r.home), "tmpfs", flags, options)
+	}
+	if err != nil {
 		r.Fatalf("mount: %v: run these tests through scripts/test-faults", err)
 	}
 	if flags&syscall.MS_REMOUNT == 0 {

@@ -24,6 +24,8 @@ import (
 	"github.com/ibid/ibid/internal/tidy"
 )
 
+var word = regexp.MustCompile(`[\pL\pN_]+`)
+
 const (
 	// leastSaving is the figure, in percent, that a filter which truncates has published.
 	leastSaving = 21
