@@ -23,7 +23,7 @@ linters:
           list-mode: lax
           files: ["${base-path}/dedup/**", "!$test"]
           allow:
-            - github.com/ibid/ibid/internal/jsonstring
+            - github.com/ibid/ibid/internal/text/jsonx
           deny:
             - { pkg: github.com/ibid/ibid/, desc: "imports run one way: see CONTRIBUTING.md" }
         # Stores and the counter know nothing of the rest.
@@ -31,7 +31,7 @@ linters:
           list-mode: lax
           files: ["${base-path}/store/**", "${base-path}/tokens/**", "!$test"]
           allow:
-            - github.com/ibid/ibid/internal/collision
+            - github.com/ibid/ibid/internal/testing/collision
             - github.com/ibid/ibid/store
           deny:
             - { pkg: github.com/ibid/ibid/, desc: "imports run one way: see CONTRIBUTING.md" }
@@ -41,9 +41,9 @@ linters:
           files: ["${base-path}/internal/{tidy,lean,redact,annotate,toolcall}/**", "!$test"]
           allow:
             - github.com/ibid/ibid/dedup
-            - github.com/ibid/ibid/internal/expandtool
-            - github.com/ibid/ibid/internal/jsonstring
-            - github.com/ibid/ibid/internal/toolcall
+            - github.com/ibid/ibid/internal/text/marker
+            - github.com/ibid/ibid/internal/text/jsonx
+            - github.com/ibid/ibid/internal/pipeline/toolcall
           deny:
             - { pkg: github.com/ibid/ibid/, desc: "imports run one way: see CONTRIBUTING.md" }
         # A program that imports the client links none of the service.
@@ -52,41 +52,41 @@ linters:
           files: ["${base-path}/client/*.go", "!$test"]
           allow:
             - github.com/ibid/ibid/api
-            - github.com/ibid/ibid/internal/enumword
-            - github.com/ibid/ibid/internal/home
-            - github.com/ibid/ibid/internal/launch
-            - github.com/ibid/ibid/internal/missed
+            - github.com/ibid/ibid/internal/text/enumword
+            - github.com/ibid/ibid/internal/local/home
+            - github.com/ibid/ibid/internal/local/launch
+            - github.com/ibid/ibid/internal/local/missed
           deny:
             - { pkg: github.com/ibid/ibid/, desc: "imports run one way: see CONTRIBUTING.md" }
         # The pipeline and the reports see only the store's contract, and none of their callers.
         pipeline:
           files: ["${base-path}/internal/{pipeline,ledger,config,budget,usercommand,report}/**", "!$test"]
           deny:
-            - { pkg: github.com/ibid/ibid/internal/bench, desc: "imports run one way: see CONTRIBUTING.md" }
+            - { pkg: github.com/ibid/ibid/bench, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/client, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/server, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/internal/service, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/internal/daemon, desc: "imports run one way: see CONTRIBUTING.md" }
+            - { pkg: github.com/ibid/ibid/internal/pipeline/rpc, desc: "imports run one way: see CONTRIBUTING.md" }
+            - { pkg: github.com/ibid/ibid/internal/local/daemon, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/store/, desc: "imports run one way: see CONTRIBUTING.md" }
         # The server is handed its store.
         server:
-          files: ["${base-path}/server/**", "${base-path}/internal/service/**", "!$test"]
+          files: ["${base-path}/server/**", "${base-path}/internal/pipeline/rpc/**", "!$test"]
           deny:
-            - { pkg: github.com/ibid/ibid/internal/bench, desc: "imports run one way: see CONTRIBUTING.md" }
+            - { pkg: github.com/ibid/ibid/bench, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/client, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/internal/daemon, desc: "imports run one way: see CONTRIBUTING.md" }
+            - { pkg: github.com/ibid/ibid/internal/local/daemon, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/store/, desc: "imports run one way: see CONTRIBUTING.md" }
         # Plugins only translate.
         plugins:
           files: ["${base-path}/client/*/**", "!$test"]
           deny:
-            - { pkg: github.com/ibid/ibid/internal/bench, desc: "imports run one way: see CONTRIBUTING.md" }
+            - { pkg: github.com/ibid/ibid/bench, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/server, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/internal/service, desc: "imports run one way: see CONTRIBUTING.md" }
+            - { pkg: github.com/ibid/ibid/internal/pipeline/rpc, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/store, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/tokens, desc: "imports run one way: see CONTRIBUTING.md" }
             - { pkg: github.com/ibid/ibid/internal/pipeline, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/internal/daemon, desc: "imports run one way: see CONTRIBUTING.md" }
+            - { pkg: github.com/ibid/ibid/internal/local/daemon, desc: "imports run one way: see CONTRIBUTING.md" }
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -1,11 +1,14 @@
 version: v2
 modules:
   - path: api
-  - path: internal/stored
+  - path: internal/pipeline/stored
     lint:
       use: [STANDARD]
       # This one lives beside its Go package; the store records its version.
       except: [PACKAGE_DIRECTORY_MATCH, PACKAGE_VERSION_SUFFIX]
+    # A store's format is its bytes, whatever Go package reads them.
+    breaking:
+      use: [WIRE]
 lint:
   use: [STANDARD]
 breaking:

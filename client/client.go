@@ -24,8 +24,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/launch"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/local/launch"
 )
 
 // DefaultTimeout is how long a call may take, starting the service included.

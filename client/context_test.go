@@ -10,7 +10,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/testbinary"
+	"github.com/ibid/ibid/internal/testing/testbinary"
 )
 
 var stock = listing("north")

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/testshared"
+	"github.com/ibid/ibid/internal/testing/testshared"
 )
 
 // muted drops what is written to it once it is silent.

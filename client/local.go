@@ -12,8 +12,8 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/launch"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/local/launch"
 )
 
 // localService is a connection to the user's own service, which it starts when

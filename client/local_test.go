@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/testbinary"
+	"github.com/ibid/ibid/internal/testing/testbinary"
 )
 
 // onDemand also makes the test parallel.

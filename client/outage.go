@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibid/ibid/internal/missed"
+	"github.com/ibid/ibid/internal/local/missed"
 )
 
 const (

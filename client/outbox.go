@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/local/home"
 )
 
 // Past these, waiting evidence is replaced by a loss, which is always safe to report.

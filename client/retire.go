@@ -8,7 +8,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/launch"
+	"github.com/ibid/ibid/internal/local/launch"
 )
 
 // retire stops a service that lacks a method, and reports whether it has gone. Other

@@ -14,8 +14,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/testbinary"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/testing/testbinary"
 )
 
 func newLocalService(t *testing.T) *localService {

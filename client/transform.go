@@ -9,7 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/enumword"
+	"github.com/ibid/ibid/internal/text/enumword"
 )
 
 // ToolResult is a tool's output on its way to the model.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/ibid/ibid/internal/jsonstring"
+	"github.com/ibid/ibid/internal/text/jsonx"
 )
 
 // foldInside folds what lies within n and leaves n's own brackets or quotes.
@@ -38,7 +38,7 @@ func (f *folder) foldString(t target, n node) {
 	}
 	before := len(f.found)
 	f.foldText(text, t.depth+1)
-	offsets := jsonstring.NewOffsets(t.text[n.start+1 : n.end-1])
+	offsets := jsonx.NewOffsets(t.text[n.start+1 : n.end-1])
 	for i := before; i < len(f.found); i++ {
 		r := &f.found[i]
 		r.Start, r.End = n.start+1+offsets.Raw(r.Start), n.start+1+offsets.Raw(r.End)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/ibid/ibid/internal/jsonstring"
+	"github.com/ibid/ibid/internal/text/jsonx"
 )
 
 const (
@@ -141,7 +141,7 @@ func (v *view) stringAt(n node, depth int) (string, bool) {
 	if n.kind != '"' || n.end-n.start < minStringBytes || depth == maxEscapeDepth {
 		return "", false
 	}
-	return jsonstring.Decode(v.text[n.start+1 : n.end-1])
+	return jsonx.Decode(v.text[n.start+1 : n.end-1])
 }
 
 func (x *Index) postLine(v *view, i int) {

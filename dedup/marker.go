@@ -4,7 +4,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/ibid/ibid/internal/jsonstring"
+	"github.com/ibid/ibid/internal/text/jsonx"
 )
 
 const (
@@ -53,14 +53,14 @@ func (r Reference) Marker(id string) string {
 	}
 	marker += "]"
 	if r.isValue {
-		marker = `"` + jsonstring.Encode(marker) + `"`
+		marker = `"` + jsonx.Encode(marker) + `"`
 	}
 	return escape(marker, r.Escapes)
 }
 
 func escape(text string, escapes int) string {
 	for range escapes {
-		text = jsonstring.Encode(text)
+		text = jsonx.Encode(text)
 	}
 	return text
 }
@@ -69,7 +69,7 @@ func escape(text string, escapes int) string {
 // reader would have understood.
 func Unescape(text string, escapes int) string {
 	for range escapes {
-		text, _ = jsonstring.Decode(text)
+		text, _ = jsonx.Decode(text)
 	}
 	return text
 }

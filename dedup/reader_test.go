@@ -10,7 +10,7 @@ import (
 
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/audit"
+	"github.com/ibid/ibid/internal/replay/audit"
 )
 
 const testID = "123456789012"

@@ -10,13 +10,13 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/service"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/pipeline/rpc"
 	"github.com/ibid/ibid/store"
 )
 
 // ErrNeedsTLS means that a TCP listener reaches beyond loopback in plain text.
-var ErrNeedsTLS = service.ErrNeedsTLS
+var ErrNeedsTLS = rpc.ErrNeedsTLS
 
 // Options configures a Server. The zero value is ready to use.
 type Options struct {
@@ -32,13 +32,13 @@ type Options struct {
 }
 
 // Server answers the API from one store, which its caller opens and closes.
-type Server struct{ inner *service.Server }
+type Server struct{ inner *rpc.Server }
 
 // New returns a server. Use Serve to put it on a socket, or Conn to call it in
 // this process.
 func New(s store.Store, options Options) *Server {
 	watcher := config.Watch(options.ConfigFile, home.Dir(options.Home))
-	return &Server{service.New(s, service.Options{
+	return &Server{rpc.New(s, rpc.Options{
 		IdleExit: options.IdleExit, Config: watcher.Current, Now: options.Now, CollectAfterCalls: true,
 	})}
 }
@@ -64,10 +64,10 @@ type Listeners struct {
 }
 
 // Close closes them all.
-func (l Listeners) Close() { service.Listeners(l).Close() }
+func (l Listeners) Close() { rpc.Listeners(l).Close() }
 
 // Serve answers until ctx ends, Stop is called or the server has been idle. It
 // lets calls in progress finish, and closes the listeners.
 func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
-	return s.inner.Serve(ctx, service.Listeners(listeners))
+	return s.inner.Serve(ctx, rpc.Listeners(listeners))
 }

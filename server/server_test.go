@@ -18,7 +18,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/testbinary"
+	"github.com/ibid/ibid/internal/testing/testbinary"
 	"github.com/ibid/ibid/server"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/memstore"

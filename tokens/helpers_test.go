@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/internal/tokentest"
+	"github.com/ibid/ibid/internal/testing/tokentest"
 )
 
 // subject is an encoding's Counter beside its authority.

@@ -16,11 +16,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ibid/ibid/bench/internal/recording"
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/event"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/recording"
+	"github.com/ibid/ibid/internal/local/home"
 	"github.com/ibid/ibid/internal/replay"
+	"github.com/ibid/ibid/internal/replay/event"
 )
 
 const resultBytes = 4 << 10

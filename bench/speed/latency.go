@@ -11,7 +11,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/tokentest"
+	"github.com/ibid/ibid/internal/testing/tokentest"
 	"github.com/ibid/ibid/tokens"
 )
 

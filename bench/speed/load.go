@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/event"
 	"github.com/ibid/ibid/internal/replay"
+	"github.com/ibid/ibid/internal/replay/event"
 )
 
 const megabyte = 1e6

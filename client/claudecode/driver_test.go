@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/ibid/ibid/internal/hosttest"
+	"github.com/ibid/ibid/internal/testing/hosttest"
 )
 
 const (

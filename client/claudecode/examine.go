@@ -15,8 +15,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/expandtool"
-	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 const probeTime = 30 * time.Second
@@ -150,7 +150,7 @@ func runInstalledExpand(ctx context.Context, root, id string) (string, error) {
 		return "", err
 	}
 	defer connection.Close()
-	result, err := connection.CallTool(ctx, &mcp.CallToolParams{Name: expandtool.Name, Arguments: object{"id": id}})
+	result, err := connection.CallTool(ctx, &mcp.CallToolParams{Name: marker.Name, Arguments: object{"id": id}})
 	if err != nil {
 		return "", err
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/client/claudecode"
-	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/internal/cli/setup"
 	"github.com/ibid/ibid/server"
 	"github.com/ibid/ibid/store/memstore"
 )

@@ -16,9 +16,9 @@ import (
 
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/setup"
-	"github.com/ibid/ibid/internal/textfile"
+	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/text/textfile"
 )
 
 // moduleVariable names the session that the hooks module serves. register.ts sets it.

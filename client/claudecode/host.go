@@ -16,9 +16,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ibid/ibid/client/js"
-	"github.com/ibid/ibid/internal/expandtool"
-	"github.com/ibid/ibid/internal/setup"
-	"github.com/ibid/ibid/internal/setup/jsonedit"
+	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/cli/setup/jsonedit"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 	skillsSuffix  = "@skills-dir"
 	hookArguments = " hook " + name
 	// mcpExpand is the host's name for the tool that "ibid mcp" serves.
-	mcpExpand = "mcp__plugin_ibid_ibid__" + expandtool.Name
+	mcpExpand = "mcp__plugin_ibid_ibid__" + marker.Name
 	// hookSeconds is only a backstop: the hook keeps its own deadline.
 	hookSeconds = 60
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/ibid/ibid/dedup"
-	. "github.com/ibid/ibid/internal/hosttest" //nolint:revive // these tests read like its scenarios
+	. "github.com/ibid/ibid/internal/testing/hosttest" //nolint:revive // these tests read like its scenarios
 )
 
 const fence = "<<<EXTERNAL_UNTRUSTED_CONTENT"

@@ -10,8 +10,8 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/local/home"
 )
 
 // Options returns the client's options for a process that Claude Code starts.

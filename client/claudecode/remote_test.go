@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/internal/testshared"
+	"github.com/ibid/ibid/internal/testing/testshared"
 )
 
 func TestInstallRecordsASharedService(t *testing.T) {

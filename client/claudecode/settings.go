@@ -14,7 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ibid/ibid/internal/setup/jsonedit"
+	"github.com/ibid/ibid/internal/cli/setup/jsonedit"
 )
 
 // configDir is the folder of the user's Claude Code settings.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/local/home"
 )
 
 const (

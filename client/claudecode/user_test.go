@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/testbinary"
+	"github.com/ibid/ibid/internal/testing/testbinary"
 )
 
 // user runs the real program with a home of its own.

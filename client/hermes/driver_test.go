@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ibid/ibid/internal/hosttest"
+	"github.com/ibid/ibid/internal/testing/hosttest"
 )
 
 var (

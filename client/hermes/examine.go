@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ibid/ibid/internal/cli/setup"
 	ibidconfig "github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/expandtool"
-	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 const probeTime = time.Minute
@@ -51,7 +51,7 @@ func examineConfig(f folder, c *config) (findings []setup.Finding) {
 	if toolsetIsOff(c) {
 		findings = append(findings, setup.Finding{
 			Level: setup.Warning,
-			What:  "the toolset ibid is turned off, so the model lacks " + expandtool.Name,
+			What:  "the toolset ibid is turned off, so the model lacks " + marker.Name,
 			Fix:   "turn it on with hermes tools, and take it out of agent.disabled_toolsets",
 		})
 	}

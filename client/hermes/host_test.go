@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/local/home"
 )
 
 func newEnv(t *testing.T) (setup.Env, folder) {

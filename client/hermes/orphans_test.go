@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/hosttest"
+	"github.com/ibid/ibid/internal/testing/hosttest"
 )
 
 // orphan is a folded result whose source a compaction has taken.

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/expandtool"
-	"github.com/ibid/ibid/internal/hosttest"
-	"github.com/ibid/ibid/internal/setup"
-	"github.com/ibid/ibid/internal/testcert"
+	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/testing/hosttest"
+	"github.com/ibid/ibid/internal/testing/testcert"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 type scene struct {
@@ -88,8 +88,8 @@ func hermesCommand(t *testing.T, d *driver) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	s.WantFolded(folded, f)
-	if tools := s.Requests()[0].Tools; !slices.Contains(tools, expandtool.Name) {
-		t.Errorf("the default toolsets lack %s: %v", expandtool.Name, tools)
+	if tools := s.Requests()[0].Tools; !slices.Contains(tools, marker.Name) {
+		t.Errorf("the default toolsets lack %s: %v", marker.Name, tools)
 	}
 }
 
@@ -114,7 +114,7 @@ func expandDefinition(s scene) {
 	s.Turn()
 	var want map[string]any
 	var request struct{ Tools []map[string]any }
-	check(s.T, json.Unmarshal([]byte(expandtool.Definition), &want))
+	check(s.T, json.Unmarshal([]byte(marker.Definition), &want))
 	check(s.T, json.Unmarshal(s.lastRequest().Raw, &request))
 	for _, tool := range request.Tools {
 		if function, ok := tool["function"].(map[string]any); ok {
@@ -124,7 +124,7 @@ func expandDefinition(s scene) {
 			return
 		}
 	}
-	s.T.Errorf("none of %v is defined as %s", s.lastRequest().Tools, expandtool.Definition)
+	s.T.Errorf("none of %v is defined as %s", s.lastRequest().Tools, marker.Definition)
 }
 
 func executeCode(s scene) {
@@ -286,7 +286,7 @@ func toolSearch(s scene) {
 		*expanded = s.Expand(strings.Join(dedup.MarkerIDs(s.Result(folded)), ""))
 		return do(expanded)(r)
 	})
-	if tools := s.lastRequest().Tools; slices.Contains(tools, "mcp_page") || !slices.Contains(tools, expandtool.Name) {
+	if tools := s.lastRequest().Tools; slices.Contains(tools, "mcp_page") || !slices.Contains(tools, marker.Name) {
 		s.T.Errorf("tool search must hide the other plugin's tool, and not ibid's: %v", tools)
 	}
 	s.WantFolded(folded, f)

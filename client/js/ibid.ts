@@ -19,7 +19,7 @@ export interface Options {
   redact?: boolean;
 }
 
-/** The tool that gives a marker's text back. Keep it equal to internal/expandtool. */
+/** The tool that gives a marker's text back. Keep it equal to internal/text/marker. */
 export const expandTool = {
   name: "ibid_expand",
   description: "Returns the text that an [ibid ID: ...] marker stands for.",

@@ -44,7 +44,7 @@ function usualHome(): string {
 
 const maxSocketPath = 100;
 
-/** A long home has its socket elsewhere, as internal/home decides. */
+/** A long home has its socket elsewhere, as internal/local/home decides. */
 function socketIn(home: string): string {
   const usual = join(home, "http.sock");
   if (Buffer.byteLength(usual) <= maxSocketPath) return usual;

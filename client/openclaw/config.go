@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibid/ibid/internal/setup"
-	"github.com/ibid/ibid/internal/setup/jsonedit"
+	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/cli/setup/jsonedit"
 )
 
 const (

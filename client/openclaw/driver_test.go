@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/internal/hosttest"
+	"github.com/ibid/ibid/internal/testing/hosttest"
 )
 
 // driver opens conversations with one model, or the default if it is empty.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/hosttest"
+	"github.com/ibid/ibid/internal/testing/hosttest"
 )
 
 // TestOpenClaw has everything in one gateway, which is slow to start.

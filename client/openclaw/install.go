@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/ibid/ibid/client/js"
-	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/internal/cli/setup"
 )
 
 // Host is OpenClaw.

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/ibid/ibid/client/openclaw"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/setup"
-	"github.com/ibid/ibid/internal/setup/jsonedit"
+	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/cli/setup/jsonedit"
+	"github.com/ibid/ibid/internal/local/home"
 )
 
 const configName = ".openclaw/openclaw.json"

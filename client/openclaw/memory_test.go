@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/internal/hosttest"
+	"github.com/ibid/ibid/internal/testing/hosttest"
 )
 
 // copyNotes makes OpenClaw's own pages on its concepts the agent's memory.

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ibid/ibid/internal/daemon"
-	"github.com/ibid/ibid/internal/hosttest"
+	"github.com/ibid/ibid/internal/local/daemon"
+	"github.com/ibid/ibid/internal/testing/hosttest"
 	"github.com/ibid/ibid/server"
 )
 

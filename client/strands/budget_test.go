@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/ibid/ibid/internal/hosttest"
-	"github.com/ibid/ibid/internal/tokentest"
+	"github.com/ibid/ibid/internal/testing/hosttest"
+	"github.com/ibid/ibid/internal/testing/tokentest"
 	"github.com/ibid/ibid/tokens"
 )
 

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/internal/expandtool"
-	"github.com/ibid/ibid/internal/hosttest"
+	"github.com/ibid/ibid/internal/testing/hosttest"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 type object = map[string]any
@@ -52,7 +52,7 @@ func (driver) Edit(path, old, replacement string) hosttest.Call {
 }
 
 func (driver) Expand(id string) hosttest.Call {
-	return hosttest.Call{Tool: expandtool.Name, Args: object{"id": id}}
+	return hosttest.Call{Tool: marker.Name, Args: object{"id": id}}
 }
 
 func (driver) Delegate(prompt string) hosttest.Call {

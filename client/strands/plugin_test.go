@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/expandtool"
-	"github.com/ibid/ibid/internal/hosttest"
+	"github.com/ibid/ibid/internal/testing/hosttest"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 func answerOf(s *hosttest.Scene) string { return s.Session.(*session).answer }
@@ -168,7 +168,7 @@ func TestExpandToolIsTheOneThatIsCharged(t *testing.T) {
 	s.Turn()
 	var want object
 	var request struct{ Tools []object }
-	must(t, json.Unmarshal([]byte(expandtool.Definition), &want))
+	must(t, json.Unmarshal([]byte(marker.Definition), &want))
 	must(t, json.Unmarshal(lastRequest(s).Raw, &request))
 	if !slices.ContainsFunc(request.Tools, func(tool object) bool { return reflect.DeepEqual(tool, want) }) {
 		t.Errorf("want %v among %v", want, request.Tools)

@@ -5,8 +5,8 @@ package strands_test
 import (
 	"testing"
 
-	"github.com/ibid/ibid/internal/hosttest"
-	"github.com/ibid/ibid/internal/testcert"
+	"github.com/ibid/ibid/internal/testing/hosttest"
+	"github.com/ibid/ibid/internal/testing/testcert"
 )
 
 func TestRemoteOptions(t *testing.T) {

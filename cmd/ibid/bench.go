@@ -10,9 +10,9 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
-	"github.com/ibid/ibid/internal/bench"
+	"github.com/ibid/ibid/bench"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 type benchFlags struct {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 type totals struct {

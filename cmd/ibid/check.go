@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibid/ibid/internal/daemon"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/local/daemon"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/text/terminal"
 	"github.com/ibid/ibid/store"
 )
 

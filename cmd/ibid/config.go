@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 func newConfig() *cobra.Command {

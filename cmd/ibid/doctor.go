@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ibid/ibid/internal/doctor"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/internal/cli/doctor"
+	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/local/home"
 )
 
 func newDoctor() *cobra.Command {

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/setup"
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 func newExpand() *cobra.Command {

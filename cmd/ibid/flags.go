@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 // patience is how long a command waits for the service. No agent is waiting on it.

@@ -14,10 +14,10 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/probe"
-	"github.com/ibid/ibid/internal/setup"
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/local/probe"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 func newForget() *cobra.Command {

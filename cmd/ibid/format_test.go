@@ -19,7 +19,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/local/home"
 )
 
 // After a change of format, add its store and keep the earlier ones:

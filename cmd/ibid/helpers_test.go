@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ibid/ibid/internal/testbinary"
+	"github.com/ibid/ibid/internal/testing/testbinary"
 )
 
 const example = "../../examples/scripted-session.jsonl"

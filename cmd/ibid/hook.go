@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibid/ibid/client/claudecode"
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 const homeUsage = "the folder for ibid's state, unless IBID_HOME is set"

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibid/ibid/internal/cli/setup"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/internal/local/home"
 )
 
 func newInstall() *cobra.Command {

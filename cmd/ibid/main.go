@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibid/ibid/internal/terminal"
-	"github.com/ibid/ibid/internal/version"
+	"github.com/ibid/ibid/internal/local/version"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 // errReported ends a command that has already said what went wrong.

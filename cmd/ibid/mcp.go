@@ -8,8 +8,8 @@ import (
 
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/client/claudecode"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/mcpserver"
+	"github.com/ibid/ibid/internal/cli/mcpserver"
+	"github.com/ibid/ibid/internal/local/home"
 )
 
 func newMCP() *cobra.Command {

@@ -14,8 +14,8 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 // reportPatience allows for a page of every session in a large store.

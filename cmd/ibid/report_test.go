@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/ibid/ibid/internal/report"
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 func TestReportAgreesWithTransformAndBench(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/setup"
-	"github.com/ibid/ibid/internal/status"
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/local/status"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 // servicesInUse returns at least one service, and the local one first.

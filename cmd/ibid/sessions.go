@@ -11,9 +11,9 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/local/home"
 	"github.com/ibid/ibid/internal/report"
-	"github.com/ibid/ibid/internal/setup"
 )
 
 // serviceReport is what one service answered.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/ibid/ibid/internal/expandtool"
 	"github.com/ibid/ibid/internal/report"
-	"github.com/ibid/ibid/internal/testbinary"
+	"github.com/ibid/ibid/internal/testing/testbinary"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 // with returns the same shell with more variables.
@@ -48,7 +48,7 @@ func (s shell) expandOverMCP(id string) string {
 		s.t.Fatal(err)
 	}
 	defer session.Close()
-	call := &mcp.CallToolParams{Name: expandtool.Name, Arguments: map[string]any{"id": id}}
+	call := &mcp.CallToolParams{Name: marker.Name, Arguments: map[string]any{"id": id}}
 	result, err := session.CallTool(s.t.Context(), call)
 	if err != nil {
 		s.t.Fatal(err)

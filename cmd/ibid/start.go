@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/launch"
-	"github.com/ibid/ibid/internal/status"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/local/launch"
+	"github.com/ibid/ibid/internal/local/status"
 )
 
 func newStart() *cobra.Command {

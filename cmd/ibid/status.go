@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/status"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/local/status"
 )
 
 func newStatus() *cobra.Command {

@@ -21,8 +21,8 @@ import (
 
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/testbinary"
-	"github.com/ibid/ibid/internal/testcert"
+	"github.com/ibid/ibid/internal/testing/testbinary"
+	"github.com/ibid/ibid/internal/testing/testcert"
 )
 
 // shared is the real program serving two tenants on a port of loopback.

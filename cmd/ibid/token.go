@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/jsonstring"
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/text/jsonx"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 func newToken() *cobra.Command {
@@ -26,7 +26,7 @@ error. The config holds only the token's digest, and nothing keeps the token.`,
 				return errors.New("a tenant's name must be one line of text")
 			}
 			token := "ibid_" + rand.Text()
-			_, err := fmt.Fprintf(command.OutOrStdout(), "\n[[tenant]]\nname = \"%s\"\ntoken_sha256 = \"%s\"\n", jsonstring.Encode(args[0]), config.DigestOf(token))
+			_, err := fmt.Fprintf(command.OutOrStdout(), "\n[[tenant]]\nname = \"%s\"\ntoken_sha256 = \"%s\"\n", jsonx.Encode(args[0]), config.DigestOf(token))
 			if err == nil {
 				_, err = fmt.Fprintln(command.ErrOrStderr(), "IBID_TOKEN="+token)
 			}

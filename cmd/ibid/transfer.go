@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibid/ibid/internal/daemon"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/status"
-	"github.com/ibid/ibid/internal/terminal"
-	"github.com/ibid/ibid/internal/transfer"
+	"github.com/ibid/ibid/internal/cli/transfer"
+	"github.com/ibid/ibid/internal/local/daemon"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/local/status"
+	"github.com/ibid/ibid/internal/text/terminal"
 	"github.com/ibid/ibid/store"
 )
 

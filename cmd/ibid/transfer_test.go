@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/internal/testbinary"
+	"github.com/ibid/ibid/internal/testing/testbinary"
 )
 
 func TestExportAndImportTakeTheStoreFromItsService(t *testing.T) {

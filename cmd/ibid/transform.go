@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/home"
-	"github.com/ibid/ibid/internal/terminal"
-	"github.com/ibid/ibid/internal/transform"
+	"github.com/ibid/ibid/internal/cli/transform"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/text/terminal"
 	"github.com/ibid/ibid/server"
 	"github.com/ibid/ibid/store/memstore"
 )

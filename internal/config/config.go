@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/ibid/ibid/internal/annotate"
-	"github.com/ibid/ibid/internal/redact"
+	"github.com/ibid/ibid/internal/pipeline/stage/annotate"
+	"github.com/ibid/ibid/internal/pipeline/stage/redact"
 	"github.com/ibid/ibid/tokens"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/local/home"
 )
 
 func save(t testing.TB, text string) string {

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/ibid/ibid/internal/textfile"
+	"github.com/ibid/ibid/internal/text/textfile"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/local/home"
 )
 
 // An editor or a shell that saves a file leaves it absent, empty or cut short for a

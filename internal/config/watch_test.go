@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ibid/ibid/internal/home"
+	"github.com/ibid/ibid/internal/local/home"
 )
 
 const redacting = "profile = 'exact'\n[redact]\nenabled = true\npatterns = [\n'x+',\n]\n"

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibid/ibid/internal/ledger"
-	"github.com/ibid/ibid/internal/stored"
-	"github.com/ibid/ibid/internal/toolcall"
+	"github.com/ibid/ibid/internal/pipeline/ledger"
+	"github.com/ibid/ibid/internal/pipeline/stored"
+	"github.com/ibid/ibid/internal/pipeline/toolcall"
 )
 
 // asksAgain reports whether the same call was just folded, and all the text that

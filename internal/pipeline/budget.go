@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/annotate"
-	"github.com/ibid/ibid/internal/budget"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/stored"
-	"github.com/ibid/ibid/internal/terminal"
-	"github.com/ibid/ibid/internal/toolcall"
+	"github.com/ibid/ibid/internal/pipeline/budget"
+	"github.com/ibid/ibid/internal/pipeline/stage/annotate"
+	"github.com/ibid/ibid/internal/pipeline/stored"
+	"github.com/ibid/ibid/internal/pipeline/toolcall"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 // loadDay costs a round trip, so only where the day's total is used.

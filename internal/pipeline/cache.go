@@ -3,7 +3,7 @@ package pipeline
 import (
 	"google.golang.org/protobuf/proto"
 
-	"github.com/ibid/ibid/internal/ledger"
+	"github.com/ibid/ibid/internal/pipeline/ledger"
 	"github.com/ibid/ibid/store"
 )
 

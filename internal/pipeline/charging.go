@@ -12,8 +12,8 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/jsonstring"
-	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/pipeline/stored"
+	"github.com/ibid/ibid/internal/text/jsonx"
 	"github.com/ibid/ibid/tokens"
 )
 
@@ -153,7 +153,7 @@ func showsPartOf(output, text string) bool {
 		if len(part) < minTellingLine {
 			return false
 		}
-		return strings.Contains(output, part) || strings.Contains(output, jsonstring.Encode(part))
+		return strings.Contains(output, part) || strings.Contains(output, jsonx.Encode(part))
 	}
 	return shows(text) || slices.ContainsFunc(strings.Split(text, "\n"), shows)
 }

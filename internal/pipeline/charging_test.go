@@ -12,8 +12,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/expandtool"
-	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/pipeline/stored"
+	"github.com/ibid/ibid/internal/text/marker"
 	"github.com/ibid/ibid/store"
 )
 
@@ -98,7 +98,7 @@ func TestEachWayToExpandIsOneStrike(t *testing.T) {
 	for name, expand := range map[string]func(h *host, id string){
 		"the tool": func(h *host, id string) {
 			back := h.expand(&ibidv1.ExpandRequest{Id: id, Fence: true})
-			h.deliver(h.call(expandtool.Name, `{"id":"`+id+`"}`, back), anExpansion)
+			h.deliver(h.call(marker.Name, `{"id":"`+id+`"}`, back), anExpansion)
 		},
 		"the command": func(h *host, id string) {
 			back := h.expand(&ibidv1.ExpandRequest{Id: id, Uncharged: true})

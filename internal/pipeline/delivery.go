@@ -8,7 +8,7 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/tokens"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/ledger"
-	"github.com/ibid/ibid/internal/stored"
-	"github.com/ibid/ibid/internal/toolcall"
+	"github.com/ibid/ibid/internal/pipeline/ledger"
+	"github.com/ibid/ibid/internal/pipeline/stored"
+	"github.com/ibid/ibid/internal/pipeline/toolcall"
 	"github.com/ibid/ibid/store"
 )
 

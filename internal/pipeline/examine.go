@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/toolcall"
+	"github.com/ibid/ibid/internal/pipeline/toolcall"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/expandtool"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 const secret = ibidv1.PassReason_PASS_REASON_SECRET
@@ -17,7 +17,7 @@ func TestNeverFolded(t *testing.T) {
 		want                  ibidv1.PassReason
 	}{
 		{"Read", `{"path":"AGENTS.md"}`, text, ibidv1.PassReason_PASS_REASON_INSTRUCTIONS},
-		{expandtool.Name, `{"id":"1"}`, text, ibidv1.PassReason_PASS_REASON_EXPANSION},
+		{marker.Name, `{"id":"1"}`, text, ibidv1.PassReason_PASS_REASON_EXPANSION},
 		{"Bash", `{"command":"ibid expand 1"}`, text, ibidv1.PassReason_PASS_REASON_EXPANSION},
 		{"Read", `{"path":"a.go"}`, linesOf(text, 1, 8), ibidv1.PassReason_PASS_REASON_SHORT},
 		{"Read", `{"path":".env"}`, text, secret},

@@ -11,8 +11,8 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/expandtool"
-	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/pipeline/stored"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 const wayBack = "To get the text, repeat the tool call whose result held the marker, or read that part of the file another way."
@@ -41,7 +41,7 @@ func (p *Pipeline) Expand(ctx context.Context, tenant string, request *ibidv1.Ex
 	}
 	p.recordExpansion(ctx, r, request, text)
 	if r.span.GetUntrusted() && request.GetFence() {
-		text = expandtool.Fence(text)
+		text = marker.Fence(text)
 	}
 	return &ibidv1.ExpandResponse{Text: []byte(text), Untrusted: r.span.GetUntrusted()}, nil
 }

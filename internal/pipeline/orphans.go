@@ -7,7 +7,7 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/ledger"
+	"github.com/ibid/ibid/internal/pipeline/ledger"
 )
 
 // orphanCache spares a host that reports before every model call from having

@@ -2,7 +2,7 @@ package pipeline
 
 import (
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 )
 
 // storedPrefixes is nil for none, which most calls have.

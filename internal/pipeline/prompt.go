@@ -7,7 +7,7 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/usercommand"
+	"github.com/ibid/ibid/internal/pipeline/stage/command"
 )
 
 // TransformPrompt redacts a prompt and applies the user's command to it.
@@ -21,7 +21,7 @@ func (p *Pipeline) TransformPrompt(ctx context.Context, tenant string, request *
 	if cmp.Or(s.profile, s.config.Profile) != config.Observe {
 		event := s.event(config.PromptEvent)
 		event.Text = &text
-		answer := usercommand.Ask(ctx, s.config.Command, event)
+		answer := command.Ask(ctx, s.config.Command, event)
 		if answer.Block != "" {
 			response.BlockReason = s.redactor.Text(answer.Block)
 			return response, nil

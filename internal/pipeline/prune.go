@@ -3,7 +3,7 @@ package pipeline
 import (
 	"time"
 
-	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 )
 
 // honourPruneRule ends the sources that the provider will have cleared by the

@@ -13,7 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/store"
 )
 

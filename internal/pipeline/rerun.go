@@ -6,7 +6,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 )
 
 // A runner reports slow steps only when they are slow. So one line in timedLineShare

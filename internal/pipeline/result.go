@@ -12,9 +12,9 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/ledger"
-	"github.com/ibid/ibid/internal/toolcall"
-	"github.com/ibid/ibid/internal/usercommand"
+	"github.com/ibid/ibid/internal/pipeline/ledger"
+	"github.com/ibid/ibid/internal/pipeline/stage/command"
+	"github.com/ibid/ibid/internal/pipeline/toolcall"
 	"github.com/ibid/ibid/tokens"
 )
 
@@ -72,12 +72,12 @@ func (s scope) newResult(ctx context.Context, request *ibidv1.TransformToolResul
 
 func (r *result) askCommand(ctx context.Context, s scope) {
 	if r.policy.Profile == config.Observe || r.policy.Exempt || r.call.Expansion || len(r.base.blocks) == 0 ||
-		!usercommand.Wants(s.config.Command, config.ResultEvent) {
+		!command.Wants(s.config.Command, config.ResultEvent) {
 		return
 	}
 	event := s.event(config.ResultEvent)
 	event.Tool, event.CallID, event.Args, event.Text, event.IsError = r.GetTool(), r.GetCallId(), s.redacted(r.GetArguments()), &r.base.text, r.failed
-	answer := usercommand.Ask(ctx, s.config.Command, event)
+	answer := command.Ask(ctx, s.config.Command, event)
 	if answer.IsError != nil {
 		r.failed = *answer.IsError
 	}

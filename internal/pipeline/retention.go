@@ -10,10 +10,10 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/ibid/ibid/internal/budget"
-	"github.com/ibid/ibid/internal/ledger"
-	"github.com/ibid/ibid/internal/probe"
-	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/local/probe"
+	"github.com/ibid/ibid/internal/pipeline/budget"
+	"github.com/ibid/ibid/internal/pipeline/ledger"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/store"
 )
 

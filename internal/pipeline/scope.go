@@ -6,9 +6,9 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/redact"
-	"github.com/ibid/ibid/internal/toolcall"
-	"github.com/ibid/ibid/internal/usercommand"
+	"github.com/ibid/ibid/internal/pipeline/stage/command"
+	"github.com/ibid/ibid/internal/pipeline/stage/redact"
+	"github.com/ibid/ibid/internal/pipeline/toolcall"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/tokens"
 )
@@ -88,8 +88,8 @@ func (s scope) policyFor(call toolcall.Call) config.Policy {
 }
 
 // event begins what the user's command is told.
-func (s scope) event(kind config.Event) usercommand.Event {
-	return usercommand.Event{Event: kind, Host: s.settings.GetHost(), Session: s.key.Session.ID, Context: s.key.Context}
+func (s scope) event(kind config.Event) command.Event {
+	return command.Event{Event: kind, Host: s.settings.GetHost(), Session: s.key.Session.ID, Context: s.key.Context}
 }
 
 func (s scope) redacted(arguments []byte) []byte { return []byte(s.redactor.Text(string(arguments))) }

@@ -8,12 +8,12 @@ import (
 	"slices"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/budget"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/lean"
-	"github.com/ibid/ibid/internal/ledger"
-	"github.com/ibid/ibid/internal/stored"
-	"github.com/ibid/ibid/internal/tidy"
+	"github.com/ibid/ibid/internal/pipeline/budget"
+	"github.com/ibid/ibid/internal/pipeline/ledger"
+	"github.com/ibid/ibid/internal/pipeline/stage/lean"
+	"github.com/ibid/ibid/internal/pipeline/stage/tidy"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 )
 
 // shortResult is the size below which a result is read at a glance, and a marker

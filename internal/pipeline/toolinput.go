@@ -13,12 +13,12 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/annotate"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/expandtool"
-	"github.com/ibid/ibid/internal/redact"
-	"github.com/ibid/ibid/internal/toolcall"
-	"github.com/ibid/ibid/internal/usercommand"
+	"github.com/ibid/ibid/internal/pipeline/stage/annotate"
+	"github.com/ibid/ibid/internal/pipeline/stage/command"
+	"github.com/ibid/ibid/internal/pipeline/stage/redact"
+	"github.com/ibid/ibid/internal/pipeline/toolcall"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 // maxMarkers bounds the lookups for one call.
@@ -26,7 +26,7 @@ const maxMarkers = 1000
 
 const (
 	markerReason = "Not run: the arguments hold the ibid marker with id %s. A marker only stands for text, and is in no file. " +
-		"Put that text in its place and call again. The " + expandtool.Name + " tool returns it, given the id."
+		"Put that text in its place and call again. The " + marker.Name + " tool returns it, given the id."
 	placeholderReason = "Not run: the arguments hold ibid's placeholder for a redacted secret. It is in no file, and writing it " +
 		"would destroy the secret. Leave that part out, for example by editing only the lines around it."
 	noteReason            = "Not run: the arguments hold a note that ibid added to a result. It is in no file. Leave it out and call again."
@@ -41,11 +41,11 @@ func (p *Pipeline) CheckCall(ctx context.Context, tenant string, request *ibidv1
 		return nil, err
 	}
 	call := toolcall.Read(request.GetTool(), request.GetArguments())
-	if strings.HasSuffix(call.Name, expandtool.Name) {
+	if strings.HasSuffix(call.Name, marker.Name) {
 		return &ibidv1.CheckToolCallResponse{}, nil
 	}
 	verdict, err := p.guardMarkers(ctx, s, request, call)
-	if err != nil || verdict.BlockReason != "" || s.policyFor(call).Profile == config.Observe || !usercommand.Wants(s.config.Command, config.CallEvent) {
+	if err != nil || verdict.BlockReason != "" || s.policyFor(call).Profile == config.Observe || !command.Wants(s.config.Command, config.CallEvent) {
 		return verdict, err
 	}
 	event := s.event(config.CallEvent)
@@ -54,7 +54,7 @@ func (p *Pipeline) CheckCall(ctx context.Context, tenant string, request *ibidv1
 		event.Args = verdict.Arguments
 	}
 	event.Args = s.redacted(event.Args)
-	answer := usercommand.Ask(ctx, s.config.Command, event)
+	answer := command.Ask(ctx, s.config.Command, event)
 	if sameJSON(answer.Args, event.Args) {
 		answer.Args = nil
 	}

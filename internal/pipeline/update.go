@@ -11,9 +11,9 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/budget"
-	"github.com/ibid/ibid/internal/probe"
-	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/local/probe"
+	"github.com/ibid/ibid/internal/pipeline/budget"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/store"
 )
 

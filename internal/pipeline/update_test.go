@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/collision"
 	"github.com/ibid/ibid/internal/pipeline"
+	"github.com/ibid/ibid/internal/testing/collision"
 	"github.com/ibid/ibid/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"context"
 
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/event"
+	"github.com/ibid/ibid/internal/replay/event"
 )
 
 // A recording may go a long way between results, so evidence is sent at these sizes.

@@ -8,7 +8,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
 
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/expandtool"
+	"github.com/ibid/ibid/internal/text/marker"
 	"github.com/ibid/ibid/tokens"
 )
 
@@ -161,7 +161,7 @@ func SettingsOf(c *config.Config) (Settings, error) {
 		return Settings{}, err
 	}
 	return Settings{
-		Encoding: counter.Name(), Budget: c.Budget, ToolTokens: int64(counter.Count(expandtool.Definition)),
+		Encoding: counter.Name(), Budget: c.Budget, ToolTokens: int64(counter.Count(marker.Definition)),
 		Prices: Prices{float64(c.Prices.Input), float64(c.Prices.CacheRead), float64(c.Prices.CacheWrite), float64(c.Prices.Output)},
 	}, nil
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 // maxRows is how many rows of a long list a person is shown.

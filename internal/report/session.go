@@ -4,10 +4,10 @@ import (
 	"cmp"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/budget"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/enumword"
+	"github.com/ibid/ibid/internal/pipeline/budget"
 	"github.com/ibid/ibid/internal/report/timeline"
+	"github.com/ibid/ibid/internal/text/enumword"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/ibid/ibid/internal/collision"
+	"github.com/ibid/ibid/internal/testing/collision"
 	"github.com/ibid/ibid/store"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/ibid/ibid/internal/collision"
+	"github.com/ibid/ibid/internal/testing/collision"
 	"github.com/ibid/ibid/store"
 )
 

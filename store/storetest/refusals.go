@@ -4,7 +4,7 @@ import (
 	"errors"
 	"reflect"
 
-	"github.com/ibid/ibid/internal/collision"
+	"github.com/ibid/ibid/internal/testing/collision"
 	"github.com/ibid/ibid/store"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ibid/ibid/internal/fleettest"
+	"github.com/ibid/ibid/internal/testing/fleettest"
 	"github.com/ibid/ibid/store"
 )
 

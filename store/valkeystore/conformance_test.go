@@ -14,8 +14,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/ibid/ibid/internal/fleettest"
-	"github.com/ibid/ibid/internal/testcert"
+	"github.com/ibid/ibid/internal/testing/fleettest"
+	"github.com/ibid/ibid/internal/testing/testcert"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/storetest"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/internal/fleettest"
+	"github.com/ibid/ibid/internal/testing/fleettest"
 	"github.com/ibid/ibid/store"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ibid/ibid/internal/fleettest"
+	"github.com/ibid/ibid/internal/testing/fleettest"
 	"github.com/ibid/ibid/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ibid/ibid/internal/testcert"
+	"github.com/ibid/ibid/internal/testing/testcert"
 	"github.com/ibid/ibid/store"
 )
 

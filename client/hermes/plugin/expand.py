@@ -9,7 +9,7 @@ from .wire import Message
 
 NAME = "ibid_expand"
 
-# Keep it equal to internal/expandtool.
+# Keep it equal to internal/text/marker.
 SCHEMA = {
     "name": NAME,
     "description": "Returns the text that an [ibid ID: ...] marker stands for.",

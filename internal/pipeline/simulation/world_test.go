@@ -14,7 +14,7 @@ import (
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline"
-	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/boltstore"
 	"github.com/ibid/ibid/tokens"

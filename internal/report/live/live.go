@@ -15,9 +15,9 @@ import (
 	"google.golang.org/grpc/status"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/budget"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/probe"
+	"github.com/ibid/ibid/internal/local/probe"
+	"github.com/ibid/ibid/internal/pipeline/budget"
 	"github.com/ibid/ibid/internal/report"
 	"github.com/ibid/ibid/internal/report/page"
 	"github.com/ibid/ibid/internal/report/timeline"

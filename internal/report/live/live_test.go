@@ -9,9 +9,9 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/expandtool"
+	"github.com/ibid/ibid/internal/cli/setup"
 	"github.com/ibid/ibid/internal/report"
-	"github.com/ibid/ibid/internal/setup"
+	"github.com/ibid/ibid/internal/text/marker"
 	"github.com/ibid/ibid/server"
 	"github.com/ibid/ibid/store/memstore"
 	"github.com/ibid/ibid/tokens"
@@ -96,7 +96,7 @@ func want[T comparable](t *testing.T, what string, got, want T) {
 }
 
 func TestASavingCountsOnlyOnceItsReplyArrived(t *testing.T) {
-	h, size, tool := newHost(t, "exact"), count(t, file), count(t, expandtool.Definition)
+	h, size, tool := newHost(t, "exact"), count(t, file), count(t, marker.Definition)
 	h.deliver("read", file)
 	reply := h.send("cat", file)
 	want(t, "before", h.report().Tally, report.Tally{
@@ -110,7 +110,7 @@ func TestASavingCountsOnlyOnceItsReplyArrived(t *testing.T) {
 }
 
 func TestTheThreeFigures(t *testing.T) {
-	h, size, tool := newHost(t, "exact"), float64(count(t, file)), float64(count(t, expandtool.Definition))
+	h, size, tool := newHost(t, "exact"), float64(count(t, file)), float64(count(t, marker.Definition))
 	h.deliver("read", file)
 	folded := float64(count(t, h.deliver("cat", file).Text))
 	// The model was called before each result, and after the last.
@@ -163,7 +163,7 @@ func TestAnExpansionIsChargedOnce(t *testing.T) {
 	}
 	want(t, "net", h.report().NetSaved, before.NetSaved-count(t, expansion.Text))
 	text := "Here it is:\n" + expansion.Text
-	h.deliver(expandtool.Name, text)
+	h.deliver(marker.Name, text)
 	r := h.report()
 	want(t, "net once it is a result", r.NetSaved, before.NetSaved-count(t, text))
 	want(t, "rate", r.ExpansionRate, 1)

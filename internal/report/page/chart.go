@@ -9,7 +9,7 @@ import (
 
 	"github.com/ibid/ibid/internal/report"
 	"github.com/ibid/ibid/internal/report/timeline"
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 const (

@@ -19,7 +19,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/ibid/ibid/internal/report"
-	"github.com/ibid/ibid/internal/terminal"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 // DefaultLimit bounds the compressed bytes of all sessions on a page.

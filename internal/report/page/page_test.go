@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ibid/ibid/bench"
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/bench"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/report"
 	"github.com/ibid/ibid/internal/report/page"

@@ -11,9 +11,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/internal/report"
 	"github.com/ibid/ibid/internal/report/timeline"
-	"github.com/ibid/ibid/internal/stored"
 	"github.com/ibid/ibid/store"
 )
 

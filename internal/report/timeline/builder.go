@@ -8,9 +8,9 @@ import (
 	"time"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/expandtool"
-	"github.com/ibid/ibid/internal/ledger"
-	"github.com/ibid/ibid/internal/stored"
+	"github.com/ibid/ibid/internal/pipeline/ledger"
+	"github.com/ibid/ibid/internal/pipeline/stored"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 // wholeMarkerTokens is allowed for a note that a result is the same as an earlier one.
@@ -123,7 +123,7 @@ func (b *builder) add(item *stored.Item) {
 		entry.planned = b.plan(item)
 	case entry == nil:
 		entry = b.enter(item, int64(item.Tokens))
-		if IsResult(item) && strings.HasSuffix(item.Tool, expandtool.Name) {
+		if IsResult(item) && strings.HasSuffix(item.Tool, marker.Name) {
 			b.settleExpansions(entry)
 		}
 	case IsResult(item):

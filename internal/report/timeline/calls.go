@@ -2,7 +2,7 @@ package timeline
 
 import (
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/ledger"
+	"github.com/ibid/ibid/internal/pipeline/ledger"
 )
 
 // walker infers model calls from the order of a context's texts. Evidence can

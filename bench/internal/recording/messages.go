@@ -1,0 +1,127 @@
+package recording
+
+import (
+	"fmt"
+	"io"
+	"iter"
+	"path/filepath"
+	"slices"
+
+	"github.com/ibid/ibid/internal/replay/event"
+	"github.com/ibid/ibid/internal/replay/event/jsonl"
+)
+
+var roles = []string{"system", "developer", "user", "assistant", "tool", "function"}
+
+func isMessage(o object) bool {
+	return slices.Contains(roles, o.text("role")) && (o.has("content") || o.has("tool_calls"))
+}
+
+func isMessageList(o object) bool {
+	request := o.child("request")
+	return isMessage(o) || slices.ContainsFunc([]object{o, o.child("body"), request, request.child("body")}, func(o object) bool {
+		return isMessage(o.first("messages")) || isMessage(o.first("traj")) || isMessage(o.first("input"))
+	})
+}
+
+// messageList is a request to a model, or a finished conversation kept in that form.
+type messageList struct {
+	Messages []message    `json:"messages"`
+	Traj     []message    `json:"traj"`
+	Input    itemList     `json:"input"`
+	Request  *messageList `json:"request"`
+	Body     *messageList `json:"body"`
+}
+
+func (l *messageList) events() []event.Event { return eventsOf(l.messages()) }
+
+func (l *messageList) messages() []message {
+	if l == nil {
+		return nil
+	}
+	for _, list := range [][]message{l.Messages, l.Traj, l.Input} {
+		if len(list) > 0 {
+			return list
+		}
+	}
+	return append(l.Request.messages(), l.Body.messages()...)
+}
+
+// messageLists reads conversations that have no id. A list that begins with an
+// earlier one is the next request of that session.
+type messageLists struct {
+	name     string
+	names    sessionNames
+	sessions histories
+	// byLatest finds a session by the digest of its latest list.
+	byLatest map[uint64]string
+	// bare gathers messages that are records themselves, up to the end of their array.
+	bare []event.Event
+}
+
+func readMessageLists(r io.Reader, path string) iter.Seq2[event.Event, error] {
+	l := messageLists{name: filepath.Base(path), names: sessionNames{}, sessions: histories{}, byLatest: map[uint64]string{}}
+	return stream(r, l.parse, l.flush)
+}
+
+func (l *messageLists) parse(record jsonl.Record) (events []event.Event, err error) {
+	var o object
+	if err := unmarshal(record.Data, &o); err != nil {
+		return nil, err
+	}
+	bare := o.has("role") || o.has("call_id")
+	if record.First || !bare {
+		events = l.flush()
+	}
+	if bare {
+		var m message
+		if err := unmarshal(record.Data, &m); err != nil {
+			return events, err
+		}
+		l.bare = append(l.bare, m.events()...)
+		return events, unknownRole(m)
+	}
+	var list messageList
+	if err := unmarshal(record.Data, &list); err != nil {
+		return events, err
+	}
+	return append(events, l.add(list.events())...), unknownRole(list.messages()...)
+}
+
+// unknownRole keeps messages from being left out without a word.
+func unknownRole(messages ...message) error {
+	for _, m := range messages {
+		if m.Role != "" && !slices.Contains(roles, m.Role) {
+			return fmt.Errorf("messages with the unknown role %.40q", m.Role)
+		}
+	}
+	return nil
+}
+
+func (l *messageLists) flush() []event.Event {
+	list := l.bare
+	l.bare = nil
+	return l.add(list)
+}
+
+func (l *messageLists) add(list []event.Event) []event.Event {
+	var session string
+	var sum, longest uint64
+	for _, d := range digests(list) {
+		if sum = chain(sum, d); l.byLatest[sum] != "" {
+			session, longest = l.byLatest[sum], sum
+		}
+	}
+	if sum == 0 {
+		return nil
+	}
+	if session == "" {
+		session = l.names.next(l.name)
+	}
+	delete(l.byLatest, longest)
+	l.byLatest[sum] = session
+	return l.sessions.advance(session, list)
+}
+
+// chain extends the digest of a list by one more.
+func chain(sum, next uint64) uint64 { return sum*1099511628211 + next }

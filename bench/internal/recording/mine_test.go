@@ -1,0 +1,47 @@
+package recording_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/ibid/ibid/bench/internal/recording"
+)
+
+func TestMine(t *testing.T) {
+	for _, name := range []string{
+		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME", "OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR",
+	} {
+		t.Setenv(name, "")
+	}
+	home := filepath.Join(t.TempDir(), "a [user]")
+	var want []string
+	for _, name := range []string{
+		".claude/projects/p/s.jsonl", ".claude/projects/p/s/subagents/agent-a.jsonl",
+		".codex/archived_sessions/rollout-a.jsonl.zst", ".codex/sessions/2026/01/01/rollout-b.jsonl",
+		".hermes/profiles/work/state.db", ".hermes/state.db", ".openclaw-dev/agents/main/sessions/s.jsonl",
+		".openclaw/agents/main/agent/openclaw-agent.sqlite", ".pi/agent/sessions/p/s.jsonl",
+	} {
+		want = append(want, write(t, home, name))
+	}
+	for _, name := range []string{".claude/history.jsonl", ".codex/auth.json", ".hermes/state.db-wal", ".hermes/.env"} {
+		write(t, home, name)
+	}
+	if got := recording.Mine(home); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+
+	for variable, folder := range map[string]string{
+		"CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex", "HERMES_HOME": ".hermes", "OPENCLAW_STATE_DIR": ".openclaw", "PI_CODING_AGENT_DIR": ".pi/agent",
+	} {
+		if err := os.Rename(filepath.Join(home, folder), filepath.Join(home, variable)); err != nil {
+			t.Fatal(err)
+		}
+		t.Setenv(variable, "~/"+variable)
+	}
+	// With its folder named outright, OpenClaw has no other profile.
+	if got := recording.Mine(home); len(got) != len(want)-1 {
+		t.Errorf("after moving them, got %q", got)
+	}
+}

@@ -1,0 +1,174 @@
+package recording
+
+import (
+	"cmp"
+	"io"
+	"iter"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ibid/ibid/internal/replay/event"
+)
+
+func isPiEntry(o object) bool {
+	return o.text("type") == "session" && o.isString("id") && (o.has("cwd") || o.has("version")) ||
+		o.text("type") == "message" && o.has("timestamp") && o.child("message").isString("role")
+}
+
+// isOpenClawHeader tells OpenClaw, which logs as pi does, by its workspace.
+func isOpenClawHeader(o object) bool {
+	return isPiEntry(o) && strings.Contains(o.text("cwd"), ".openclaw")
+}
+
+// piEntry is an entry of a session of pi or OpenClaw.
+type piEntry struct {
+	Type string `json:"type"`
+	ID   string `json:"id"`
+	// Parent is null at a root of the tree, and absent in old, linear files.
+	Parent     jsontext.Value   `json:"parentId"`
+	Target     jsontext.Value   `json:"targetId"`
+	AppendMode string           `json:"appendMode"`
+	Timestamp  jsontext.Value   `json:"timestamp"`
+	Summary    string           `json:"summary"`
+	Content    anthropicContent `json:"content"`
+	Message    piMessage        `json:"message"`
+	// A header names the file that the session was forked from in one of these.
+	ParentSession string `json:"parentSession"`
+	BranchedFrom  string `json:"branchedFrom"`
+}
+
+// piMessage leaves out details, a second copy that no model saw.
+type piMessage struct {
+	Role       string           `json:"role"`
+	Content    anthropicContent `json:"content"`
+	CallID     string           `json:"toolCallId"`
+	Tool       string           `json:"toolName"`
+	IsError    bool             `json:"isError"`
+	Excluded   bool             `json:"excludeFromContext"`
+	Output     string           `json:"output"`
+	Model      string           `json:"model"`
+	StopReason string           `json:"stopReason"`
+	Usage      struct {
+		Input      count `json:"input"`
+		CacheRead  count `json:"cacheRead"`
+		CacheWrite count `json:"cacheWrite"`
+		Output     count `json:"output"`
+	} `json:"usage"`
+}
+
+func (e piEntry) events() []event.Event {
+	switch e.Type {
+	case "compaction", "reset":
+		return append(loss(), said(event.User, e.Summary)...)
+	case "branch_summary":
+		return said(event.User, e.Summary)
+	case "custom_message":
+		return e.Content.events(event.User)
+	case "message":
+		return e.Message.events()
+	}
+	return nil
+}
+
+func (m piMessage) events() []event.Event {
+	// OpenClaw logs a reply once more when it has been delivered to a chat.
+	if m.Excluded || m.Model == "delivery-mirror" {
+		return nil
+	}
+	switch m.Role {
+	case "user":
+		return m.Content.events(event.User)
+	case "bashExecution":
+		return said(event.User, m.Output)
+	case "toolResult":
+		return []event.Event{{Kind: event.Result, CallID: m.CallID, Tool: m.Tool, Text: m.Content.text(), IsError: m.IsError}}
+	case "assistant":
+		events := usageEvents(m.Model, m.Usage.Input, m.Usage.CacheRead, m.Usage.CacheWrite, m.Usage.Output)
+		if m.StopReason == "error" || m.StopReason == "aborted" {
+			// A reply that broke off is paid for, but is not sent back to the model.
+			return events
+		}
+		return append(events, m.Content.events(event.Assistant)...)
+	}
+	return nil
+}
+
+// piLog follows the sessions of one file or store through their trees.
+type piLog struct {
+	session string
+	// shown maps an entry to the last one on its branch that a model was shown.
+	shown  map[string]string
+	latest string
+	begun  bool
+	// seen holds every session's entries, since a fork or rewind copies them.
+	seen map[uint64]bool
+}
+
+func newPiLog() *piLog { return &piLog{shown: map[string]string{}, seen: map[uint64]bool{}} }
+
+func (l *piLog) begin(session string) {
+	if session != l.session {
+		*l = piLog{session: session, shown: map[string]string{}, seen: l.seen}
+	}
+}
+
+func (l *piLog) add(e piEntry) []event.Event {
+	events := e.events()
+	link := e.Parent
+	if e.Type == "leaf" {
+		link = e.Target
+	}
+	// Where the chain breaks off, as in a trimmed log, it is taken to go on.
+	before, known := l.shown[textOf(link)]
+	if !known && link.Kind() != 'n' {
+		before = l.latest
+	}
+	if len(events) == 0 || e.AppendMode == "side" {
+		if e.ID != "" {
+			l.shown[e.ID] = before
+		}
+		return nil
+	}
+	key := digest(e.ID, string(e.Timestamp))
+	for _, d := range digests(events) {
+		key = chain(key, d)
+	}
+	if l.begun && before != l.latest && events[0].Kind != event.Compaction {
+		events = append(loss(), events...)
+	}
+	if e.ID != "" {
+		l.shown[e.ID] = e.ID
+	}
+	if l.seen[key] {
+		return nil
+	}
+	l.seen[key] = e.ID != "" || e.Timestamp != nil
+	l.latest, l.begun = e.ID, true
+	return inSession(l.session, events)
+}
+
+func readPi(r io.Reader, path string) iter.Seq2[event.Event, error] {
+	log, forked := newPiLog(), ""
+	return stream(r, parsing(func(e piEntry) []event.Event {
+		if e.Type == "session" {
+			log.begin(e.ID)
+			if forked = ""; hasParentFile(path, cmp.Or(e.ParentSession, e.BranchedFrom)) {
+				forked = textOf(e.Timestamp)
+			}
+			return nil
+		}
+		if logged := textOf(e.Timestamp); logged != "" && logged < forked {
+			return nil
+		}
+		return log.add(e)
+	}), nil)
+}
+
+// hasParentFile says whether the history that a fork begins with is also in a
+// file beside it. If not, the fork holds the only copy.
+func hasParentFile(path, parent string) bool {
+	file := filepath.Join(filepath.Dir(path), parent[strings.LastIndexAny(parent, `/\`)+1:])
+	return parent != "" && file != filepath.Clean(path) && (isRegular(file) || isRegular(file+".gz"))
+}

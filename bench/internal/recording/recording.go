@@ -1,0 +1,136 @@
+// Package recording finds recorded agent sessions and reads them as events,
+// whichever host wrote them.
+package recording
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"os"
+	"path/filepath"
+
+	"github.com/ibid/ibid/internal/replay/event"
+)
+
+// File is an open recording.
+type File struct {
+	// Format names the kind of recording, such as "events" or "claude-code".
+	Format string
+
+	file    *os.File
+	content io.ReaderAt
+	store   *database
+	read    func() iter.Seq2[event.Event, error]
+}
+
+// Open tells the format of the file at path from its content. If that is no
+// known recording, the error wraps ErrUnknownFormat. Errors begin with path.
+func Open(path string) (*File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, plain(err)
+	}
+	f := &File{file: file, content: file}
+	if !isRegular(path) {
+		// A pipe cannot be read a second time once its format is known.
+		data, err := io.ReadAll(file)
+		if err != nil {
+			file.Close()
+			return nil, plain(err)
+		}
+		f.content = bytes.NewReader(data)
+	}
+	choose := f.chooseText
+	if isSQLite(f.fromStart()) {
+		choose = f.chooseStore
+	}
+	if err := choose(path); err != nil {
+		f.Close()
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return f, nil
+}
+
+func (f *File) chooseText(path string) error {
+	format, err := detect(f.fromStart())
+	if err == nil && format.refuse != nil {
+		err = format.refuse(path)
+	}
+	read := func() iter.Seq2[event.Event, error] { return format.read(f.fromStart(), path) }
+	if f.Format, f.read = format.name, read; format.mixed {
+		f.read = func() iter.Seq2[event.Event, error] { return together(read) }
+	}
+	return err
+}
+
+func (f *File) chooseStore(path string) (err error) {
+	if f.store, err = openDatabase(path, f.fromStart); err != nil {
+		return err
+	}
+	format, err := f.store.format()
+	f.Format, f.read = format.name, func() iter.Seq2[event.Event, error] { return format.read(f.store.DB) }
+	return err
+}
+
+// Events yields the recording from its start. Every event has a Session: the
+// file's name if the recording has none. A result has the Tool and Args of its
+// call, if that was recorded.
+//
+// A session's events come together, so one is over when the next begins.
+//
+// An error says what was skipped. Reading goes on wherever it can.
+//
+// Two files can name the same session, as when one is an earlier copy of the
+// other. Replay them apart, or the copy will pass for repetition.
+func (f *File) Events() iter.Seq2[event.Event, error] {
+	type callKey struct{ context, id string }
+	return func(yield func(event.Event, error) bool) {
+		calls := map[callKey]event.Event{}
+		name, session := filepath.Base(f.file.Name()), ""
+		for e, err := range f.read() {
+			if err == nil {
+				e.Session, e.Context = cmp.Or(e.Session, name), cmp.Or(e.Context, event.MainContext)
+				if e.Session != session {
+					session = e.Session
+					clear(calls)
+				}
+			}
+			switch key := (callKey{e.Context, e.CallID}); e.Kind {
+			case event.Call:
+				calls[key] = e
+			case event.Result:
+				e = answering(e, calls[key])
+				if e.CallID == "" {
+					// Without ids, a call can only be told to fit the next result.
+					delete(calls, key)
+				}
+			}
+			if !yield(e, err) {
+				return
+			}
+		}
+	}
+}
+
+// Close releases the file.
+func (f *File) Close() error {
+	if f.store != nil {
+		return errors.Join(f.store.Close(), f.file.Close())
+	}
+	return f.file.Close()
+}
+
+func (f *File) fromStart() io.Reader { return io.NewSectionReader(f.content, 0, math.MaxInt64) }
+
+// answering fills in what result does not say about its call.
+func answering(result, call event.Event) event.Event {
+	result.Tool = cmp.Or(result.Tool, call.Tool)
+	if result.Args == nil && result.Tool == call.Tool {
+		result.Args = call.Args
+	}
+	return result
+}

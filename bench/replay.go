@@ -1,0 +1,156 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/pipeline/rpc"
+	"github.com/ibid/ibid/internal/pipeline/stage/redact"
+	"github.com/ibid/ibid/internal/replay"
+	"github.com/ibid/ibid/internal/replay/event"
+	"github.com/ibid/ibid/internal/report"
+	"github.com/ibid/ibid/internal/report/page"
+	"github.com/ibid/ibid/internal/report/timeline"
+	"github.com/ibid/ibid/store"
+	"github.com/ibid/ibid/store/memstore"
+)
+
+// noDeadline keeps a busy machine from changing the figures.
+const noDeadline = 24 * time.Hour
+
+// key stands for any session's id, since each has a store to itself.
+var key = store.Session{Tenant: store.DefaultTenant, ID: "replay"}
+
+// played is one session after a replay under one profile.
+type played struct {
+	profile config.Profile
+	// filters means that the profile, or one that a rule names, does more than fold.
+	filters bool
+	// redactor is nil unless redaction is on.
+	redactor *redact.Redactor
+	events   []event.Event
+	// replies has those of the results among events, in order.
+	replies    []client.Reply
+	store      store.Store
+	source     *timeline.Source
+	references []store.Reference
+}
+
+func (r *run) replaySession(ctx context.Context, origin report.Origin, events []event.Event) (*Report, error) {
+	part := r.newReport()
+	for i, profile := range r.profiles {
+		p, err := r.play(ctx, profile, events)
+		if err != nil {
+			return nil, err
+		}
+		summary, shown := report.OfSession(p.source, origin, r.settings)
+		part.Comparison[firstProfile+i].Add(origin.Format, report.TotalsOf(shown, r.settings.Prices))
+		originals := p.audit(origin.File, part)
+		if profile != r.Config.Profile {
+			continue
+		}
+		part.Merge(summary)
+		for at, method := range []timeline.Method{nothing: timeline.Nothing, wholeResults: timeline.WholeResults} {
+			part.Comparison[at].Add(origin.Format, report.TotalsOf(p.source.Build(method, 0), r.settings.Prices))
+		}
+		p.noteFailures(origin.File, part)
+		if r.Page {
+			err := part.page.Add(ctx, page.Session{
+				Summary: summary.BySession[0], Timeline: shown, Store: p.store, Key: key, References: p.references,
+				ContextLimit: int64(r.settings.Budget.ContextTokens), Originals: originals,
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return part, nil
+}
+
+func (r *run) play(ctx context.Context, profile config.Profile, events []event.Event) (*played, error) {
+	p := &played{profile: profile, events: events, store: memstore.New(), redactor: r.inert.Redactor(false)}
+	p.filters = profile != config.Exact && profile != config.Observe ||
+		slices.ContainsFunc(r.inert.Rules, func(rule config.Rule) bool { return rule.Profile != "" })
+	inert := func() *config.Config { return r.inert }
+	c, err := client.New(client.Options{
+		Conn: rpc.New(p.store, rpc.Options{Config: inert}).Conn(), Profile: string(profile), Timeout: noDeadline, ManualConfirm: true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	player := replay.New(c, key.ID)
+	for _, e := range events {
+		e.Session = key.ID
+		if err := player.Play(ctx, e, func(reply client.Reply) error { p.replies = append(p.replies, reply); return ctx.Err() }); err != nil {
+			return nil, err
+		}
+	}
+	// This confirms the last replies. If it fails, the report counts them as unconfirmed.
+	_ = c.Close()
+	archive, err := p.store.Read(ctx, key)
+	if err != nil && !errors.Is(err, store.ErrMissing) {
+		return nil, err
+	}
+	if p.source, err = timeline.Parse(events[0].Session, archive); err != nil {
+		return nil, err
+	}
+	usage := p.usage()
+	for i, log := range p.source.Logs {
+		p.source.Logs[i].Usage = usage[log.Context]
+	}
+	p.references = archive.References
+	return p, nil
+}
+
+// steps yields each event, and for a result its reply.
+func (p *played) steps(yield func(event.Event, client.Reply) bool) {
+	replies := p.replies
+	for _, e := range p.events {
+		var reply client.Reply
+		if e.Kind == event.Result {
+			reply, replies = replies[0], replies[1:]
+		}
+		if !yield(e, reply) {
+			return
+		}
+	}
+}
+
+// usage places each recorded model call among its context's replies.
+func (p *played) usage() map[string][]timeline.Usage {
+	usage, next := map[string][]timeline.Usage{}, map[string]timeline.Usage{}
+	for e, reply := range p.steps {
+		call := next[e.Context]
+		switch e.Kind {
+		case event.Usage:
+			if call.Tokens = e.Usage; call.Prompt() > 0 {
+				usage[e.Context] = append(usage[e.Context], call)
+			}
+			call.OnlyResults = call.Prompt() > 0
+		case event.Result:
+			if reply.Err == nil {
+				call.End++
+			}
+		case event.Compaction:
+			call.First, call.OnlyResults = call.End, false
+		case event.User:
+			call.OnlyResults = false
+		}
+		next[e.Context] = call
+	}
+	return usage
+}
+
+func (p *played) noteFailures(path string, part *Report) {
+	for e, reply := range p.steps {
+		if reply.Err != nil {
+			part.skip(path, fmt.Sprintf("result %q: %v", e.CallID, reply.Err))
+			part.Broken = true
+		}
+	}
+}

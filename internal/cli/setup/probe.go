@@ -1,0 +1,58 @@
+package setup
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/local/probe"
+)
+
+// ProbeSession begins the name of each session that only tests a round trip.
+const ProbeSession = probe.Prefix
+
+// Probe is a made-up tool result. Send it twice, expand the marker in the second
+// reply, and Check the outcome.
+type Probe struct{ Session, Text string }
+
+// NewProbe returns a probe in a session of its own.
+func NewProbe() Probe {
+	lines := make([]string, 40)
+	for i := range lines {
+		lines[i] = fmt.Sprintf("probe line %d, which tests that a repeat is folded and comes back", i+1)
+	}
+	session := ProbeSession + rand.Text()
+	probed.Lock()
+	defer probed.Unlock()
+	probed.sessions = append(probed.sessions, session)
+	return Probe{Session: session, Text: strings.Join(lines, "\n")}
+}
+
+// probed spares each host the cleaning up after its probes.
+var probed struct {
+	sync.Mutex
+	sessions []string
+}
+
+// TakeProbed returns the sessions of the probes that were made since it was last called.
+func TakeProbed() []string {
+	probed.Lock()
+	defer probed.Unlock()
+	sessions := probed.sessions
+	probed.sessions = nil
+	return sessions
+}
+
+// Check says what went wrong, given the second reply and its marker's expansion.
+func (p Probe) Check(reply, expansion string) error {
+	if len(dedup.MarkerIDs(reply)) == 0 {
+		return errors.New("a repeat was not folded")
+	}
+	if !strings.Contains(expansion, p.Text) {
+		return fmt.Errorf("a marker did not expand to its text: %.100q", expansion)
+	}
+	return nil
+}

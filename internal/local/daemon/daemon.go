@@ -1,0 +1,83 @@
+// Package daemon runs the one service process that owns a home's store.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/local/version"
+	"github.com/ibid/ibid/server"
+	"github.com/ibid/ibid/store"
+	"github.com/ibid/ibid/tokens"
+)
+
+const watchInterval = time.Second
+
+// Run serves on the home's sockets until ctx ends, it is stopped or it is idle.
+func Run(ctx context.Context, dir home.Dir, idleExit time.Duration) (err error) {
+	if err := dir.Create(); err != nil {
+		return err
+	}
+	// Plugins must learn that redaction is on even if all that follows fails.
+	current := config.Watch(dir.Config(), dir).Current()
+	socket, err := dir.Socket()
+	if err != nil {
+		return err
+	}
+	lock, err := acquire(ctx, dir, socket)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	// The first call will need the vocabulary, and reports any failure to load it.
+	go func() { _, _ = tokens.Load(string(current.Encoding)) }()
+	kept, err := openOrReplace(dir)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		damaged := isDamaged(kept)
+		if err = errors.Join(err, kept.Close()); damaged {
+			err = errors.Join(err, setAside(dir, store.ErrCorrupt))
+		}
+	}()
+
+	listeners, err := openListeners(dir, socket, current)
+	if err != nil {
+		return err
+	}
+	details := []any{"socket", socket, "pid", os.Getpid(), "version", version.String()}
+	if listeners.TCP != nil {
+		details = append(details, "address", listeners.TCP.Addr().String())
+	}
+	slog.Info("serving", details...)
+	defer slog.Info("stopped")
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go watch(ctx, stop, kept, idleExit > 0)
+	options := server.Options{IdleExit: idleExit, ConfigFile: dir.Config(), Home: string(dir)}
+	return server.New(kept, options).Serve(ctx, listeners)
+}
+
+// watch stops a service whose store is damaged. One that was started on demand also
+// stops when its program is replaced, so that the next call starts the new one.
+func watch(ctx context.Context, stop func(), kept store.Store, onDemand bool) {
+	program, _ := os.Executable()
+	original, err := os.Stat(program)
+	replaced := func() bool {
+		now, statErr := os.Stat(program)
+		return onDemand && err == nil && (statErr != nil || !os.SameFile(original, now))
+	}
+	for ctx.Err() == nil {
+		if time.Sleep(watchInterval); isDamaged(kept) || replaced() {
+			slog.Info("stopping", "damaged_store", isDamaged(kept), "program_replaced", replaced())
+			stop()
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/store"
+	"github.com/ibid/ibid/store/boltstore"
+	"github.com/ibid/ibid/store/memstore"
+	"github.com/ibid/ibid/store/valkeystore"
+)
+
+const (
+	storeVariable = "IBID_STORE"
+	connectTime   = 30 * time.Second
+)
+
+func storeURL() string { return strings.TrimSpace(os.Getenv(storeVariable)) }
+
+func isShared() bool {
+	return strings.HasPrefix(storeURL(), "redis://") || strings.HasPrefix(storeURL(), "rediss://")
+}
+
+// OpenStore opens the store that $IBID_STORE names, or else the home's bbolt file.
+func OpenStore(dir home.Dir) (store.Store, error) {
+	if isShared() {
+		ctx, cancel := context.WithTimeout(context.Background(), connectTime)
+		defer cancel()
+		shared, err := valkeystore.Open(ctx, storeURL())
+		if err != nil {
+			return nil, err
+		}
+		return shared, nil
+	}
+	path, err := boltPath(dir)
+	if err != nil {
+		return nil, err
+	}
+	if path == "" {
+		return memstore.New(), nil
+	}
+	kept, err := boltstore.OpenWith(path, boltstore.Options{MaxBytes: int64(config.Load(dir.Config()).Store.MaxMegabytes) << 20})
+	if err != nil {
+		return nil, err
+	}
+	return kept, nil
+}
+
+// boltPath is empty for a store that is not a file.
+func boltPath(dir home.Dir) (string, error) {
+	scheme, path, _ := strings.Cut(storeURL(), "://")
+	switch {
+	case storeURL() == "":
+		return dir.Store(), nil
+	case scheme == "memory", isShared():
+		return "", nil
+	case scheme == "bolt" && filepath.IsAbs(path):
+		return path, nil
+	}
+	// The rest of a URL may hold a password.
+	scheme, _, _ = strings.Cut(scheme, ":")
+	return "", fmt.Errorf("%s starts with %q: use bolt:///ABSOLUTE/PATH, redis://HOST:PORT, rediss://HOST:PORT or memory://", storeVariable, scheme)
+}
+
+// WithStore lends the store to a command that works on it directly. If it is a file,
+// it ends any service that has it, and lets none start meanwhile.
+func WithStore(ctx context.Context, dir home.Dir, use func(store.Store) error) error {
+	path, err := boltPath(dir)
+	switch {
+	case err != nil:
+		return err
+	case path != "":
+		lock, _, err := Halt(ctx, dir)
+		if err != nil {
+			return err
+		}
+		defer lock.Close()
+	case !isShared():
+		return fmt.Errorf("%s names a store in memory, which only its own service can reach", storeVariable)
+	}
+	kept, err := OpenStore(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(kept), kept.Close())
+}
+
+// StatsAtRest sizes the store while no service has it. It creates no file.
+func StatsAtRest(ctx context.Context, dir home.Dir) (store.Stats, error) {
+	if isShared() {
+		shared, err := OpenStore(dir)
+		if err != nil {
+			return store.Stats{}, err
+		}
+		defer shared.Close()
+		return shared.Stats(ctx, store.DefaultTenant)
+	}
+	path, err := boltPath(dir)
+	if err != nil {
+		return store.Stats{}, err
+	}
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return store.Stats{}, nil
+	}
+	socket, err := dir.Socket()
+	if err != nil {
+		return store.Stats{}, err
+	}
+	lock, err := acquire(ctx, dir, socket)
+	if err != nil {
+		return store.Stats{}, err
+	}
+	defer lock.Close()
+	kept, err := boltstore.Open(path)
+	if err != nil {
+		return store.Stats{}, err
+	}
+	defer kept.Close()
+	return kept.Stats(ctx, store.DefaultTenant)
+}

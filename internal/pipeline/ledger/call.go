@@ -1,0 +1,24 @@
+package ledger
+
+import "github.com/ibid/ibid/internal/pipeline/stored"
+
+// Call is what the latest item with a call id said of that call.
+type Call struct {
+	Tool, Label string
+	Secret      bool
+	Prefixes    *stored.Prefixes
+}
+
+func (l *Ledger) noteCall(item *Item) {
+	if item.CallId == "" || item.Tool == "" {
+		return
+	}
+	if l.calls == nil {
+		l.calls = map[string]Call{}
+	}
+	// An id may be used again, and which call is then meant cannot be told.
+	l.calls[item.CallId] = Call{item.Tool, item.Label, item.Secret || l.calls[item.CallId].Secret, item.Prefixes}
+}
+
+// Call describes a result that is shown without its arguments.
+func (l *Ledger) Call(id string) Call { return l.calls[id] }

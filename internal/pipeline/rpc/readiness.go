@@ -1,0 +1,61 @@
+package rpc
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/store"
+)
+
+const (
+	pingEvery = time.Second
+	// pingTimeout leaves a cluster's store the time to pass over one silent replica.
+	pingTimeout = 3 * time.Second
+)
+
+// followStore keeps readiness in step with the store.
+func (f *front) followStore(ctx context.Context) {
+	for ready := true; ctx.Err() == nil; {
+		if err := f.ping(ctx); (err == nil) != ready && ctx.Err() == nil {
+			ready = !ready
+			slog.Warn("readiness changed", "ready", ready, "error", err)
+			f.setReady(ready)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pingEvery):
+		}
+	}
+}
+
+func (f *front) ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	if remote, ok := f.service.store.(store.Pinger); ok {
+		return remote.Ping(ctx)
+	}
+	_, err := f.service.store.Stats(ctx, store.DefaultTenant)
+	return err
+}
+
+func (f *front) setReady(ready bool) {
+	state := healthpb.HealthCheckResponse_NOT_SERVING
+	if ready {
+		state = healthpb.HealthCheckResponse_SERVING
+	}
+	f.health.SetServingStatus("", state)
+	f.health.SetServingStatus(ibidv1.IbidService_ServiceDesc.ServiceName, state)
+}
+
+func (f *front) serveReady(w http.ResponseWriter, r *http.Request) {
+	if answer, _ := f.health.Check(r.Context(), &healthpb.HealthCheckRequest{}); answer.GetStatus() != healthpb.HealthCheckResponse_SERVING {
+		http.Error(w, "not ready", http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = w.Write([]byte("ready\n")) // the caller may have gone
+}
