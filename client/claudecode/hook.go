@@ -60,21 +60,37 @@ type hook struct {
 	reader *client.Context
 }
 
-// Hook answers one classic hook's payload. The reply is always fit to print: with
-// an error, it changes nothing.
+// Hook answers one classic hook's payload. The reply is always fit to print. With an
+// error it changes nothing, unless redaction is on: then it lets nothing pass unchecked.
 func Hook(ctx context.Context, in io.Reader, options client.Options) (reply []byte, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
+	options.Host = cmp.Or(options.Host, name)
+	options.Timeout = cmp.Or(options.Timeout, client.DefaultTimeout)
+	// Only a later hook shows what the model got.
+	options.ManualConfirm = true
+	var data []byte
+	reply, err = encoded(func() (answer object, err error) {
+		if data, err = readPayload(in); err != nil {
+			return nil, fmt.Errorf("read the hook's payload: %w", err)
 		}
-		if err != nil || reply == nil {
-			reply = []byte("{}")
-		}
-	}()
-	h := &hook{}
-	if in, err = textfile.NewReader(in); err == nil {
-		err = json.UnmarshalRead(in, &h.payload, lenient)
+		return answerPayload(ctx, data, options)
+	})
+	if err != nil {
+		reply = answerFailure(ctx, data, options, err)
 	}
+	return reply, err
+}
+
+func readPayload(in io.Reader) ([]byte, error) {
+	text, err := textfile.NewReader(in)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(text)
+}
+
+func answerPayload(ctx context.Context, data []byte, options client.Options) (object, error) {
+	h := &hook{}
+	err := json.Unmarshal(data, &h.payload, lenient)
 	if err != nil {
 		return nil, fmt.Errorf("read the hook's payload: %w", err)
 	}
@@ -90,7 +106,7 @@ func Hook(ctx context.Context, in io.Reader, options client.Options) (reply []by
 		return nil, nil
 	}
 	// The client is not closed, since that could wait out a second deadline.
-	options.WindowTokens = h.Window.Size
+	options.WindowTokens = cmp.Or(h.Window.Size, options.WindowTokens)
 	c, err := client.New(options)
 	if err != nil {
 		return nil, err
@@ -98,7 +114,7 @@ func Hook(ctx context.Context, in io.Reader, options client.Options) (reply []by
 	h.reader = c.Context(h.Session, h.Agent)
 	ctx, done := withDeadline(ctx, h.home, options.Timeout)
 	defer done()
-	return json.Marshal(h.answer(ctx), lenient, json.Deterministic(true))
+	return h.answer(ctx), nil
 }
 
 // withDeadline gives no time at all just after a timeout, so that a hung service
@@ -157,6 +173,10 @@ func (h *hook) checkPrompt(ctx context.Context) object {
 		// Without it, a rewind before this prompt could not be found later.
 		h.lose(ctx)
 	}
+	return h.judgePrompt(ctx)
+}
+
+func (h *hook) judgePrompt(ctx context.Context) object {
 	if reply := h.reader.TransformPrompt(ctx, client.Prompt{Text: h.Prompt}); reply.BlockReason != "" {
 		return object{"decision": "block", "reason": reply.BlockReason}
 	}

@@ -32,9 +32,15 @@ func Options(installedHome string) client.Options {
 		options.Timeout = time.Duration(ms) * time.Millisecond
 	}
 	if err := options.Remote.Check(); err != nil {
-		dir, _ := home.Find(options.Home) // without one, no miss is counted
-		options.Conn, options.Home = unusable{err}, string(dir)
+		return failingWith(options, err)
 	}
+	return options
+}
+
+// failingWith returns the options of a client whose every call fails with cause.
+func failingWith(options client.Options, cause error) client.Options {
+	dir, _ := home.Find(options.Home) // without one, no miss is counted
+	options.Conn, options.Home = unusable{cause}, string(dir)
 	return options
 }
 
