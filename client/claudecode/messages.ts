@@ -1,6 +1,6 @@
 // Translates between the host's messages and the client's items.
 
-import type { Item } from "../js/history.ts";
+import { charsOf, type Item } from "../js/history.ts";
 import { type Orphan, type Reply, restore } from "../js/reader.ts";
 import type { Block, Message, Row } from "./engine.ts";
 
@@ -20,9 +20,9 @@ export function callsIn(messages: Message[]): Map<string | undefined, Block> {
   return new Map(blocks.filter((block) => block.type === "tool_use").map((call) => [call.id, call]));
 }
 
-/** Leaves out a text that would not fit in one of the host's requests, which hold 4 MiB. */
+/** Leaves out an item that, with its arguments, would not fit in one of the host's requests, which hold 4 MiB. */
 export function itemsOf(messages: Message[]): Item[] {
-  return everyItemOf(messages).filter(({ text }) => text.length <= maxItemChars);
+  return everyItemOf(messages).filter((item) => charsOf(item) <= maxItemChars);
 }
 
 function everyItemOf(messages: Message[]): Item[] {

@@ -14,6 +14,10 @@ export interface Item {
 
 /** How much unknown text goes in one request. One host caps a body at 4 MiB. */
 const maxCharsPerRequest = 400_000;
+/** After a timeout, a text over this size is not sent, and a request holds about this much. */
+const largeChars = 64_000;
+/** About a million tokens. A longer text is never sent. */
+const maxItemChars = 4_000_000;
 
 /** A live list ready to send. */
 export interface Listing {
@@ -30,6 +34,11 @@ export class History {
   #digests = new Map<string, Bytes>();
   /** Undefined until the service has answered: after a resume it may know every text. */
   #known: Set<string> | undefined;
+  /** The digests of large texts that may have caused a timeout. Sent again, they would cause the next. */
+  readonly #suspects = new Set<Bytes>();
+  /** Items whose text the service lacks and will not get. They are not listed, which only costs a source. */
+  readonly #leftOut = new Set<string>();
+  #room = maxCharsPerRequest;
 
   constructor(platform: Platform) {
     this.#platform = platform;
@@ -38,14 +47,19 @@ export class History {
   async list(items: Item[]): Promise<Listing> {
     const digests = new Map<string, Bytes>();
     const listed: WireItem[] = [];
-    let room = maxCharsPerRequest;
+    const tooLarge = new Set<string>();
+    let room = this.#room;
     let complete = true;
     for (const item of items) {
-      const digest = this.#digests.get(item.text) ?? (await this.#platform.digest(item.text));
+      const digest = await this.#digestOf(item.text);
       digests.set(item.text, digest);
       const wire: WireItem = { kind: `ITEM_KIND_${item.kind.toUpperCase()}`, digest, callId: item.callId };
+      if (this.#leftOut.has(identity(wire))) continue;
       if (!this.#known?.has(identity(wire))) {
-        if (this.#known && room > 0) {
+        if (this.#suspects.has(digest) || charsOf(item) > maxItemChars) {
+          // The service may know it by its digest.
+          tooLarge.add(identity(wire));
+        } else if (this.#known && room > 0) {
           const args = encodeArguments(this.#platform, item.args);
           room -= item.text.length + (args?.length ?? 0);
           Object.assign(wire, { text: this.#platform.encode(item.text), tool: item.tool, arguments: args });
@@ -60,10 +74,31 @@ export class History {
       // The service wants a text for each copy, so a wanted twin makes the text unknown.
       const identities = listed.map(identity);
       this.#known = new Set(identities);
-      for (const at of wanted) this.#known.delete(identities[at] ?? "");
+      for (const unknown of wanted.map((at) => identities[at] ?? "")) {
+        this.#known.delete(unknown);
+        if (tooLarge.has(unknown)) this.#leftOut.add(unknown);
+      }
+      if (wanted.length === 0) this.#room = maxCharsPerRequest;
     };
     return { items: listed, complete, acknowledge };
   }
+
+  /** Notes that a request about these items ran out of time, so that the next one is smaller. */
+  async timedOut(items: Item[]): Promise<void> {
+    this.#room = largeChars;
+    for (const item of items) {
+      if (charsOf(item) > largeChars) this.#suspects.add(await this.#digestOf(item.text));
+    }
+  }
+
+  async #digestOf(text: string): Promise<Bytes> {
+    return this.#digests.get(text) ?? (await this.#platform.digest(text));
+  }
+}
+
+/** How much must be sent for the service to know an item. */
+export function charsOf({ text, args }: Item): number {
+  return text.length + (JSON.stringify(args)?.length ?? 0);
 }
 
 export function identity(item: WireItem): string {

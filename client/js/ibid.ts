@@ -58,6 +58,11 @@ export class Ibid {
     return reader;
   }
 
+  /** Whether redaction is on. A plugin that fails must then let nothing pass unchecked. It never rejects. */
+  async failsClosed(): Promise<boolean> {
+    return this.#settings.redact === true || (await this.#service.failsClosed());
+  }
+
   /** Runs the expand tool on the model's arguments. It never rejects: an error is text for the model. */
   expand(args: unknown): Promise<{ text: string; isError: boolean }> {
     const { id, from_line, to_line, pattern } = (args ?? {}) as Record<string, unknown>;

@@ -1,5 +1,6 @@
 import type { ReportResponse, Settings, SizeCap, WireItem, WireReference } from "./api.ts";
 import { encodeArguments, History, type Item, identity } from "./history.ts";
+import { ServiceError } from "./platform.ts";
 import type { Caller, Service } from "./service.ts";
 
 /** About a million tokens: more than the markers in any context stand for. */
@@ -7,7 +8,9 @@ const maxIssuedChars = 4_000_000;
 
 const holdsPlaceholder =
   "Not run: the arguments hold ibid's placeholder for a redacted secret. Writing it would destroy the secret. Leave that part out.";
-const withheld = "ibid withheld this, because redaction is on and its service did not answer. Ask the user to run: ibid doctor";
+/** What stands for a result or a prompt that could not be redacted. */
+export const withheld =
+  "ibid withheld this, because redaction is on and its service did not answer. Ask the user to run: ibid doctor";
 
 export interface ToolCall {
   tool: string;
@@ -25,6 +28,8 @@ export interface ToolResult extends ToolCall {
   sizeCap?: SizeCap;
   /** The host will ignore the reply, or another plugin's may win. */
   cannotReplace?: boolean;
+  /** The host reads the stored result back, so it may be redacted but not folded. */
+  readBack?: boolean;
 }
 
 /** An empty reply leaves the result as it was. */
@@ -43,6 +48,12 @@ export interface CallVerdict {
   tool?: string;
 }
 
+/** An empty verdict sends the prompt as it is. */
+export interface PromptVerdict {
+  blockReason?: string;
+  text?: string;
+}
+
 /** A marker whose source has gone. Its text belongs in its place. */
 export interface Orphan {
   marker: string;
@@ -50,6 +61,12 @@ export interface Orphan {
   /** These are absent if the service did not answer. */
   id?: string;
   untrusted?: boolean;
+}
+
+/** A context's orphans. If the service did not answer, they are a guess from the markers that this process knows. */
+export interface Holding {
+  orphans: Orphan[];
+  answered: boolean;
 }
 
 /** Gives what the context holds right now, oldest first. It must hold nothing that the model lacks. */
@@ -79,14 +96,15 @@ export class Reader {
   /** Replaces what the model already has. */
   transform(result: ToolResult, live: LiveItems): Promise<Reply> {
     const { platform } = this.#service;
+    let items: Item[] = [];
     const work = async (call: Caller): Promise<Reply> => {
-      const items = await live();
+      items = await live();
       let listing = await this.#history.list(items);
       if (!listing.complete) {
         await this.#report(call, items);
         listing = await this.#history.list(items);
       }
-      const { blocks, args, ...rest } = result;
+      const { blocks, args, readBack, ...rest } = result;
       const response = await call("TransformToolResult", {
         ...this.#scope(),
         ...rest,
@@ -95,36 +113,44 @@ export class Reader {
         evidence: this.#evidence(listing.items),
       });
       listing.acknowledge(response.wanted);
-      this.#issued.push(...(response.references ?? []).map((reference) => this.#decode(reference)));
+      const references = (response.references ?? []).map((reference) => this.#decode(reference));
+      this.#issued.push(...references);
+      const texts = response.content?.map((block) => platform.decode(block.text ?? ""));
       return {
-        blocks: response.content?.map((block) => platform.decode(block.text ?? "")),
+        blocks: readBack ? texts?.map((text) => restore(text, references)) : texts,
         isError: response.isError,
         dropCopies: response.redacted && !response.keepOriginal,
       };
     };
-    return this.#inTurn(work, async () =>
-      (await this.#failsClosed())
-        ? { blocks: result.blocks.map((_, at) => (at ? "(withheld)" : withheld)), dropCopies: true }
-        : {},
-    );
+    return this.#inTurn(work, async (error) => {
+      // The result goes to the model as it is, and is then in the next list.
+      if (isTimeout(error)) await this.#history.timedOut([...items, { kind: "result", text: result.blocks.join("\n") }]);
+      return (await this.#failsClosed()) ? withheldReply(result.blocks) : {};
+    });
   }
 
   /** Says what the context holds, and returns its orphans. Without an answer, any marker may be one. */
-  holds(items: Item[]): Promise<Orphan[]> {
+  async holds(items: Item[]): Promise<Orphan[]> {
+    return (await this.holding(items)).orphans;
+  }
+
+  /** Is like `holds`, and also says whether the service answered. */
+  holding(items: Item[]): Promise<Holding> {
     const identities = async (): Promise<string[]> => (await this.#history.list(items)).items.map(identity);
-    const work = async (call: Caller): Promise<Orphan[]> => {
+    const work = async (call: Caller): Promise<Holding> => {
       const response = await this.#report(call, items);
       const orphans = (response.orphans ?? []).map((orphan) => ({ ...orphan, ...this.#decode(orphan) }));
       this.#lastReport = { identities: await identities(), orphans };
-      return orphans;
+      return { orphans, answered: true };
     };
-    return this.#inTurn(work, async () => {
+    return this.#inTurn(work, async (error) => {
+      if (isTimeout(error)) await this.#history.timedOut(items);
       const now = await identities();
       const nothingLost = this.#lastReport?.identities.every((known, at) => known === now[at]);
       // A marker since the last report may have had its own result cut by the host.
       const since = nothingLost ? items.slice(this.#lastReport?.identities.length) : items;
       const doubtful = this.#issued.filter(({ marker }) => since.some((item) => item.text.includes(marker)));
-      return [...(this.#lastReport?.orphans ?? []), ...doubtful];
+      return { orphans: [...(this.#lastReport?.orphans ?? []), ...doubtful], answered: false };
     });
   }
 
@@ -150,10 +176,10 @@ export class Reader {
     );
   }
 
-  /** Applies the user's rules to a prompt. An empty answer sends it as it is. */
-  prompt(text: string, can: { canRewrite?: boolean }): Promise<{ blockReason?: string; text?: string }> {
+  /** Applies the user's rules to a prompt. */
+  prompt(text: string, can: { canRewrite?: boolean }): Promise<PromptVerdict> {
     const { platform } = this.#service;
-    return this.#service.attempt<{ blockReason?: string; text?: string }>(
+    return this.#service.attempt<PromptVerdict>(
       async (call) => {
         const response = await call("TransformPrompt", { ...this.#scope(), ...can, text: platform.encode(text) });
         return {
@@ -175,7 +201,7 @@ export class Reader {
   }
 
   /** One request at a time, so that an older list never overtakes a newer one. */
-  #inTurn<T>(work: (call: Caller) => Promise<T>, fallback: () => Promise<T>): Promise<T> {
+  #inTurn<T>(work: (call: Caller) => Promise<T>, fallback: (error: Error) => Promise<T>): Promise<T> {
     const earlier = this.#turn;
     const outcome = this.#service.attempt((call) => earlier.then(() => work(call)), fallback);
     this.#turn = Promise.allSettled([earlier, outcome]).then(() => this.#forgetOldMarkers());
@@ -206,6 +232,15 @@ export class Reader {
   async #failsClosed(): Promise<boolean> {
     return this.settings.redact === true || (await this.#service.failsClosed());
   }
+}
+
+function isTimeout(error: Error): boolean {
+  return error instanceof ServiceError && error.reason === "timeout";
+}
+
+/** The reply for text blocks that could not be redacted. */
+function withheldReply(blocks: string[]): Reply {
+  return { blocks: blocks.map((_, at) => (at ? "(withheld)" : withheld)), dropCopies: true };
 }
 
 /** Puts each orphan's text in the place of its marker. */

@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { Ibid } from "../ibid.ts";
+import { NodePlatform } from "../node.ts";
+import { ServiceError } from "../platform.ts";
 import { restore } from "../reader.ts";
 import { deliver, held, lines, markerId, world } from "./world.ts";
 
@@ -87,4 +90,57 @@ test("a call that holds a marker is blocked", async (t) => {
   const content = await deliver(reader, "b", text, [held("a", text)]);
   assert.match((await reader.check({ tool: "write", args: { content } }, {})).blockReason, /ibid marker/);
   assert.equal((await reader.check({ tool: "write", args: { content: text } }, {})).blockReason, undefined);
+});
+
+/** A client whose every request over `slow.over` bytes runs out of time. */
+function slowClient(w, slow) {
+  class Slow extends NodePlatform {
+    post(path, body, timeoutMs) {
+      if (body.length <= slow.over) return super.post(path, body, timeoutMs);
+      slow.timeouts++;
+      return Promise.reject(new ServiceError("timeout", "the service did not answer in time"));
+    }
+  }
+  return new Ibid(new Slow({ home: w.home, binary: process.env.IBID_TEST_BIN }), { host: "test", timeoutMs: 60_000 });
+}
+
+const large = lines("large", 10_000);
+const pile = Array.from({ length: 12 }, (_, i) => held(`p${i}`, lines(`pile ${i}`, 800)));
+for (const [name, culprits, first] of [
+  ["a large result", [held("big", large)], (reader) => deliver(reader, "big", large, [])],
+  ["a large message", [{ kind: "user_message", text: large }]],
+  ["large arguments", [{ ...held("big", "Written."), args: { content: large } }]],
+  ["many texts", pile],
+]) {
+  test(`a timeout over ${name} is not repeated`, async (t) => {
+    t.mock.timers.enable({ apis: ["Date"] });
+    const slow = { over: 250_000, timeouts: 0 };
+    const reader = slowClient(world(t), slow).reader("s");
+    const items = [...culprits, held("a", text)];
+    await (first ? first(reader) : reader.holds(items));
+    for (const callId of ["b", "c"]) {
+      t.mock.timers.tick(60_000);
+      markerId(await deliver(reader, callId, text, items));
+    }
+    assert.equal(slow.timeouts, 1);
+  });
+}
+
+test("a large text that the service knows is still a source after a timeout", async (t) => {
+  t.mock.timers.enable({ apis: ["Date"] });
+  const slow = { over: Number.POSITIVE_INFINITY, timeouts: 0 };
+  const reader = slowClient(world(t), slow).reader("s");
+  const items = [held("a", lines("alpha", 2000))];
+  await reader.holds(items);
+  slow.over = 0;
+  await reader.holds(items);
+  slow.over = Number.POSITIVE_INFINITY;
+  t.mock.timers.tick(60_000);
+  markerId(await deliver(reader, "b", text, items));
+});
+
+test("a text that fits no context is never sent as evidence", async (t) => {
+  const w = world(t);
+  markerId(await deliver(w.client().reader("s"), "b", text, [held("big", "x".repeat(5_000_000)), held("a", text)]));
+  assert.ok(w.requests.every((body) => body.length < 100_000));
 });
