@@ -140,6 +140,9 @@ func orphansGivenBack(d *driver, s *Scene) {
 	if after.Has(fence) != d.classic() {
 		s.T.Errorf("fenced: %v", after.Has(fence))
 	}
+	// The audit checks that the text is saved as it was sent.
+	s.Resume(s.T)
+	s.Turn()
 }
 
 // hugePrompt passes the size that a module may send, in our requests and in the model's.

@@ -1,8 +1,8 @@
-// The hooks module. Claude Code skips a hook that throws, so an error leaves things as they were.
+// The hooks module. Claude Code skips a hook that throws, which redaction cannot allow.
 
 import type { Item } from "../js/history.ts";
 import { expandTool, type Ibid } from "../js/ibid.ts";
-import type { Reader } from "../js/reader.ts";
+import { type CallVerdict, type PromptVerdict, type Reader, withheld } from "../js/reader.ts";
 import { clearedBy } from "./clearing.ts";
 import type { Answer, Block, Engine, Input, Message, Next, On } from "./engine.ts";
 import { blocksOf, callsIn, itemsOf, messageOf, resultsWithMedia, textsOf, withOrphansRestored, withReply } from "./messages.ts";
@@ -44,6 +44,13 @@ async function readerOf($: Engine, agentId?: string): Promise<Reader | undefined
   return ibid.reader(session, agentId);
 }
 
+/** What to do after an error of our own: nothing, unless redaction is on. */
+async function afterError<T>($: Engine, error: unknown, refusal: T): Promise<T> {
+  const ibid = await clientOf($);
+  if (await ibid?.failsClosed()) return refusal;
+  throw error;
+}
+
 /** The host does not list the messages of some agents. Nothing is then known to be there. */
 async function messagesOf($: Engine, agentId?: string): Promise<Message[]> {
   const messages = await $.session.messages({ as: "api", agentId }).catch(() => []);
@@ -67,33 +74,48 @@ async function end($: Engine, e: Input<"session.end">, next: Next<"session.end">
 }
 
 async function submit($: Engine, e: Input<"prompt.submit">, next: Next<"prompt.submit">): Answer<"prompt.submit"> {
+  const verdict = await checkPrompt($, e).catch((error) => afterError<PromptVerdict>($, error, { blockReason: withheld }));
+  if (verdict.blockReason) return { drop: verdict.blockReason };
+  return next(verdict.text === undefined ? e : { ...e, text: verdict.text });
+}
+
+async function checkPrompt($: Engine, e: Input<"prompt.submit">): Promise<PromptVerdict> {
   const reader = await readerOf($);
-  if (!reader) return next(e);
   // The host drops a change to a slash command, or to a hidden prompt that starts a turn.
   const canRewrite = !e.command && !(e.isMeta && !e.turnId);
-  const { blockReason, text } = await reader.prompt(e.text, { canRewrite });
-  if (blockReason) return { drop: blockReason };
-  return next(text === undefined ? e : { ...e, text });
+  return reader?.prompt(e.text, { canRewrite }) ?? {};
 }
 
 async function call($: Engine, e: Input<"tool.call">, next: Next<"tool.call">): Answer<"tool.call"> {
   const { tool, tool_use_id, agentId, requestMeta: _, ...args } = e;
-  const [ibid, reader] = await Promise.all([clientOf($), readerOf($, agentId)]);
-  if (!ibid || !reader) return next(e);
+  const ibid = await clientOf($);
+  if (!ibid) return next(e);
   if (tool === ownExpand) {
     const { text, isError } = await ibid.expand(args);
     return isError ? { deny: text } : { result: text };
   }
-  const verdict = await reader.check({ tool, callId: tool_use_id, args }, { canRewrite: true });
-  if (verdict.blockReason) return { deny: verdict.blockReason };
+  const verdict = await readerOf($, agentId)
+    .then((reader) => reader?.check({ tool, callId: tool_use_id, args }, { canRewrite: true }))
+    .catch((error) => afterError<CallVerdict>($, error, { blockReason: withheld }));
+  if (verdict?.blockReason) return { deny: verdict.blockReason };
   // The host's permission check comes after this, on the new arguments.
-  return next(verdict.args ? { ...verdict.args, tool, tool_use_id, agentId } : e);
+  return next(verdict?.args ? { ...verdict.args, tool, tool_use_id, agentId } : e);
 }
 
 /** The host calls this after it has numbered lines and spilled long output, and drops its other copies of a changed result. */
 async function append($: Engine, e: Input<"session.append">, next: Next<"session.append">): Answer<"session.append"> {
+  const original = blocksOf(e.message.content);
+  const content = await transformAll($, e, original).catch((error) => afterError($, error, original.map(withhold)));
+  return next(content.every((block, at) => block === original[at]) ? e : { ...e, message: { ...e.message, content } });
+}
+
+function withhold(block: Block): Block {
+  return block.type === "tool_result" ? { ...block, content: withheld } : block;
+}
+
+async function transformAll($: Engine, e: Input<"session.append">, content: Block[]): Promise<Block[]> {
   const [reader, messages] = await Promise.all([readerOf($, e.agentId), messagesOf($, e.agentId)]);
-  if (!reader) return next(e);
+  if (!reader) return content;
   if (!e.agentId) reader.settings.windowTokens = (await $.session.usage().catch(() => undefined))?.context.window;
   const calls = callsIn(messages);
   const transform = async (block: Block): Promise<Block> => {
@@ -108,9 +130,7 @@ async function append($: Engine, e: Input<"session.append">, next: Next<"session
     };
     return withReply(block, await reader.transform({ ...result, blocks }, () => liveItems(messages)));
   };
-  const original = blocksOf(e.message.content);
-  const content = await Promise.all(original.map(transform));
-  return next(content.every((block, at) => block === original[at]) ? e : { ...e, message: { ...e.message, content } });
+  return Promise.all(content.map(transform));
 }
 
 function liveItems(messages: Message[]): Item[] {

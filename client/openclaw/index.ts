@@ -4,11 +4,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expandTool, Ibid } from "../js/ibid.ts";
 import { type Location, NodePlatform, optionsFromEnvironment, overriddenByEnvironment } from "../js/node.ts";
-import type { Reader } from "../js/reader.ts";
+import { type Reader, withheld } from "../js/reader.ts";
 import type { Api, CallDecision, CallEvent, Config, Result, ResultEvent, RunDecision, Scope, Tool } from "./host.ts";
 import { textsOf } from "./host.ts";
 import { pruneRule, sizeCap } from "./limits.ts";
-import { applyReply, isUntrusted } from "./result.ts";
+import { applyReply, hasAppView, isUntrusted } from "./result.ts";
 import { contextTokens, endRun, findRun, liveItems, loseHistory, noteResult, noteStored, plainId, startRun } from "./runs.ts";
 
 /** Ahead of plugins that change a message for the transcript only. */
@@ -56,6 +56,7 @@ async function transform(ibid: Ibid, config: Config, event: ResultEvent, scope: 
       untrusted: isUntrusted(event.result),
       sizeCap: sizeCap(blocks.join("\n"), windowTokens),
       cannotReplace,
+      readBack: hasAppView(event.result),
     },
     () => {
       const items = run ? liveItems(run) : [];
@@ -81,6 +82,10 @@ async function check(ibid: Ibid, event: CallEvent, scope: Scope): Promise<CallDe
 
 async function admit(ibid: Ibid, prompt: string, scope: Scope): Promise<RunDecision> {
   const { blockReason } = await readerFor(ibid, scope).prompt(prompt, { canRewrite: false });
+  return runDecision(blockReason);
+}
+
+function runDecision(blockReason: string | undefined): RunDecision {
   return blockReason ? { outcome: "block", reason: "ibid", message: blockReason } : { outcome: "pass" };
 }
 
@@ -109,17 +114,29 @@ function expandToolFor(ibid: Ibid): Tool {
 function register(api: Api): void {
   const ibid = new Ibid(new NodePlatform(locate(api.rootDir ?? "")), { host: "openclaw", ...optionsFromEnvironment() });
 
-  // These three fail closed: a throw would lose the result, or block the call or the run.
+  // On a throw the host would lose the result, or block the call or the run. Only redaction wants that.
   api.registerAgentToolResultMiddleware(async (event, scope) => {
     try {
       const result = await transform(ibid, api.runtime?.config?.current?.() ?? api.config, event, scope);
       return result && { result };
     } catch {
-      return undefined;
+      return (await ibid.failsClosed()) ? { result: { content: [{ type: "text", text: withheld }], details: {} } } : undefined;
     }
   });
-  api.on("before_tool_call", (event, scope) => check(ibid, event, scope).catch(() => undefined));
-  api.on("before_agent_run", (event, scope) => admit(ibid, event.prompt, scope).catch(() => ({ outcome: "pass" })));
+  api.on("before_tool_call", async (event, scope) => {
+    try {
+      return await check(ibid, event, scope);
+    } catch {
+      return (await ibid.failsClosed()) ? { block: true, blockReason: withheld } : undefined;
+    }
+  });
+  api.on("before_agent_run", async (event, scope) => {
+    try {
+      return await admit(ibid, event.prompt, scope);
+    } catch {
+      return runDecision((await ibid.failsClosed()) ? withheld : undefined);
+    }
+  });
   api.registerTool(() => expandToolFor(ibid), { name: expandTool.name });
 
   api.on("llm_input", (event, scope) => startRun(scope, event.historyMessages, event.prompt));

@@ -51,3 +51,8 @@ export function isUntrusted({ content, details }: Result): boolean {
   const marked = isRecord(details) && isRecord(details.externalContent) && details.externalContent.untrusted === true;
   return marked || content.some((block) => block.text?.includes("<<<EXTERNAL_UNTRUSTED_CONTENT"));
 }
+
+/** The host rebuilds an MCP app's view from the stored result. */
+export function hasAppView({ details }: Result): boolean {
+  return isRecord(details) && isRecord(details.mcpAppPreview);
+}

@@ -66,6 +66,25 @@ test("a malformed event loses no result and blocks nothing", async () => {
   assert.deepEqual(await host.before_agent_run({}, undefined), { outcome: "pass" });
 });
 
+test("with redaction on, an error in the plugin lets nothing pass", async (t) => {
+  process.env.IBID_REDACT_ENABLED = "true";
+  t.after(() => delete process.env.IBID_REDACT_ENABLED);
+  const host = start();
+  const event = { toolName: "exec", toolCallId: 7, result: { content: content("hunter2"), details: { aggregated: "hunter2" } } };
+  const reply = JSON.stringify((await host.middleware(event, host.scope)) ?? event);
+  assert.match(reply, /ibid withheld/);
+  assert.doesNotMatch(reply, /hunter2/);
+  assert.equal((await host.before_tool_call(event, host.scope))?.block, true);
+  assert.equal((await host.before_agent_run({ prompt: "hunter2" }, undefined)).outcome, "block");
+});
+
+test("a result that an MCP app's view is rebuilt from is not folded", async () => {
+  const host = start();
+  const result = { content: content(text), details: { mcpAppPreview: { kind: "canvas" } } };
+  const reply = await host.middleware({ toolCallId: "new", toolName: "charts__draw", result }, host.scope);
+  assert.deepEqual(reply?.result ?? result, result);
+});
+
 test("a reply keeps images in place and stays within the host's limits", () => {
   const image = { type: "image", mimeType: "image/png", data: "AAAA" };
   const { content: got } = applyReply({ content: [image, ...content("a")] }, { blocks: ["b".repeat(100_001)] });
