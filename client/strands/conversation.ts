@@ -1,7 +1,8 @@
 import type { LocalAgent, Message } from "@strands-agents/sdk";
 import type { Item } from "../js/history.ts";
-import type { Orphan } from "../js/reader.ts";
-import { itemsOf, withoutOrphans } from "./messages.ts";
+import type { Holding } from "../js/reader.ts";
+import { itemsOf } from "./messages.ts";
+import { restoreOrphans } from "./orphans.ts";
 
 /**
  * What one agent's model has. That is the history, less what other middleware trims or
@@ -26,16 +27,10 @@ export class Conversation {
     return [...(unchanged ? request : now.filter(({ text }) => sent.has(text))), ...itemsOf(this.calling ? [this.calling] : [])];
   }
 
-  /** Returns the request to send, with the orphans' text put back. */
-  sending(request: readonly Message[], orphans: Orphan[]): readonly Message[] {
+  /** Returns the request to send, with the orphans' text put back where that is safe. */
+  sending(made: readonly Message[], holding: Holding): readonly Message[] {
     const history = this.#agent.messages;
-    if (orphans.length) {
-      // A result that other middleware changed may refer to a part of itself that is now masked.
-      const unaltered = new Set(itemsOf(history).map(({ text }) => text));
-      request = request.map((message) => withoutOrphans(message, orphans, (text) => unaltered.has(text)));
-      // The history gets the text too: it is then saved, sized by the SDK, and the same in every later request.
-      for (const [at, message] of history.entries()) history[at] = withoutOrphans(message, orphans);
-    }
+    const request = restoreOrphans(made, history, holding);
     this.calling = undefined;
     this.#sent = { request: itemsOf(request), history: itemsOf(history) };
     return request;

@@ -18,9 +18,10 @@ import {
   MessageAddedEvent,
   TextBlock,
   type Tool,
+  ToolResultBlock,
 } from "@strands-agents/sdk";
 import { expandTool, type Ibid } from "../js/ibid.ts";
-import type { Reader } from "../js/reader.ts";
+import { type Holding, type Reader, withheld } from "../js/reader.ts";
 import { Conversation } from "./conversation.ts";
 import { itemsOf, textsOf, withReply } from "./messages.ts";
 import { sizeCapOf } from "./sizecap.ts";
@@ -51,13 +52,13 @@ export function cover(agent: LocalAgent, setup: Setup): void {
   coverage.setup = setup;
 }
 
-/** A hook that throws would fail the whole invocation. */
-function failingOpen<Input, Output>(hook: (input: Input) => Promise<Output>): (input: Input) => Promise<Output | undefined> {
-  return (input) =>
-    hook(input).catch((error: unknown) => {
-      process.emitWarning(`ibid left something unchanged: ${error}`);
-      return undefined;
-    });
+function warn(error: unknown): undefined {
+  process.emitWarning(`ibid's plugin failed: ${error}`);
+}
+
+function withholdResult(event: AfterToolCallEvent): void {
+  const { toolUseId, status } = event.result;
+  event.result = new ToolResultBlock({ toolUseId, status, content: [new TextBlock(withheld)] });
 }
 
 /** The hooks on one agent, which is one context. */
@@ -80,7 +81,7 @@ class Coverage {
     this.#hookPrompts();
     this.#hookTools();
     // The wrap phase is the last before the model, so it sees what other middleware left.
-    const restoreOrphans = failingOpen((context: InvokeModelContext) => this.#restoreOrphans(context));
+    const restoreOrphans = (context: InvokeModelContext) => this.#restoreOrphans(context).catch(warn);
     agent.addMiddleware(InvokeModelStage, async function* (context, next) {
       return yield* next((await restoreOrphans(context)) ?? context);
     });
@@ -96,6 +97,18 @@ class Coverage {
     const window = Math.floor(this.#agent.model.getConfig()?.contextWindowLimit ?? 0);
     this.#reader.settings.windowTokens = window > 0 && window < 2 ** 32 ? window : undefined;
     return this.#reader;
+  }
+
+  /** A hook that throws would fail the whole invocation. So its event passes, or with redaction on is refused. */
+  #guarded<Event>(hook: (event: Event) => Promise<void>, refuse: (event: Event) => void): (event: Event) => Promise<void> {
+    return async (event) => {
+      try {
+        await hook(event);
+      } catch (error) {
+        warn(error);
+        if (await this.setup.ibid.failsClosed()) refuse(event);
+      }
+    };
   }
 
   #expandTool(): Tool {
@@ -114,7 +127,10 @@ class Coverage {
     this.#agent.addHook(BeforeInvocationEvent, () => {
       this.#promptBlockedBy = undefined;
     });
-    const checkPrompt = failingOpen((event: MessageAddedEvent) => this.#checkPrompt(event.message));
+    const checkPrompt = this.#guarded<MessageAddedEvent>(
+      ({ message }) => this.#checkPrompt(message),
+      ({ message }) => this.#blockPrompt(message, withheld),
+    );
     this.#agent.addHook(MessageAddedEvent, checkPrompt, { order: orders.prompt });
     this.#agent.addHook(BeforeModelCallEvent, (event) => {
       event.cancel ||= this.#promptBlockedBy ?? false;
@@ -128,30 +144,34 @@ class Coverage {
     this.#agent.addHook(AfterToolsEvent, () => {
       this.#conversation.calling = undefined;
     });
-    const checkCall = failingOpen((event: BeforeToolCallEvent) => this.#checkCall(event));
-    const transform = failingOpen((event: AfterToolCallEvent) => this.#transform(event));
+    const checkCall = this.#guarded<BeforeToolCallEvent>(
+      (event) => this.#checkCall(event),
+      (event) => {
+        event.cancel = withheld;
+      },
+    );
+    const transform = this.#guarded((event) => this.#transform(event), withholdResult);
     this.#agent.addHook(BeforeToolCallEvent, checkCall, { order: orders.call });
     this.#agent.addHook(AfterToolCallEvent, transform, { order: orders.result });
   }
 
   async #checkPrompt(message: Message): Promise<void> {
     if (message.role !== "user") return;
-    let content: ContentBlock[] = [];
+    const content: ContentBlock[] = [];
     for (const block of message.content) {
       const verdict = block.type === "textBlock" ? await this.#context.prompt(block.text, { canRewrite: true }) : {};
-      if (verdict.blockReason) {
-        this.#promptBlockedBy = verdict.blockReason;
-        // Roles must still alternate, and each call keep its result.
-        content = [
-          ...message.content.filter(({ type }) => type === "toolResultBlock"),
-          new TextBlock("(This prompt was blocked.)"),
-        ];
-        break;
-      }
+      if (verdict.blockReason) return this.#blockPrompt(message, verdict.blockReason);
       content.push(verdict.text === undefined ? block : new TextBlock(verdict.text));
     }
     // The SDK has no event to rewrite a prompt, and the old array may be the caller's own.
     Object.assign(message, { content });
+  }
+
+  #blockPrompt(message: Message, reason: string): void {
+    this.#promptBlockedBy = reason;
+    // Roles must still alternate, and each call keep its result.
+    const results = message.content.filter(({ type }) => type === "toolResultBlock");
+    Object.assign(message, { content: [...results, new TextBlock("(This prompt was blocked.)")] });
   }
 
   async #checkCall(event: BeforeToolCallEvent): Promise<void> {
@@ -178,9 +198,10 @@ class Coverage {
 
   async #transform(event: AfterToolCallEvent): Promise<void> {
     const { result, tool, toolUse } = event;
-    const blocks = textsOf(result);
     const discarded = event.retry && !this.#agent.cancelSignal.aborted;
-    if (!blocks.length || discarded || toolUse.name === structuredOutputTool) return;
+    if (discarded || toolUse.name === structuredOutputTool) return;
+    const blocks = textsOf(result);
+    if (!blocks.length) return;
     const reply = await this.#context.transform(
       {
         tool: toolUse.name,
@@ -200,7 +221,13 @@ class Coverage {
   }
 
   async #restoreOrphans(context: InvokeModelContext): Promise<InvokeModelContext> {
-    const orphans = await this.#context.holds(itemsOf(context.messages));
-    return { ...context, messages: this.#conversation.sending(context.messages, orphans) };
+    let holding: Holding = { orphans: [], answered: false };
+    try {
+      holding = await this.#context.holding(itemsOf(context.messages));
+    } catch (error) {
+      // The request must still be noted, or the next would restore what this one lost.
+      warn(error);
+    }
+    return { ...context, messages: this.#conversation.sending(context.messages, holding) };
   }
 }

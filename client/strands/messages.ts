@@ -66,11 +66,7 @@ export function itemsOf(messages: readonly Message[]): Item[] {
 }
 
 /** Returns the same object if the message holds none of the markers. */
-export function withoutOrphans(
-  message: Message,
-  orphans: Orphan[],
-  mayRestore: (result: string) => boolean = () => true,
-): Message {
+export function withoutOrphans(message: Message, orphans: Orphan[], mayRestore: (result: string) => boolean): Message {
   const content = message.content.map((block) => {
     if (block.type !== "toolResultBlock") return block;
     const texts = textsOf(block);

@@ -75,6 +75,56 @@ func TestOrphanWhileTheServiceIsDown(t *testing.T) {
 	wantRestored(s, f, source, folded)
 }
 
+func wantMarker(s *hosttest.Scene, folded *hosttest.Call) {
+	s.T.Helper()
+	if item, _ := lastRequest(s).Result(folded); len(dedup.MarkerIDs(item.Text)) == 0 {
+		s.T.Errorf("the marker is gone:\n%.300s", item.Text)
+	}
+}
+
+func TestOrphanThatCouldNotBeRestoredStays(t *testing.T) {
+	s := open(t, nil)
+	s.AllowOrphans = true
+	s.Turn()
+	_, source, folded := repeat(s)
+	s.Resume(t) // so that only the service knows the marker
+	mend := s.Break(t)
+	s.Turn(overflow)
+	if item, _ := lastRequest(s).Result(source); !strings.Contains(item.Text, "<truncated") {
+		t.Fatal("the source is still there, so this proves nothing")
+	}
+	mend()
+	s.Resume(t)
+	s.Turn()
+	wantMarker(s, folded)
+	slide(s)
+	wantMarker(s, folded)
+}
+
+func TestOrphanStaysRestoredWithoutTheService(t *testing.T) {
+	s := open(t, nil)
+	f, source, folded := repeat(s)
+	s.Turn(overflow)
+	mend := s.Break(t)
+	s.Resume(t)
+	s.Turn()
+	wantRestored(s, f, source, folded)
+	mend()
+	s.Resume(t)
+	s.Turn()
+	wantRestored(s, f, source, folded)
+}
+
+func TestAnOutageUndoesNoMarkerThatWasSent(t *testing.T) {
+	s := open(t, nil)
+	_, _, folded := repeat(s)
+	s.Turn(do(s.Cat(s.File("b.txt", 30), 0)))
+	s.Break(t)
+	s.Session.(*session).run(t, "clearLast", "")
+	s.Turn()
+	wantMarker(s, folded)
+}
+
 func overflow(*hosttest.Request) hosttest.Answer { return hosttest.Answer{Overflow: true} }
 
 func TestOrphanAfterOverflowTruncation(t *testing.T) {
@@ -123,13 +173,13 @@ func TestAnotherMiddlewaresMaskIsNeverUndone(t *testing.T) {
 	s.Turn(do(s.Cat(f, 0)), do(again))
 	s.WantFolded(again, f)
 
-	// This result refers to its own masked lines, so one request must keep the marker.
+	// This result refers to its own masked lines, so it must keep the marker, and keep it for good.
 	other := s.File("b.txt", 30)
 	s.AllowOrphans = true
 	twice := new(s.Shell("cat " + other.Path + " " + other.Path))
 	s.Turn(do(twice), do(new(s.Shell("true"))))
-	if item, _ := lastRequest(s).Result(twice); strings.Count(item.Text, other.Lines[20]) != 2 {
-		t.Errorf("the next request does not have the text:\n%s", item.Text)
+	if item, _ := lastRequest(s).Result(twice); len(dedup.MarkerIDs(item.Text)) == 0 {
+		t.Errorf("the marker is gone:\n%s", item.Text)
 	}
 	if slices.ContainsFunc(s.Requests(), func(r *hosttest.Request) bool { return r.Has(secret) }) {
 		t.Error("the model got the masked text")

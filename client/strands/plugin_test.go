@@ -66,7 +66,8 @@ func TestTheApplicationGetsNoMarker(t *testing.T) {
 		f := s.File("a.txt", 30)
 		child := s.Model.Script(func(*hosttest.Request) hosttest.Answer { return hosttest.Answer{Text: f.Text()} })
 		s.Say(t, s.Model.Script(do(s.Cat(f, 0)), do(new(s.Delegate(child.Prompt)))).Prompt)
-		if answerOf(s) != f.Text() {
+		// The SDK puts the delegate's thinking first.
+		if !strings.HasSuffix(answerOf(s), f.Text()) {
 			t.Errorf("got:\n%s", answerOf(s))
 		}
 	})
@@ -131,6 +132,26 @@ func TestRedactionFailsClosed(t *testing.T) {
 	s.Say(t, "An unchecked prompt.")
 	if len(s.Requests()) > sent || !strings.Contains(answerOf(s), "ibid doctor") {
 		t.Errorf("the prompt was not blocked: %s", answerOf(s))
+	}
+}
+
+func TestAnErrorInThePlugin(t *testing.T) {
+	for name, redact := range map[string]bool{"fails open": false, "fails closed under redaction": true} {
+		t.Run(name, func(t *testing.T) {
+			s := open(t, object{"ibid": object{"redact": redact}})
+			f := s.File("a.txt", 3)
+			breaking, later := new(s.Shell("touch break-the-plugin; cat "+f.Path)), new(s.Shell("touch "+f.Path+".ran"))
+			s.Turn(do(breaking), do(later))
+			s.Say(t, "An unchecked prompt.")
+			_, err := os.Stat(f.Path + ".ran")
+			for what, passed := range map[string]bool{
+				"result": lastRequest(s).Has(f.Lines[0]), "call": err == nil, "prompt": lastRequest(s).Has("unchecked"),
+			} {
+				if passed == redact {
+					t.Errorf("the %s passed: %v", what, passed)
+				}
+			}
+		})
 	}
 }
 

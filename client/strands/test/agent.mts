@@ -1,7 +1,7 @@
 // An application on the real SDK. It takes its config as an argument, then answers each
 // JSON command on its input with one JSON line.
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
@@ -36,6 +36,14 @@ const model = new AnthropicModel({
   apiKey: "dummy",
   clientConfig: { baseURL: config.modelURL },
 });
+
+// While a certain file exists, the model's config throws for the plugin alone.
+const getConfig = model.getConfig.bind(model);
+model.getConfig = () => {
+  const caller = new Error().stack.split("\n")[2];
+  if (caller.includes("ibid-strands") && existsSync("break-the-plugin")) throw new Error("broken on purpose");
+  return getConfig();
+};
 
 function reading(name, shape) {
   const inputSchema = { type: "object", properties: { path: { type: "string" } } };
@@ -128,6 +136,10 @@ const commands = {
   async compact() {
     for (const _ of [1, 2, 3]) await agent.invoke("Go on.");
     await new SummarizingConversationManager({ summaryRatio: 0.8, preserveRecentMessages: 2 }).reduce({ agent, model });
+  },
+  clearLast() {
+    const results = agent.messages.flatMap(({ content }) => content.filter(({ type }) => type === "toolResultBlock"));
+    results.at(-1).content = [new TextBlock("(cleared)")];
   },
   trim() {
     new SlidingWindowConversationManager({ windowSize: 0 }).reduce({ agent, model });
