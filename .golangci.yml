@@ -1,8 +1,13 @@
 version: "2"
 linters:
   default: standard
-  enable: [copyloopvar, depguard, errorlint, misspell, nolintlint, revive, unconvert, unparam]
+  enable: [copyloopvar, depguard, errorlint, gocognit, lll, misspell, nolintlint, revive, unconvert, unparam]
   settings:
+    gocognit:
+      min-complexity: 22
+    lll:
+      line-length: 120
+    # internal/testing/design checks the direction of ibid's own imports.
     depguard:
       rules:
         # The vocabulary loader is process-wide, so one package must own it.
@@ -18,76 +23,14 @@ linters:
             - { pkg: net, desc: dedup does no I/O }
             - { pkg: go.etcd.io/bbolt, desc: dedup does no I/O }
             - { pkg: google.golang.org/grpc, desc: dedup does no I/O }
-        # Imports run one way. Each rule lists all that a layer may import of ours.
-        dedup:
-          list-mode: lax
-          files: ["${base-path}/dedup/**", "!$test"]
-          allow:
-            - github.com/ibid/ibid/internal/text/jsonx
-          deny:
-            - { pkg: github.com/ibid/ibid/, desc: "imports run one way: see CONTRIBUTING.md" }
-        # Stores and the counter know nothing of the rest.
-        store:
-          list-mode: lax
-          files: ["${base-path}/store/**", "${base-path}/tokens/**", "!$test"]
-          allow:
-            - github.com/ibid/ibid/internal/testing/collision
-            - github.com/ibid/ibid/store
-          deny:
-            - { pkg: github.com/ibid/ibid/, desc: "imports run one way: see CONTRIBUTING.md" }
-        # Stages are functions of text.
-        stages:
-          list-mode: lax
-          files: ["${base-path}/internal/{tidy,lean,redact,annotate,toolcall}/**", "!$test"]
-          allow:
-            - github.com/ibid/ibid/dedup
-            - github.com/ibid/ibid/internal/text/marker
-            - github.com/ibid/ibid/internal/text/jsonx
-            - github.com/ibid/ibid/internal/pipeline/toolcall
-          deny:
-            - { pkg: github.com/ibid/ibid/, desc: "imports run one way: see CONTRIBUTING.md" }
-        # A program that imports the client links none of the service.
-        go-client:
-          list-mode: lax
-          files: ["${base-path}/client/*.go", "!$test"]
-          allow:
-            - github.com/ibid/ibid/api
-            - github.com/ibid/ibid/internal/text/enumword
-            - github.com/ibid/ibid/internal/local/home
-            - github.com/ibid/ibid/internal/local/launch
-            - github.com/ibid/ibid/internal/local/missed
-          deny:
-            - { pkg: github.com/ibid/ibid/, desc: "imports run one way: see CONTRIBUTING.md" }
-        # The pipeline and the reports see only the store's contract, and none of their callers.
-        pipeline:
-          files: ["${base-path}/internal/{pipeline,ledger,config,budget,usercommand,report}/**", "!$test"]
-          deny:
-            - { pkg: github.com/ibid/ibid/bench, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/client, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/server, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/internal/pipeline/rpc, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/internal/local/daemon, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/store/, desc: "imports run one way: see CONTRIBUTING.md" }
-        # The server is handed its store.
-        server:
-          files: ["${base-path}/server/**", "${base-path}/internal/pipeline/rpc/**", "!$test"]
-          deny:
-            - { pkg: github.com/ibid/ibid/bench, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/client, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/internal/local/daemon, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/store/, desc: "imports run one way: see CONTRIBUTING.md" }
-        # Plugins only translate.
-        plugins:
-          files: ["${base-path}/client/*/**", "!$test"]
-          deny:
-            - { pkg: github.com/ibid/ibid/bench, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/server, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/internal/pipeline/rpc, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/store, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/tokens, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/internal/pipeline, desc: "imports run one way: see CONTRIBUTING.md" }
-            - { pkg: github.com/ibid/ibid/internal/local/daemon, desc: "imports run one way: see CONTRIBUTING.md" }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A table of cases reads best with one case on a line, and a scenario from top to bottom.
+      - path: _test\.go
+        linters: [gocognit, lll]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
 formatters:
   enable: [gofmt]
