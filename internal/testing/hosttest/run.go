@@ -68,7 +68,7 @@ func Run(t *testing.T, w *World, driver Driver) {
 // checkTable keeps the docs' table true: a cell starts with "yes" exactly if the
 // scenario runs. A host's test runs in its plugin's folder.
 func checkTable(t *testing.T, traits Traits) {
-	page, err := os.ReadFile(filepath.Join("..", "..", "..", "docs", "hosts.md"))
+	page, err := os.ReadFile(filepath.Join("..", "..", "docs", "hosts.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
