@@ -7,6 +7,7 @@ import (
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/pipeline/stage/tidy"
 	"github.com/ibid/ibid/internal/pipeline/stored"
+	"github.com/ibid/ibid/internal/pipeline/toolcall"
 	"github.com/ibid/ibid/internal/replay/audit"
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/report"
@@ -58,7 +59,7 @@ func (p *played) beforeFolding(e event.Event, reply client.Reply, record *stored
 		case name == "redact":
 			text = p.redactor.Text(text)
 		case name == "tidy" && p.filters:
-			tidied := tidy.Apply(tidy.Result{Tool: e.Tool, Arguments: e.Args, Text: text, Failed: e.IsError})
+			tidied := tidy.Apply(tidy.Result{Output: toolcall.Expect(e.Tool, e.Args), Text: text, Failed: e.IsError})
 			if err := audit.Tidied(text, tidied, e.IsError); err != nil {
 				return "", err
 			}

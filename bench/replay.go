@@ -9,6 +9,7 @@ import (
 
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/pipeline"
 	"github.com/ibid/ibid/internal/pipeline/rpc"
 	"github.com/ibid/ibid/internal/pipeline/stage/redact"
 	"github.com/ibid/ibid/internal/replay"
@@ -78,7 +79,8 @@ func (r *run) play(ctx context.Context, profile config.Profile, events []event.E
 		slices.ContainsFunc(r.inert.Rules, func(rule config.Rule) bool { return rule.Profile != "" })
 	inert := func() *config.Config { return r.inert }
 	c, err := client.New(client.Options{
-		Conn: rpc.New(p.store, rpc.Options{Config: inert}).Conn(), Profile: string(profile), Timeout: noDeadline, ManualConfirm: true,
+		Conn:    rpc.Conn{Service: rpc.Service{Pipeline: pipeline.New(p.store, time.Now, inert)}},
+		Profile: string(profile), Timeout: noDeadline, ManualConfirm: true,
 	})
 	if err != nil {
 		return nil, err

@@ -3,20 +3,17 @@ package server
 
 import (
 	"context"
-	"crypto/tls"
-	"net"
+	"sync"
 	"time"
 
 	"google.golang.org/grpc"
 
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/pipeline"
 	"github.com/ibid/ibid/internal/pipeline/rpc"
 	"github.com/ibid/ibid/store"
 )
-
-// ErrNeedsTLS means that a TCP listener reaches beyond loopback in plain text.
-var ErrNeedsTLS = rpc.ErrNeedsTLS
 
 // Options configures a Server. The zero value is ready to use.
 type Options struct {
@@ -32,42 +29,40 @@ type Options struct {
 }
 
 // Server answers the API from one store, which its caller opens and closes.
-type Server struct{ inner *rpc.Server }
+type Server struct {
+	service  *service
+	idleExit time.Duration
+	schedule *schedule
+}
 
 // New returns a server. Use Serve to put it on a socket, or Conn to call it in
 // this process.
 func New(s store.Store, options Options) *Server {
-	watcher := config.Watch(options.ConfigFile, home.Dir(options.Home))
-	return &Server{rpc.New(s, rpc.Options{
-		IdleExit: options.IdleExit, Config: watcher.Current, Now: options.Now, CollectAfterCalls: true,
-	})}
+	now := options.Now
+	if now == nil {
+		now = time.Now
+	}
+	current := config.Watch(options.ConfigFile, home.Dir(options.Home)).Current
+	p := pipeline.New(withQuota(s), now, current)
+	k := newKeeper(s, p)
+	stopping := make(chan struct{})
+	return &Server{
+		idleExit: options.IdleExit,
+		schedule: &schedule{keeper: k, now: now},
+		service: &service{
+			Service: rpc.Service{Pipeline: p}, store: s, config: current, keeper: k, now: now, started: time.Now(),
+			stopping: stopping, stop: sync.OnceFunc(func() { close(stopping) }),
+		},
+	}
 }
 
 // Conn returns a connection that calls the server in this process, with no
 // socket. Pass it to the client as Options.Conn. Within 15 minutes of each call the
 // server collects in the background.
-func (s *Server) Conn() grpc.ClientConnInterface { return s.inner.Conn() }
+func (s *Server) Conn() grpc.ClientConnInterface {
+	return rpc.Conn{Service: s.service, AfterCall: s.schedule.noteCall}
+}
 
 // Collect removes now what Serve removes every 15 minutes: text that is neither a
 // source nor needed by a marker, and whatever has expired.
-func (s *Server) Collect(ctx context.Context) error { return s.inner.Collect(ctx) }
-
-// Listeners are where a server answers. Any may be nil.
-type Listeners struct {
-	// GRPC, with health and reflection, and HTTP, with the same API as JSON, trust
-	// every caller. They must be private unix sockets.
-	GRPC, HTTP net.Listener
-	// TCP serves both protocols to the holders of the config's tokens.
-	TCP net.Listener
-	// TLS is for TCP, and may be nil only on loopback.
-	TLS *tls.Config
-}
-
-// Close closes them all.
-func (l Listeners) Close() { rpc.Listeners(l).Close() }
-
-// Serve answers until ctx ends, Stop is called or the server has been idle. It
-// lets calls in progress finish, and closes the listeners.
-func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
-	return s.inner.Serve(ctx, rpc.Listeners(listeners))
-}
+func (s *Server) Collect(ctx context.Context) error { return s.service.keeper.collect(ctx) }

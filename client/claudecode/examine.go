@@ -150,7 +150,7 @@ func runInstalledExpand(ctx context.Context, root, id string) (string, error) {
 		return "", err
 	}
 	defer connection.Close()
-	result, err := connection.CallTool(ctx, &mcp.CallToolParams{Name: marker.Name, Arguments: object{"id": id}})
+	result, err := connection.CallTool(ctx, &mcp.CallToolParams{Name: marker.ExpandTool, Arguments: object{"id": id}})
 	if err != nil {
 		return "", err
 	}

@@ -27,7 +27,7 @@ const (
 	skillsSuffix  = "@skills-dir"
 	hookArguments = " hook " + name
 	// mcpExpand is the host's name for the tool that "ibid mcp" serves.
-	mcpExpand = "mcp__plugin_ibid_ibid__" + marker.Name
+	mcpExpand = "mcp__plugin_ibid_ibid__" + marker.ExpandTool
 	// hookSeconds is only a backstop: the hook keeps its own deadline.
 	hookSeconds = 60
 

@@ -51,7 +51,7 @@ func examineConfig(f folder, c *config) (findings []setup.Finding) {
 	if toolsetIsOff(c) {
 		findings = append(findings, setup.Finding{
 			Level: setup.Warning,
-			What:  "the toolset ibid is turned off, so the model lacks " + marker.Name,
+			What:  "the toolset ibid is turned off, so the model lacks " + marker.ExpandTool,
 			Fix:   "turn it on with hermes tools, and take it out of agent.disabled_toolsets",
 		})
 	}

@@ -88,8 +88,8 @@ func hermesCommand(t *testing.T, d *driver) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	s.WantFolded(folded, f)
-	if tools := s.Requests()[0].Tools; !slices.Contains(tools, marker.Name) {
-		t.Errorf("the default toolsets lack %s: %v", marker.Name, tools)
+	if tools := s.Requests()[0].Tools; !slices.Contains(tools, marker.ExpandTool) {
+		t.Errorf("the default toolsets lack %s: %v", marker.ExpandTool, tools)
 	}
 }
 
@@ -286,7 +286,7 @@ func toolSearch(s scene) {
 		*expanded = s.Expand(strings.Join(dedup.MarkerIDs(s.Result(folded)), ""))
 		return do(expanded)(r)
 	})
-	if tools := s.lastRequest().Tools; slices.Contains(tools, "mcp_page") || !slices.Contains(tools, marker.Name) {
+	if tools := s.lastRequest().Tools; slices.Contains(tools, "mcp_page") || !slices.Contains(tools, marker.ExpandTool) {
 		s.T.Errorf("tool search must hide the other plugin's tool, and not ibid's: %v", tools)
 	}
 	s.WantFolded(folded, f)

@@ -108,7 +108,7 @@ func (c *config) obstacles() (findings []setup.Finding) {
 	for _, key := range slices.Sorted(maps.Keys(policies)) {
 		allowed, denied := stringsIn(lookUp(policies[key], "allow")), stringsIn(lookUp(policies[key], "deny"))
 		if len(allowed) > 0 && !namesExpand(allowed) || namesExpand(denied) {
-			findings = append(findings, warning(key+" hides "+marker.Name+", so the model gets a marker's text only by asking again",
+			findings = append(findings, warning(key+" hides "+marker.ExpandTool+", so the model gets a marker's text only by asking again",
 				"allow that tool there"))
 		}
 	}
@@ -128,7 +128,7 @@ func (c *config) obstacles() (findings []setup.Finding) {
 
 func namesExpand(patterns []string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matches, _ := path.Match(strings.ToLower(pattern), marker.Name) // a malformed pattern names nothing
+		matches, _ := path.Match(strings.ToLower(pattern), marker.ExpandTool) // a malformed pattern names nothing
 		return matches || pattern == pluginID || pattern == "group:plugins"
 	})
 }

@@ -52,7 +52,7 @@ func (driver) Edit(path, old, replacement string) hosttest.Call {
 }
 
 func (driver) Expand(id string) hosttest.Call {
-	return hosttest.Call{Tool: marker.Name, Args: object{"id": id}}
+	return hosttest.Call{Tool: marker.ExpandTool, Args: object{"id": id}}
 }
 
 func (driver) Delegate(prompt string) hosttest.Call {

@@ -48,7 +48,7 @@ func (s shell) expandOverMCP(id string) string {
 		s.t.Fatal(err)
 	}
 	defer session.Close()
-	call := &mcp.CallToolParams{Name: marker.Name, Arguments: map[string]any{"id": id}}
+	call := &mcp.CallToolParams{Name: marker.ExpandTool, Arguments: map[string]any{"id": id}}
 	result, err := session.CallTool(s.t.Context(), call)
 	if err != nil {
 		s.t.Fatal(err)

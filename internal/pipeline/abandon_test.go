@@ -34,7 +34,7 @@ func TestEvidenceThatThereIsNoTimeForIsSkimmed(t *testing.T) {
 			h.settings = &ibidv1.Settings{HorizonTokens: 1_000_000}
 			r := h.read(small)
 			r.Evidence = evidence
-			reply, err := h.pipeline.Transform(hasty{t.Context()}, tenant, r)
+			reply, err := h.service().TransformToolResult(hasty{t.Context()}, r)
 			if err != nil || reply.PassReason != folded || len(reply.Wanted) > 0 {
 				t.Fatalf("got %v, %v, want the small text to be a source", reply, err)
 			}
@@ -51,7 +51,7 @@ func TestAnAssumedWaitStandsInForADeadline(t *testing.T) {
 	h, large := newHost(t), file("large", 5000)
 	r := h.read(linesOf(large, 1, 30))
 	r.Evidence = &ibidv1.Evidence{Arrived: []*ibidv1.Item{shown("l", large)}}
-	reply, err := h.pipeline.Transform(pipeline.AssumeWait(t.Context(), 0), tenant, r)
+	reply, err := h.service().TransformToolResult(pipeline.AssumeWait(t.Context(), 0), r)
 	if reply.GetPassReason() != noRepeat {
 		t.Errorf("got %v, %v", reply.GetPassReason(), err)
 	}
@@ -67,7 +67,7 @@ func TestEvidenceIsSkimmedAfterARequestWasAbandoned(t *testing.T) {
 	}
 	r := h.read(linesOf(large, 1, 30))
 	r.Evidence = &ibidv1.Evidence{Arrived: []*ibidv1.Item{shown("l", large)}}
-	if _, err := h.pipeline.Transform(ctx, tenant, r); !errors.Is(err, context.Canceled) {
+	if _, err := h.service().TransformToolResult(ctx, r); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
 	h.send(r, noRepeat)
@@ -109,7 +109,7 @@ func TestAbandonedWorkStops(t *testing.T) {
 	kept := &deaf{Store: h.store, cancel: cancel}
 	h.store = kept
 	h.restart()
-	_, err := h.pipeline.Transform(ctx, tenant, h.read(file("a", 30)))
+	_, err := h.service().TransformToolResult(ctx, h.read(file("a", 30)))
 	if !errors.Is(err, context.Canceled) || kept.commits > 0 {
 		t.Errorf("got %v after %d commits", err, kept.commits)
 	}
@@ -124,7 +124,7 @@ func TestAFailedRequestKeepsTheIndex(t *testing.T) {
 	m.beforeCommit = func(*store.Commit) error { return context.Canceled }
 	r := h.read(b)
 	r.Evidence = &ibidv1.Evidence{Arrived: []*ibidv1.Item{shown("b", b)}}
-	if _, err := h.pipeline.Transform(t.Context(), tenant, r); !errors.Is(err, context.Canceled) {
+	if _, err := h.service().TransformToolResult(t.Context(), r); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
 	// This takes the number that the failed request gave to b.
@@ -140,7 +140,7 @@ func TestSourcesThatCouldNotBeReadAreReadNextTime(t *testing.T) {
 	h.deliver(h.read(text), noRepeat)
 	m := h.meddle()
 	m.chunksError = context.Canceled
-	if _, err := h.pipeline.Transform(t.Context(), tenant, h.read(text)); !errors.Is(err, context.Canceled) {
+	if _, err := h.service().TransformToolResult(t.Context(), h.read(text)); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
 	m.chunksError = nil

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -10,47 +11,54 @@ import (
 	"github.com/ibid/ibid/internal/pipeline/toolcall"
 )
 
-// asksAgain reports whether the same call was just folded, and all the text that
-// it withheld would be withheld again. A log that has grown is a new question.
-func (u *update) asksAgain(ctx context.Context, r *result, d draft) (bool, error) {
-	earlier := slices.DeleteFunc(u.ledger.RecentReplies(r.call.Hash), func(item *ledger.Item) bool { return len(item.Reply.GetFolds()) == 0 })
-	texts, err := u.readTexts(ctx, earlier)
+// asksAgainForFolds reports whether the same call was just folded, and all the text that
+// it withheld would be withheld again by d. A log that has grown is a new question.
+func asksAgainForFolds(ctx context.Context, j *job, d draft) (bool, error) {
+	isUnfolded := func(item *ledger.Item) bool { return len(item.Reply.GetFolds()) == 0 }
+	earlier := slices.DeleteFunc(j.txn.ledger.RecentReplies(j.call.Hash), isUnfolded)
+	texts, err := j.txn.readTexts(ctx, earlier)
 	if err != nil {
 		return false, err
 	}
 	for i, item := range earlier {
-		if texts[i] == "" || r.repeats(d, texts[i], item.Reply) {
+		if texts[i] == "" || answersTheSame(j, d, texts[i], item.Reply) {
 			return true, nil
 		}
 	}
 	return false, nil
 }
 
-// repeats reports whether d answers the same question as an earlier reply did, whose text that was.
-func (r *result) repeats(d draft, text string, earlier *stored.Reply) bool {
-	sameLines := int(earlier.GetLines()) == strings.Count(r.base.text, "\n")
-	sameShape := sameLines || foldedBytes(d.folds) <= foldedBytes(earlier.GetFolds())
-	if sameShape && holdsAll(d.text, text, earlier.GetFolds()) {
+// answersTheSame reports whether d answers the same question as an earlier reply, which had this text.
+func answersTheSame(j *job, d draft, text string, earlier *stored.Reply) bool {
+	sameLines := int(earlier.GetLines()) == strings.Count(j.base.text, "\n")
+	foldsNoMore := foldedBytes(d.blocks.foldsOf(d.folds...)) <= foldedBytes(earlier.GetFolds())
+	if (sameLines || foldsNoMore) && holdsAll(d.text, text, earlier.GetFolds()) {
 		return true
 	}
-	return r.mayVary() && isRerun(d.text, text, earlier.GetFolds())
+	return mayVary(j.call) && isRerun(d.text, text, earlier.GetFolds())
+}
+
+// asksAgainForGaps reports whether the same call was just shortened, and has about as many
+// lines now, or was just folded, and has the same text.
+func asksAgainForGaps(j *job) bool {
+	// The earlier text is not at hand to tell which lines came with a timing, so few may differ.
+	const timedShare = 50
+	lines := strings.Count(j.base.text, "\n")
+	return slices.ContainsFunc(j.txn.ledger.RecentReplies(j.call.Hash), func(item *ledger.Item) bool {
+		earlier := item.Reply
+		before, allowance := int(earlier.GetLines()), 0
+		if mayVary(j.call) {
+			allowance = before / timedShare
+		}
+		aboutAsLong := before-allowance <= lines && lines <= before+allowance
+		sameText := bytes.Equal(earlier.GetContentDigest(), j.digest)
+		return earlier.GetGaps() > 0 && aboutAsLong || len(earlier.GetFolds()) > 0 && sameText
+	})
 }
 
 // mayVary reports whether two runs of the call can differ by chance. A file changes only by an edit.
-func (r *result) mayVary() bool {
-	return r.call.Output.Any(toolcall.Log | toolcall.Unknown | toolcall.Data | toolcall.Snapshot)
-}
-
-// hasAboutLines reports whether r has so many lines, but for those that a timing brings or takes.
-func (r *result) hasAboutLines(lines int) bool {
-	// The earlier text is not at hand to tell which lines hold a timing, so few may differ.
-	const share = 50
-	allowance := 0
-	if r.mayVary() {
-		allowance = lines / share
-	}
-	difference := strings.Count(r.base.text, "\n") - lines
-	return -allowance <= difference && difference <= allowance
+func mayVary(call toolcall.Call) bool {
+	return call.Output.Any(toolcall.Log | toolcall.Unknown | toolcall.Data | toolcall.Snapshot)
 }
 
 func foldedBytes(folds []*stored.Fold) (size uint32) {

@@ -7,15 +7,16 @@ import (
 	"github.com/ibid/ibid/store"
 )
 
-// reader is what is kept in memory of one context. The store has the truth: every
-// update first loads what has been written since.
-type reader struct {
-	turn chan struct{} // a lock that a caller can give up on
-	// abandoned means that the last update's caller did not wait for its end.
+// openContext is what is kept in memory of one context.
+type openContext struct {
+	// lock is one that a caller can give up waiting for.
+	lock chan struct{}
+	// abandoned means that the last transaction's caller did not wait for its end.
 	abandoned bool
-	cache
+	cache     cache
 }
 
+// cache is what has been derived from a context's records, up to version.
 type cache struct {
 	version store.Version
 	ledger  ledger.Ledger
@@ -24,15 +25,21 @@ type cache struct {
 	prepaid prepaid
 }
 
-func (p *Pipeline) readerOf(key store.Key) *reader {
-	if r, ok := p.readers.Get(key); ok {
-		return r
+func (p *Pipeline) open(key store.Key) *openContext {
+	if known, ok := p.contexts.Get(key); ok {
+		return known
 	}
-	r := &reader{turn: make(chan struct{}, 1)}
-	if previous, found, _ := p.readers.PeekOrAdd(key, r); found {
-		return previous
+	fresh := &openContext{lock: make(chan struct{}, 1)}
+	if known, found, _ := p.contexts.PeekOrAdd(key, fresh); found {
+		return known
 	}
-	return r
+	return fresh
+}
+
+// isBusy reports whether a transaction on this context is under way.
+func (p *Pipeline) isBusy(key store.Key) bool {
+	known, ok := p.contexts.Peek(key)
+	return ok && len(known.lock) > 0
 }
 
 // rewind makes the next load begin afresh. It keeps the index, which is by far the
@@ -47,7 +54,8 @@ func (c *cache) rewind() {
 func (c *cache) adoptIndex() {
 	indexed := make(map[*ledger.Item]bool, len(c.sources.indexed))
 	for item := range c.sources.indexed {
-		if twin := c.ledger.Item(item.Number); twin != nil && proto.Equal(twin.Item, item.Item) {
+		twin := c.ledger.Item(item.Number)
+		if twin != nil && proto.Equal(twin.Item, item.Item) {
 			item = twin
 		}
 		indexed[item] = true

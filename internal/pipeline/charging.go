@@ -4,13 +4,11 @@ import (
 	"context"
 	"log/slog"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/internal/text/jsonx"
@@ -35,25 +33,21 @@ const (
 // recordExpansion renews the marker and charges its context. Neither a busy context
 // nor a store that cannot be written may keep the text from the model, so the work
 // goes on behind the answer if it has to.
-func (p *Pipeline) recordExpansion(ctx context.Context, r *reference, request *ibidv1.ExpandRequest, text string) {
+func (p *Pipeline) recordExpansion(ctx context.Context, m *issued, selection Selection, text string) {
 	wait := recordWait
 	if deadline, ok := ctx.Deadline(); ok {
 		wait = min(wait, time.Until(deadline)/2)
 	}
-	if reader, ok := p.readers.Peek(r.Key); ok && len(reader.turn) > 0 {
+	if p.isBusy(m.Key) {
 		wait = 0
 	}
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		defer func() {
-			if cause := recover(); cause != nil {
-				slog.Error("recording an expansion panicked", "cause", cause, "stack", string(debug.Stack()))
-			}
-		}()
+		defer logPanic("recording an expansion")
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTime)
 		defer cancel()
-		if err := p.writeExpansion(ctx, r, request, text); err != nil {
+		if err := p.writeExpansion(ctx, m, selection, text); err != nil {
 			slog.Warn("an expansion was not recorded", "error", err)
 		}
 	}()
@@ -63,20 +57,20 @@ func (p *Pipeline) recordExpansion(ctx context.Context, r *reference, request *i
 	}
 }
 
-func (p *Pipeline) writeExpansion(ctx context.Context, r *reference, request *ibidv1.ExpandRequest, text string) error {
-	if err := touch(ctx, p.store, r.Key.Session.Tenant, p.now(), r); err != nil {
+func (p *Pipeline) writeExpansion(ctx context.Context, m *issued, selection Selection, text string) error {
+	if err := touch(ctx, p.store, m.Key.Session.Tenant, p.now(), m); err != nil {
 		return err
 	}
-	if request.GetUncharged() {
+	if selection.Uncharged {
 		return nil
 	}
-	counter, err := tokens.Load(r.span.GetEncoding())
+	counter, err := tokens.Load(m.reference.GetEncoding())
 	if err != nil {
 		return err
 	}
-	expansion := &stored.Expansion{Id: r.ID, Tokens: uint32(counter.Count(text)), Unfenced: !request.GetFence()}
-	return p.update(ctx, scope{key: r.Key}, func(u *update) error {
-		u.apply(&stored.Change{Kind: &stored.Change_Expansion{Expansion: expansion}})
+	expansion := &stored.Expansion{Id: m.ID, Tokens: uint32(counter.Count(text)), Unfenced: !selection.Fence}
+	return p.transact(ctx, header{key: m.Key}, func(t *txn) error {
+		t.apply(stored.Expand(expansion))
 		return nil
 	})
 }
@@ -104,34 +98,34 @@ var (
 	digitRuns = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+`) })
 )
 
-// chargeCommand charges the markers whose text r brings back from "ibid expand".
+// chargeCommand charges the markers whose text the result brings back from "ibid expand".
 // To mention the command, or to send its output elsewhere, costs nothing.
-func (u *update) chargeCommand(ctx context.Context, r *result) {
-	if !r.call.Expansion || !expandCommand().Match(r.GetArguments()) {
+func chargeCommand(ctx context.Context, j *job) {
+	t := j.txn
+	if !j.call.Expansion || !expandCommand().Match(j.Arguments) {
 		return
 	}
-	ids := idsIn(string(r.GetArguments()))
-	references, err := loadReferences(ctx, u.store, u.key.Session.Tenant, ids)
+	ids := idsIn(string(j.Arguments))
+	markers, err := loadMarkers(ctx, t.store, t.key.Session.Tenant, ids)
 	if err != nil {
 		slog.Warn("an expansion was not recorded", "error", err)
 		return
 	}
-	left := r.base.out.tokens
+	left := j.base.out.tokens
 	for _, id := range ids {
-		marker := references[id]
-		if marker == nil || slices.Contains(u.prepaid, id) {
+		m := markers[id]
+		if m == nil || slices.Contains(t.prepaid, id) {
 			continue
 		}
-		text, err := marker.text(ctx, u.store)
-		text = dedup.Unescape(text, int(marker.span.GetEscapes()))
-		if err != nil || !showsPartOf(r.base.text, text) {
+		text, err := m.text(ctx, t.store)
+		if err != nil || !showsPartOf(j.base.text, text) {
 			continue
 		}
 		// The command may have picked a few lines.
-		size := min(u.counter.Count(text), left)
+		size := min(j.scope.counter.Count(text), left)
 		left -= size
 		expansion := &stored.Expansion{Id: id, Tokens: uint32(size)}
-		u.apply(&stored.Change{Kind: &stored.Change_Expansion{Expansion: expansion}})
+		t.apply(stored.Expand(expansion))
 	}
 }
 

@@ -78,7 +78,7 @@ func TestAShellIsChargedForTheTextThatComesBack(t *testing.T) {
 			h := newHost(t)
 			r := h.shell(strings.ReplaceAll(c.command, "ID", h.markerID(text)), c.output)
 			for range 2 { // the second is a retry
-				if _, err := h.pipeline.Transform(t.Context(), tenant, r); err != nil {
+				if _, err := h.service().TransformToolResult(t.Context(), r); err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -98,7 +98,7 @@ func TestEachWayToExpandIsOneStrike(t *testing.T) {
 	for name, expand := range map[string]func(h *host, id string){
 		"the tool": func(h *host, id string) {
 			back := h.expand(&ibidv1.ExpandRequest{Id: id, Fence: true})
-			h.deliver(h.call(marker.Name, `{"id":"`+id+`"}`, back), anExpansion)
+			h.deliver(h.call(marker.ExpandTool, `{"id":"`+id+`"}`, back), anExpansion)
 		},
 		"the command": func(h *host, id string) {
 			back := h.expand(&ibidv1.ExpandRequest{Id: id, Uncharged: true})
@@ -146,11 +146,11 @@ func TestExpandDoesNotWaitForABusyContext(t *testing.T) {
 	h.restart()
 	id := h.markerID(text)
 	held.hold.Store(true)
-	go func() { _, _ = h.pipeline.Transform(t.Context(), tenant, h.read("slow")) }()
+	go func() { _, _ = h.service().TransformToolResult(t.Context(), h.read("slow")) }()
 	<-held.entered
 
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
-	reply, err := h.pipeline.Expand(ctx, tenant, &ibidv1.ExpandRequest{Id: id})
+	reply, err := h.service().Expand(ctx, &ibidv1.ExpandRequest{Id: id})
 	late := ctx.Err()
 	cancel()
 	close(held.release)

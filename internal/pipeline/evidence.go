@@ -2,282 +2,192 @@ package pipeline
 
 import (
 	"bytes"
-	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
+	"context"
 	"slices"
-	"unicode/utf8"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/pipeline/ledger"
 	"github.com/ibid/ibid/internal/pipeline/stored"
-	"github.com/ibid/ibid/internal/pipeline/toolcall"
-	"github.com/ibid/ibid/store"
 )
 
-const maxIDBytes = 128
+// intake applies a request's evidence to the ledger.
+type intake struct {
+	txn      *txn
+	scope    *scope
+	examiner *examiner
+	// incoming are the results that are about to join the context.
+	incoming []*job
+}
 
-// weigh applies evidence, then the prune rule. incoming is the result that is
-// about to join the context, or nil. It returns the positions in the live list
+// newIntake also returns a function to call once the transaction's work is done.
+func (p *Pipeline) newIntake(ctx context.Context, t *txn, s *scope, incoming []*job) (*intake, func()) {
+	patience, losePatience := patienceOf(ctx)
+	if t.followsAbandoned {
+		// This request probably brings the same evidence, which took too long.
+		losePatience()
+	}
+	e := &examiner{scope: s, large: p.large, spare: spareBytes, patience: patience}
+	return &intake{txn: t, scope: s, examiner: e, incoming: incoming}, losePatience
+}
+
+// applyEvidence also applies the prune rule. It returns the positions in the live list
 // whose text is wanted.
-func (u *update) weigh(evidence *ibidv1.Evidence, incoming *result) (wanted []uint32) {
-	u.sources.trim(&u.ledger)
-	idle := u.ledger.IdleAt(u.now)
-	if evidence.GetLost() && !u.holdsOnlyWhatFollowsLoss(evidence, incoming) {
-		for _, receipt := range evidence.GetConfirmedBeforeLoss() {
-			u.arrive(&ibidv1.Item{Receipt: receipt})
+func (in *intake) applyEvidence(evidence Evidence) (wanted []uint32) {
+	t := in.txn
+	t.sources.trim(&t.ledger)
+	idle := t.ledger.IdleAt(t.now)
+	if evidence.Lost && !in.holdsOnlyWhatFollowsLoss(evidence) {
+		for _, receipt := range evidence.ConfirmedBeforeLoss {
+			in.arrive(Shown{Kind: stored.Result, Receipt: receipt})
 		}
-		u.apply(&stored.Change{Kind: &stored.Change_Lose{Lose: true}})
-		u.commit.Restart = true
+		t.apply(stored.Lose())
+		t.commit.Restart = true
 	}
-	for _, item := range evidence.GetArrived() {
-		u.arrive(item)
+	for _, shown := range evidence.Arrived {
+		in.arrive(shown)
 	}
-	if live := evidence.GetLive(); live != nil {
-		wanted = u.holdExactly(live.GetItems())
+	if evidence.HasLive {
+		wanted = in.holdExactly(evidence.Live)
 	}
-	u.honourPruneRule(idle, int64(evidence.GetContextTokens()), incoming)
+	in.applyPruneRule(idle, evidence.ContextTokens)
 	return wanted
+}
+
+// isRetried reports whether an incoming result asks once more for this pending reply.
+func (in *intake) isRetried(pending *ledger.Item) bool {
+	return slices.ContainsFunc(in.incoming, func(j *job) bool { return j.retries(pending) })
 }
 
 // holdsOnlyWhatFollowsLoss reports whether the request itself restates all that
 // the context has, as when it is sent again. To apply its loss once more would
 // count those texts twice, and give a retry other bytes.
-func (u *update) holdsOnlyWhatFollowsLoss(evidence *ibidv1.Evidence, incoming *result) bool {
-	if slices.ContainsFunc(u.ledger.Pending(), func(item *ledger.Item) bool { return !incoming.retries(item) }) {
-		return false
+func (in *intake) holdsOnlyWhatFollowsLoss(evidence Evidence) bool {
+	l := &in.txn.ledger
+	for _, pending := range l.Pending() {
+		if !in.isRetried(pending) {
+			return false
+		}
 	}
 	restated := map[*ledger.Item]bool{}
-	for _, item := range evidence.GetArrived() {
-		if item.Text != nil {
-			restated[u.ledger.WithReceipt(shortID(item.GetReceipt()))] = true
+	for _, shown := range evidence.Arrived {
+		if shown.Text != nil {
+			restated[l.WithReceipt(shortID(shown.Receipt))] = true
 		}
 	}
-	shown := slices.Clone(evidence.GetLive().GetItems())
-	if len(u.ledger.Pending()) > 0 && incoming.GetArgumentsAreSource() {
-		shown = append(shown, incoming.input())
+	listed := slices.Clone(evidence.Live)
+	for _, j := range in.incoming {
+		if j.ArgumentsAreSource && len(l.Pending()) > 0 {
+			listed = append(listed, j.input())
+		}
 	}
 	digests := map[string]bool{}
-	for _, item := range shown {
-		if item.Text != nil {
-			digests[string(digestOf(item))] = true
+	for _, shown := range listed {
+		if shown.Text != nil {
+			digests[string(shown.digest())] = true
 		}
 	}
-	return !slices.ContainsFunc(u.ledger.Held(), func(item *ledger.Item) bool { return !restated[item] && !digests[string(item.Digest)] })
+	isUnstated := func(held *ledger.Item) bool { return !restated[held] && !digests[string(held.Digest)] }
+	return !slices.ContainsFunc(l.Held(), isUnstated)
 }
 
-func (u *update) arrive(item *ibidv1.Item) {
-	receipt, digest := shortID(item.GetReceipt()), digestOf(item)
-	asSent := func(known *ledger.Item) bool { return len(digest) == 0 || bytes.Equal(digest, known.Digest) }
-	if held := u.ledger.WithReceipt(receipt); held != nil {
-		if !asSent(held) {
-			u.correct(held, item)
+func (in *intake) arrive(shown Shown) {
+	l := &in.txn.ledger
+	receipt, digest := shortID(shown.Receipt), shown.digest()
+	isAsSent := func(known *ledger.Item) bool { return len(digest) == 0 || bytes.Equal(digest, known.Digest) }
+	if held := l.WithReceipt(receipt); held != nil {
+		if !isAsSent(held) {
+			in.correct(held, shown)
 		}
 		return
 	}
-	sent := u.lastPending(func(p *ledger.Item) bool { return p.Receipt == receipt })
-	if sent == nil && item.Text != nil && item.GetCallId() != "" {
+	sent := l.LastPending(func(p *ledger.Item) bool { return p.Receipt == receipt })
+	if sent == nil && shown.Text != nil && shown.CallID != "" {
 		// A hook that is a new process each time has the text, and not the receipt.
-		sent = u.lastPending(func(p *ledger.Item) bool {
-			return p.Kind == kindOf(item) && p.CallId == shortID(item.GetCallId()) && asSent(p)
+		sent = l.LastPending(func(p *ledger.Item) bool {
+			return p.Is(shown.Kind) && p.CallId == shortID(shown.CallID) && isAsSent(p)
 		})
 	}
-	if sent != nil && asSent(sent) {
-		u.confirm(sent)
-	} else if item.Text != nil && (sent != nil || !u.confirmedBy(item, digest)) {
-		u.addText(item, sent)
+	switch {
+	case sent != nil && isAsSent(sent):
+		in.confirm(sent)
+	case shown.Text == nil:
+	case sent != nil || !in.isConfirmed(shown, digest):
+		in.addText(shown, sent)
 	}
 }
 
-// confirmedBy reports whether a shown result has confirmed its reply already. The
+// isConfirmed reports whether a shown result has confirmed its reply already. The
 // reply kept its own receipt, so only this tells that the evidence came twice.
-func (u *update) confirmedBy(shown *ibidv1.Item, digest []byte) bool {
-	callID := shortID(shown.GetCallId())
-	return callID != "" && kindOf(shown) == int32(ibidv1.ItemKind_ITEM_KIND_RESULT) && slices.ContainsFunc(u.ledger.Held(), func(held *ledger.Item) bool {
+func (in *intake) isConfirmed(shown Shown, digest []byte) bool {
+	callID := shortID(shown.CallID)
+	if callID == "" || shown.Kind != stored.Result {
+		return false
+	}
+	return slices.ContainsFunc(in.txn.ledger.Held(), func(held *ledger.Item) bool {
 		return held.Reply != nil && held.CallId == callID && bytes.Equal(held.Digest, digest)
 	})
 }
 
 // correct puts what really arrived in the place of an item that was confirmed too soon.
-func (u *update) correct(held *ledger.Item, shown *ibidv1.Item) {
-	items := slices.Clone(u.ledger.Held())
+func (in *intake) correct(held *ledger.Item, shown Shown) {
+	items := slices.Clone(in.txn.ledger.Held())
 	at := slices.Index(items, held)
-	if items[at] = nil; shown.Text != nil {
-		items[at] = u.addText(shown, held)
+	items[at] = nil
+	if shown.Text != nil {
+		items[at] = in.addText(shown, held)
 	}
-	u.list(items)
+	in.hold(items)
 }
 
 // holdExactly makes the listed texts the context's only ones. An item is known
 // by its text; the call id must agree too, so that it keeps its right name.
-func (u *update) holdExactly(listed []*ibidv1.Item) (wanted []uint32) {
+func (in *intake) holdExactly(listed []Shown) (wanted []uint32) {
 	type identity struct {
-		kind           int32
+		kind           stored.Kind
 		digest, callID string
 	}
+	l := &in.txn.ledger
 	known := map[identity][]*ledger.Item{}
-	for _, item := range slices.Concat(u.ledger.Held(), u.ledger.Pending()) {
-		key := identity{item.Kind, string(item.Digest), item.CallId}
+	for _, item := range slices.Concat(l.Held(), l.Pending()) {
+		key := identity{stored.Kind(item.Kind), string(item.Digest), item.CallId}
 		known[key] = append(known[key], item)
 	}
 	found := make([]*ledger.Item, len(listed))
-	for i, item := range listed {
-		key := identity{kindOf(item), string(digestOf(item)), shortID(item.GetCallId())}
-		if twins := known[key]; len(twins) > 0 {
-			found[i], known[key] = twins[0], twins[1:]
-			if u.ledger.Item(twins[0].Number) == nil {
-				u.confirm(twins[0])
-			}
+	for i, shown := range listed {
+		key := identity{shown.Kind, string(shown.digest()), shortID(shown.CallID)}
+		twins := known[key]
+		if len(twins) == 0 {
+			continue
+		}
+		found[i], known[key] = twins[0], twins[1:]
+		if l.Item(found[i].Number) == nil {
+			in.confirm(found[i])
 		}
 	}
 	// Drop first, so that a text changed in place is not counted as new.
-	u.list(found)
-	for i, item := range listed {
-		if found[i] == nil && item.Text != nil {
-			found[i] = u.addText(item, nil)
-		} else if found[i] == nil {
+	in.hold(found)
+	for i, shown := range listed {
+		switch {
+		case found[i] != nil:
+		case shown.Text != nil:
+			found[i] = in.addText(shown, nil)
+		default:
 			wanted = append(wanted, uint32(i))
 		}
 	}
-	u.list(found)
+	in.hold(found)
 	return wanted
 }
 
-func (u *update) list(items []*ledger.Item) {
+// hold keeps exactly these items, of which any may be nil.
+func (in *intake) hold(items []*ledger.Item) {
 	items = slices.DeleteFunc(slices.Clone(items), func(item *ledger.Item) bool { return item == nil })
-	if !slices.Equal(items, u.ledger.Held()) {
-		u.apply(&stored.Change{Kind: &stored.Change_Hold{Hold: ledger.NewListing(items)}})
+	if !slices.Equal(items, in.txn.ledger.Held()) {
+		in.txn.apply(stored.Hold(ledger.NewListing(items)))
 	}
 }
 
 // confirm holds a reply, and only now credits what it saved.
-func (u *update) confirm(sent *ledger.Item) {
-	u.apply(&stored.Change{Kind: &stored.Change_Confirm{Confirm: sent.Number}})
-	u.commit.Spent += int64(sent.Tokens) - int64(sent.Reply.GetTokensIn())
-}
-
-// addText holds a text that the caller showed. replaced is the item that it takes
-// the place of, if the caller said.
-func (u *update) addText(shown *ibidv1.Item, replaced *ledger.Item) *ledger.Item {
-	text := string(shown.GetText())
-	found := u.examiner.examine(shown.GetTool(), text, argumentsOf(shown))
-	item := &stored.Item{
-		Number: u.ledger.NextNumber(), Kind: kindOf(shown), Digest: digestOf(shown),
-		CallId: shortID(shown.GetCallId()), Receipt: shortID(shown.GetReceipt()),
-		Tokens: uint32(found.tokens),
-	}
-	nameable := true
-	switch ibidv1.ItemKind(item.Kind) {
-	case ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT:
-		item.Tool, item.Label, item.Secret = found.call.Tool, found.call.Label, found.call.Secret
-		item.Prefixes = storedPrefixes(found.call.Prefixes)
-	case ibidv1.ItemKind_ITEM_KIND_RESULT:
-		if replaced == nil {
-			replaced = u.lastPending(func(p *ledger.Item) bool { return ledger.IdentityOf(p.Item) == ledger.IdentityOf(item) })
-		}
-		call := u.callOf(shown, found.call, replaced)
-		item.Tool, item.Label, item.Secret = call.Tool, call.Label, call.Secret
-		item.Prefixes = call.Prefixes
-		item.MarkerIds, item.Introduces = dedup.MarkerIDs(text), dedup.Introduces(text)
-	case ibidv1.ItemKind_ITEM_KIND_USER_MESSAGE, ibidv1.ItemKind_ITEM_KIND_ASSISTANT_MESSAGE:
-	default:
-		nameable = false
-	}
-	item.Secret = item.Secret || replaced != nil && replaced.Secret || found.secret
-
-	switch {
-	case replaced == nil:
-		// Of a text that was changed in place, only its growth is new.
-		u.commit.Spent += int64(item.Tokens - min(item.Tokens, u.ledger.DroppedTokens(ledger.IdentityOf(item))))
-	case u.ledger.Item(replaced.Number) != nil:
-		u.commit.Spent += int64(item.Tokens) - int64(replaced.Tokens)
-	default:
-		u.apply(&stored.Change{Kind: &stored.Change_Withdraw{Withdraw: replaced.Number}})
-		u.commit.Spent += int64(item.Tokens) - int64(replaced.Reply.GetTokensIn())
-	}
-	withinReach := len(text) >= dedup.MinSourceBytes && int64(item.Tokens) <= u.horizon
-	if nameable && withinReach && !item.Secret && fitsLimits(shown.GetText()) {
-		u.keepText(item, text, text)
-	}
-	u.apply(&stored.Change{Kind: &stored.Change_Add{Add: item}})
-	return u.ledger.Item(item.Number)
-}
-
-// callOf describes a shown result's call. Where the arguments are left out, what
-// is already known of the call still keeps a secret from being stored.
-func (u *update) callOf(shown *ibidv1.Item, call toolcall.Call, replaced *ledger.Item) ledger.Call {
-	known := u.ledger.Call(shortID(shown.GetCallId()))
-	if replaced != nil {
-		known.Tool, known.Label = replaced.Tool, replaced.Label
-		known.Prefixes = storedPrefixes(prefixesOf(replaced.Item))
-	}
-	if len(shown.GetArguments()) == 0 && known.Tool != "" && (shown.GetTool() == "" || call.Tool == known.Tool) {
-		return known
-	}
-	return ledger.Call{
-		Tool: call.Tool, Label: call.Label, Prefixes: storedPrefixes(call.Prefixes),
-		Secret: call.Secret || len(shown.GetArguments()) == 0 && known.Secret,
-	}
-}
-
-// keepText stores an item's text. delivered is that text as a source.
-func (u *update) keepText(item *stored.Item, text, delivered string) []store.Chunk {
-	if u.noText != folded {
-		return nil
-	}
-	chunks := u.keep(text)
-	item.Chunks = addressesOf[uint64](chunks)
-	if int64(item.Tokens) <= u.horizon {
-		u.sources.remember(item, delivered)
-	}
-	return chunks
-}
-
-func (u *update) lastPending(match func(*ledger.Item) bool) *ledger.Item {
-	for _, item := range slices.Backward(u.ledger.Pending()) {
-		if match(item) {
-			return item
-		}
-	}
-	return nil
-}
-
-func kindOf(item *ibidv1.Item) int32 {
-	return int32(cmp.Or(item.GetKind(), ibidv1.ItemKind_ITEM_KIND_RESULT))
-}
-
-// argumentsOf returns those of the call that an item is, or is the result of.
-func argumentsOf(item *ibidv1.Item) []byte {
-	if item.GetKind() == ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT {
-		return item.GetText()
-	}
-	return item.GetArguments()
-}
-
-// digestOf trusts the text over a digest that came with it.
-func digestOf(item *ibidv1.Item) []byte {
-	if item.Text == nil {
-		return shortDigest(item.GetDigest())
-	}
-	digest := sha256.Sum256(item.GetText())
-	return shortDigest(digest[:])
-}
-
-// shortDigest is what is kept of a SHA-256. Digests do not compress, and every item has one.
-func shortDigest(digest []byte) []byte {
-	if len(digest) != sha256.Size {
-		return digest
-	}
-	return digest[:sha256.Size/2]
-}
-
-// shortID makes an id that the caller chose fit to record, without refusing the
-// evidence it came in.
-func shortID(id string) string {
-	if len(id) <= maxIDBytes && utf8.ValidString(id) {
-		return id
-	}
-	digest := sha256.Sum256([]byte(id))
-	return hex.EncodeToString(digest[:])
+func (in *intake) confirm(sent *ledger.Item) {
+	in.txn.apply(stored.Confirm(sent.Number))
+	in.txn.spend(int64(sent.Tokens) - int64(sent.Reply.GetTokensIn()))
 }

@@ -2,13 +2,10 @@ package pipeline
 
 import (
 	"context"
-	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/pipeline/toolcall"
 )
 
@@ -34,7 +31,7 @@ type findings struct {
 // is time. Clients send evidence again until a request succeeds, so a text that took
 // too long would fail every later call of its context.
 type examiner struct {
-	scope
+	*scope
 	large *semaphore.Weighted
 	spare int
 	// patience ends when the rest of the caller's time is needed for the answer.
@@ -67,7 +64,7 @@ func (e *examiner) examine(tool, text string, arguments []byte) findings {
 		e.spare -= size
 		return e.inFull(context.Background(), tool, text, arguments)
 	}
-	share := int64(min(size, ibidv1.MaxResultBytes))
+	share := int64(min(size, maxResultBytes))
 	if size < largeText {
 		share = 0
 	}
@@ -79,7 +76,7 @@ func (e *examiner) examine(tool, text string, arguments []byte) findings {
 	go func() {
 		defer close(done)
 		defer e.large.Release(share)
-		defer logPanic()
+		defer logPanic("examining a text")
 		done <- e.inFull(e.patience, tool, text, arguments)
 	}()
 	select {
@@ -93,19 +90,19 @@ func (e *examiner) examine(tool, text string, arguments []byte) findings {
 }
 
 // inFull takes the text for a secret if ctx ends before it was searched.
-func (s scope) inFull(ctx context.Context, tool, text string, arguments []byte) findings {
+func (s *scope) inFull(ctx context.Context, tool, text string, arguments []byte) findings {
 	found := findings{tokens: s.counter.Count(text), call: s.readCall(tool, arguments)}
 	found.secret = ctx.Err() != nil || toolcall.HoldsKey(text) || s.redactor.Finds(text)
 	return found
 }
 
 // skim lets a text take up its room in the context without becoming a source.
-func (s scope) skim(tool, text string) findings {
+func (s *scope) skim(tool, text string) findings {
 	return findings{tokens: s.estimate(text), call: toolcall.Read(tool, nil), secret: true}
 }
 
 // estimate counts evenly spaced samples.
-func (s scope) estimate(text string) int {
+func (s *scope) estimate(text string) int {
 	count := min(max(len(text)/(16*sampleBytes), 1), samples)
 	stride := len(text) / count
 	size := min(stride, sampleBytes)
@@ -114,10 +111,4 @@ func (s scope) estimate(text string) int {
 		counted += int64(s.counter.Count(text[i*stride:][:size]))
 	}
 	return int(counted * int64(len(text)) / int64(max(count*size, 1)))
-}
-
-func logPanic() {
-	if cause := recover(); cause != nil {
-		slog.Error("examining a text panicked", "cause", cause, "stack", string(debug.Stack()))
-	}
 }

@@ -4,46 +4,59 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/internal/text/marker"
 )
 
-const wayBack = "To get the text, repeat the tool call whose result held the marker, or read that part of the file another way."
+const (
+	wayBack = "To get the text, repeat the tool call whose result held the marker, " +
+		"or read that part of the file another way."
+	unknownID = `no marker here has it. An id is the digits after "[ibid ". ` +
+		"If it was copied correctly, trying it again will not help. " + wayBack
+)
 
-// Expand returns the text that a marker stands for. Unless the request says
-// otherwise, it charges the context that the marker was written for.
-func (p *Pipeline) Expand(ctx context.Context, tenant string, request *ibidv1.ExpandRequest) (*ibidv1.ExpandResponse, error) {
-	id := cleanID(request.GetId())
-	references, err := loadReferences(ctx, p.store, tenant, []string{id})
+// Selection asks for a marker's text, or for some of its lines.
+type Selection struct {
+	ID               string
+	FromLine, ToLine int64
+	Pattern          string
+
+	Fence, Redact, Uncharged bool
+}
+
+// Expand returns the text that a marker stands for, and whether it came from outside.
+// Unless the selection says otherwise, it charges the context that the marker was written for.
+func (p *Pipeline) Expand(ctx context.Context, tenant string, selection Selection) (string, bool, error) {
+	id := cleanID(selection.ID)
+	markers, err := loadMarkers(ctx, p.store, tenant, []string{id})
 	if err != nil {
-		return nil, fmt.Errorf("%w. %s", err, wayBack)
+		return "", false, fmt.Errorf("%w. %s", err, wayBack)
 	}
-	r := references[id]
-	if r == nil {
-		return nil, fmt.Errorf("%w %s: no marker here has it. An id is the digits after \"[ibid \". If it was copied correctly, trying it again will not help. %s",
-			ErrUnknownID, strconv.QuoteToASCII(id), wayBack)
+	m := markers[id]
+	if m == nil {
+		return "", false, fmt.Errorf("%w %s: %s", ErrUnknownID, strconv.QuoteToASCII(id), unknownID)
 	}
-	text, err := r.text(ctx, p.store)
+	text, err := m.text(ctx, p.store)
 	if err != nil {
-		return nil, fmt.Errorf("%w. %s", err, wayBack)
+		return "", false, fmt.Errorf("%w. %s", err, wayBack)
 	}
 	// It may have been stored before redaction was switched on.
-	text = p.config().Redactor(request.GetRedact()).Text(dedup.Unescape(text, int(r.span.GetEscapes())))
-	if text, err = selectLines(text, r.span, request); err != nil {
-		return nil, err
+	text = p.config().Redactor(selection.Redact).Text(text)
+	text, err = selectLines(text, m.reference, selection)
+	if err != nil {
+		return "", false, err
 	}
-	p.recordExpansion(ctx, r, request, text)
-	if r.span.GetUntrusted() && request.GetFence() {
+	p.recordExpansion(ctx, m, selection, text)
+	untrusted := m.reference.GetUntrusted()
+	if untrusted && selection.Fence {
 		text = marker.Fence(text)
 	}
-	return &ibidv1.ExpandResponse{Text: []byte(text), Untrusted: r.span.GetUntrusted()}, nil
+	return text, untrusted, nil
 }
 
 // cleanID accepts an id as it may be copied: with spaces, or inside its marker.
@@ -55,18 +68,19 @@ func cleanID(id string) string {
 	return id[:min(len(id), maxIDBytes)]
 }
 
-func selectLines(text string, span *stored.Reference, request *ibidv1.ExpandRequest) (string, error) {
-	if request.GetFromLine() == 0 && request.GetToLine() == 0 && request.GetPattern() == "" {
+func selectLines(text string, reference *stored.Reference, selection Selection) (string, error) {
+	if selection.FromLine == 0 && selection.ToLine == 0 && selection.Pattern == "" {
 		return text, nil
 	}
-	pattern, err := regexp.Compile(request.GetPattern())
+	pattern, err := regexp.Compile(selection.Pattern)
 	if err != nil {
 		return "", fmt.Errorf("%w: the pattern is not a regular expression: %w", ErrInvalid, err)
 	}
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-	first := int64(max(span.GetFirstLine(), 1))
+	first := int64(max(reference.GetFirstLine(), 1))
 	last := first + int64(len(lines)) - 1
-	from, to := max(int64(request.GetFromLine()), first), min(int64(cmp.Or(request.GetToLine(), math.MaxUint32)), last)
+	from := max(selection.FromLine, first)
+	to := min(cmp.Or(selection.ToLine, last), last)
 	if from > to {
 		return "", fmt.Errorf("%w: that range has none of the marker's lines, which are %d-%d", ErrInvalid, first, last)
 	}
@@ -76,7 +90,7 @@ func selectLines(text string, span *stored.Reference, request *ibidv1.ExpandRequ
 		if !pattern.MatchString(strings.TrimSuffix(line, "\r")) {
 			continue
 		}
-		if request.GetPattern() != "" && !span.GetHasGutter() {
+		if selection.Pattern != "" && !reference.GetHasGutter() {
 			line = strconv.FormatInt(number, 10) + ":" + line
 		}
 		selected = append(selected, line)

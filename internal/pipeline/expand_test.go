@@ -8,11 +8,12 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/pipeline"
+	"github.com/ibid/ibid/internal/pipeline/rpc"
 )
 
 func (h *host) expand(r *ibidv1.ExpandRequest) string {
 	h.Helper()
-	reply, err := h.pipeline.Expand(h.Context(), tenant, r)
+	reply, err := h.service().Expand(h.Context(), r)
 	if err != nil {
 		h.Fatal(err)
 	}
@@ -65,7 +66,7 @@ func TestExpand(t *testing.T) {
 		"empty range":    {tenant, &ibidv1.ExpandRequest{Id: withGutter.Id, ToLine: 100}, pipeline.ErrInvalid},
 		"bad pattern":    {tenant, &ibidv1.ExpandRequest{Id: plain.Id, Pattern: "("}, pipeline.ErrInvalid},
 	} {
-		if _, err := h.pipeline.Expand(t.Context(), c.tenant, c.request); !errors.Is(err, c.want) {
+		if _, err := h.service().Expand(rpc.WithTenant(t.Context(), c.tenant), c.request); !errors.Is(err, c.want) {
 			t.Errorf("%s: %v, want %v", name, err, c.want)
 		}
 	}
@@ -79,7 +80,7 @@ func TestExpandFindsTextThatSpansChunks(t *testing.T) {
 	r.Untrusted = true
 	references := h.send(r, folded).References
 	for i, want := range []string{b, a} {
-		reply, err := h.pipeline.Expand(t.Context(), tenant, &ibidv1.ExpandRequest{Id: references[i].Id})
+		reply, err := h.service().Expand(t.Context(), &ibidv1.ExpandRequest{Id: references[i].Id})
 		if err != nil || string(reply.Text)+"\n" != want || !reply.Untrusted {
 			t.Errorf("marker %d: %d bytes (%v), want %d untrusted ones", i, len(reply.GetText()), err, len(want)-1)
 		}

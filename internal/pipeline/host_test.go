@@ -11,6 +11,7 @@ import (
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline"
+	"github.com/ibid/ibid/internal/pipeline/rpc"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/boltstore"
 	"github.com/ibid/ibid/tokens"
@@ -91,7 +92,7 @@ func (h *host) read(text string) *request {
 // send leaves the reply pending.
 func (h *host) send(r *request, want ibidv1.PassReason) *response {
 	h.Helper()
-	reply, err := h.pipeline.Transform(h.Context(), tenant, r)
+	reply, err := h.service().TransformToolResult(h.Context(), r)
 	if err != nil {
 		h.Fatal(err)
 	}
@@ -110,7 +111,7 @@ func (h *host) deliver(r *request, want ibidv1.PassReason) *response {
 
 func (h *host) report(evidence *ibidv1.Evidence) *ibidv1.ReportContextResponse {
 	h.Helper()
-	reply, err := h.pipeline.Report(h.Context(), tenant,
+	reply, err := h.service().ReportContext(h.Context(),
 		&ibidv1.ReportContextRequest{Session: "s", Context: h.context, Settings: h.settings, Evidence: evidence})
 	if err != nil {
 		h.Fatal(err)
@@ -166,3 +167,5 @@ func exactConfig() *config.Config {
 	c.Profile = config.Exact
 	return c
 }
+
+func (h *host) service() rpc.Service { return rpc.Service{Pipeline: h.pipeline} }

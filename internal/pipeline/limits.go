@@ -1,49 +1,71 @@
 package pipeline
 
 import (
-	"bytes"
 	"fmt"
+	"slices"
+	"strings"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 )
 
-// checkLimits refuses a result before any work is done on it.
-func checkLimits(request *ibidv1.TransformToolResultRequest) error {
-	size, lines, deep := 0, 0, tooDeep(request.GetArguments())
-	for _, block := range request.GetContent() {
-		if size += len(block.GetText()); size > ibidv1.MaxResultBytes {
-			return fmt.Errorf("%w: the result is over %d MiB", ErrInvalid, ibidv1.MaxResultBytes>>20)
+// The limits are the API's. Nothing else here knows of that package.
+const (
+	maxResultBytes = ibidv1.MaxResultBytes
+	maxResultLines = ibidv1.MaxResultLines
+	maxNameBytes   = ibidv1.MaxNameBytes
+	maxJSONDepth   = ibidv1.MaxJSONDepth
+)
+
+func checkNames(target Target) error {
+	if target.Session == "" {
+		return fmt.Errorf("%w: the session is missing", ErrInvalid)
+	}
+	if max(len(target.Session), len(target.Context)) > maxNameBytes {
+		return fmt.Errorf("%w: a session or context name is over %d bytes", ErrInvalid, maxNameBytes)
+	}
+	return nil
+}
+
+// checkResult refuses a result before any work is done on it.
+func checkResult(result Result) error {
+	size, lines := 0, 0
+	for _, text := range result.Blocks {
+		size += len(text)
+		if size > maxResultBytes {
+			return fmt.Errorf("%w: the result is over %d MiB", ErrInvalid, maxResultBytes>>20)
 		}
-		lines, deep = lines+countLines(block.GetText()), deep || tooDeep(block.GetText())
+		lines += countLines(text)
 	}
 	switch {
-	case lines > ibidv1.MaxResultLines:
-		return fmt.Errorf("%w: the result is over %d lines", ErrInvalid, ibidv1.MaxResultLines)
-	case deep:
-		return fmt.Errorf("%w: the JSON is nested over %d deep", ErrInvalid, ibidv1.MaxJSONDepth)
-	case len(request.GetCallId()) > ibidv1.MaxNameBytes:
-		return fmt.Errorf("%w: the call id is over %d bytes", ErrInvalid, ibidv1.MaxNameBytes)
+	case lines > maxResultLines:
+		return fmt.Errorf("%w: the result is over %d lines", ErrInvalid, maxResultLines)
+	case tooDeep(string(result.Arguments)) || slices.ContainsFunc(result.Blocks, tooDeep):
+		return fmt.Errorf("%w: the JSON is nested over %d deep", ErrInvalid, maxJSONDepth)
+	case len(result.CallID) > maxNameBytes:
+		return fmt.Errorf("%w: the call id is over %d bytes", ErrInvalid, maxNameBytes)
+	case result.FirstLine > 0 && len(result.Blocks) != 1:
+		return fmt.Errorf("%w: first_line needs exactly one text block, not %d", ErrInvalid, len(result.Blocks))
 	}
 	return nil
 }
 
 // fitsLimits reports whether a text that the caller showed may become a source.
-func fitsLimits(text []byte) bool {
-	return len(text) <= ibidv1.MaxResultBytes && countLines(text) <= ibidv1.MaxResultLines
+func fitsLimits(text string) bool {
+	return len(text) <= maxResultBytes && countLines(text) <= maxResultLines
 }
 
-func countLines(text []byte) int {
-	return bytes.Count(text, []byte("\n")) + bytes.Count(text, []byte(`\n`))
-}
+// countLines also counts the lines inside JSON strings.
+func countLines(text string) int { return strings.Count(text, "\n") + strings.Count(text, `\n`) }
 
 // tooDeep follows text only as far as it looks like JSON, so that a log's
 // unpaired brackets do not count.
-func tooDeep(text []byte) bool {
+func tooDeep(text string) bool {
 	depth := 0
 	for at := 0; at < len(text); at++ {
 		switch c := text[at]; {
 		case c == '[' || c == '{':
-			if depth++; depth > ibidv1.MaxJSONDepth {
+			depth++
+			if depth > maxJSONDepth {
 				return true
 			}
 		case c == ']' || c == '}':
@@ -54,7 +76,7 @@ func tooDeep(text []byte) bool {
 					at++
 				}
 			}
-		case bytes.IndexByte([]byte(" \t\r\n,:0123456789+-.Etruefalsn"), c) < 0:
+		case strings.IndexByte(" \t\r\n,:0123456789+-.Etruefalsn", c) < 0:
 			return false
 		}
 	}

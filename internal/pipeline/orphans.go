@@ -5,80 +5,92 @@ import (
 	"maps"
 	"slices"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/pipeline/ledger"
 )
 
+// Orphan is a marker whose source has left the context, with the text to put in its place.
+type Orphan struct {
+	ID, Marker, Text string
+	Untrusted        bool
+}
+
 // orphanCache spares a host that reports before every model call from having
 // every marker looked up again.
 type orphanCache struct {
-	// references has nil for an id that only looks like one of ours, or whose reference is damaged.
-	references map[string]*reference
+	// markers has nil for an id that only looks like one of ours, or whose reference is damaged.
+	markers map[string]*issued
 	// present marks text found in another source since the latest loss.
 	present map[string]bool
 	losses  uint64
 }
 
-// Report applies evidence about a context, and returns its orphans.
-func (p *Pipeline) Report(ctx context.Context, tenant string, request *ibidv1.ReportContextRequest) (*ibidv1.ReportContextResponse, error) {
-	s, err := p.newScope(tenant, request)
+// Report applies evidence about a context, and returns its orphans. It names none while
+// texts are wanted.
+func (p *Pipeline) Report(ctx context.Context, target Target, evidence Evidence) (Standing, []Orphan, error) {
+	s, err := p.newScope(target)
 	if err != nil {
-		return nil, err
+		return Standing{}, nil, err
 	}
 	// The evidence is committed first: a loss must stand even if what follows fails.
-	response := &ibidv1.ReportContextResponse{Redacting: s.config.Redact.Enabled}
-	err = p.update(ctx, s, func(u *update) error {
-		if err := u.loadDay(ctx); err != nil {
+	var standing Standing
+	err = p.transact(ctx, s.header, func(t *txn) error {
+		m, err := newMeter(ctx, t, s)
+		if err != nil {
 			return err
 		}
-		response.Wanted = u.weigh(request.GetEvidence(), nil)
-		response.Budget = u.budget(0, 0)
+		in, done := p.newIntake(ctx, t, s, nil)
+		defer done()
+		standing = m.standing(in.applyEvidence(evidence))
 		return nil
 	})
-	if err == nil && len(response.Wanted) == 0 {
-		err = p.update(ctx, s, func(u *update) (err error) {
-			response.Orphans, err = u.findOrphans(ctx)
-			return err
-		})
+	if err != nil || len(standing.Wanted) > 0 {
+		return standing, nil, err
 	}
-	if err != nil {
-		return nil, err
+	var orphans []Orphan
+	err = p.transact(ctx, s.header, func(t *txn) (err error) {
+		orphans, err = findOrphans(ctx, t)
+		return err
+	})
+	for i := range orphans {
+		orphans[i].Text = s.redactor.Text(orphans[i].Text)
 	}
-	return response, nil
+	return standing, orphans, err
 }
 
-func (u *update) findOrphans(ctx context.Context) ([]*ibidv1.Orphan, error) {
-	references, err := u.renewMarkers(ctx)
+func findOrphans(ctx context.Context, t *txn) ([]Orphan, error) {
+	markers, err := renewMarkers(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	if c := &u.orphans; c.present == nil || c.losses != u.ledger.Losses() {
-		c.present, c.losses = map[string]bool{}, u.ledger.Losses()
+	known := &t.orphans
+	if known.present == nil || known.losses != t.ledger.Losses() {
+		known.present = map[string]bool{}
+		known.losses = t.ledger.Losses()
 	}
-	digests := digestsOf(u.ledger.Held())
-	references = slices.DeleteFunc(references, func(r *reference) bool {
-		return r.isGap() || digests[string(r.span.GetSourceDigest())] || u.orphans.present[r.ID]
-	})
-	if len(references) == 0 {
+	digests := digestsOf(t.ledger.Held())
+	markers = slices.DeleteFunc(markers, func(m *issued) bool { return m.hasSourceIn(digests) || known.present[m.ID] })
+	if len(markers) == 0 {
 		return nil, nil
 	}
 	// The source is not held as it was, but it may only have been wrapped or
 	// trimmed, or the text may have come again.
-	if err := u.syncSources(ctx); err != nil {
+	if err := t.syncSources(ctx); err != nil {
 		return nil, err
 	}
-	var orphans []*ibidv1.Orphan
-	for _, r := range references {
-		text, err := r.text(ctx, u.store)
+	var orphans []Orphan
+	for _, m := range markers {
+		text, err := m.rawText(ctx, t.store)
 		switch {
 		case isDamage(err): // nothing to give back; expand will say so
 		case err != nil:
 			return nil, err
-		case u.sources.hold(dedup.Unescape(text, int(r.span.GetEscapes())), r.span):
-			u.orphans.present[r.ID] = true
+		case t.sources.have(dedup.Unescape(text, int(m.reference.GetEscapes())), m.reference):
+			known.present[m.ID] = true
 		default:
-			orphans = append(orphans, &ibidv1.Orphan{Id: r.ID, Marker: r.span.GetMarker(), Text: []byte(u.redactor.Text(text)), Untrusted: r.span.GetUntrusted()})
+			orphans = append(orphans, Orphan{
+				ID: m.ID, Marker: string(m.reference.GetMarker()), Text: text, Untrusted: m.reference.GetUntrusted(),
+			})
 		}
 	}
 	return orphans, nil
@@ -86,46 +98,51 @@ func (u *update) findOrphans(ctx context.Context) ([]*ibidv1.Orphan, error) {
 
 // renewMarkers notes that the markers which the context holds are still in use,
 // and returns them in order, each once.
-func (u *update) renewMarkers(ctx context.Context) ([]*reference, error) {
-	known := map[string]*reference{}
+func renewMarkers(ctx context.Context, t *txn) ([]*issued, error) {
+	held := map[string]*issued{}
 	var ids, unknown []string
-	for _, item := range u.ledger.Held() {
+	for _, item := range t.ledger.Held() {
 		for _, id := range item.MarkerIds {
-			if _, seen := known[id]; seen || item.Pruned {
+			if _, seen := held[id]; seen || item.Pruned {
 				continue
 			}
-			r, cached := u.orphans.references[id]
-			if known[id], ids = r, append(ids, id); !cached {
+			m, isCached := t.orphans.markers[id]
+			held[id] = m
+			ids = append(ids, id)
+			if !isCached {
 				unknown = append(unknown, id)
 			}
 		}
 	}
-	loaded, _, err := loadSoundReferences(ctx, u.store, u.key.Session.Tenant, unknown)
+	loaded, _, err := loadSoundMarkers(ctx, t.store, t.key.Session.Tenant, unknown)
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(known, loaded)
-	u.orphans.references = known
-	var references []*reference
+	maps.Copy(held, loaded)
+	t.orphans.markers = held
+	var markers []*issued
 	for _, id := range ids {
-		if known[id] != nil {
-			references = append(references, known[id])
+		if held[id] != nil {
+			markers = append(markers, held[id])
 		}
 	}
-	return references, touch(ctx, u.store, u.key.Session.Tenant, u.now, references...)
+	return markers, touch(ctx, t.store, t.key.Session.Tenant, t.now, markers...)
 }
 
 // sourcesRemain reports whether every marker in a pending reply still has its source.
-func (u *update) sourcesRemain(ctx context.Context, reply *ledger.Item) (bool, error) {
-	references, _, err := loadSoundReferences(ctx, u.store, u.key.Session.Tenant, reply.MarkerIds)
+func sourcesRemain(ctx context.Context, t *txn, reply *ledger.Item) (bool, error) {
+	markers, _, err := loadSoundMarkers(ctx, t.store, t.key.Session.Tenant, reply.MarkerIds)
 	if err != nil {
 		return false, err
 	}
-	digests := digestsOf(u.ledger.Within(u.horizon))
+	digests := digestsOf(t.ledger.Within(t.horizon))
 	digests[string(reply.Digest)] = true
-	return !slices.ContainsFunc(reply.MarkerIds, func(id string) bool {
-		return references[id] == nil || !references[id].isGap() && !digests[string(references[id].span.GetSourceDigest())]
-	}), nil
+	for _, id := range reply.MarkerIds {
+		if markers[id] == nil || !markers[id].hasSourceIn(digests) {
+			return false, nil
+		}
+	}
+	return true, nil
 }
 
 func digestsOf(items []*ledger.Item) map[string]bool {

@@ -1,6 +1,3 @@
-// Package pipeline makes every decision about a tool result: what the context
-// still has, what to fold, and what to record. The service and the benchmark
-// both run it.
 package pipeline
 
 import (
@@ -10,7 +7,6 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/semaphore"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/store"
 )
@@ -23,10 +19,10 @@ var (
 
 // Pipeline is safe for concurrent use, and several may share one store.
 type Pipeline struct {
-	store   store.Store
-	now     func() time.Time
-	config  func() *config.Config
-	readers *lru.Cache[store.Key, *reader]
+	store    store.Store
+	now      func() time.Time
+	config   func() *config.Config
+	contexts *lru.Cache[store.Key, *openContext]
 	// large bounds the bytes of large evidence that are being examined.
 	large *semaphore.Weighted
 }
@@ -34,6 +30,10 @@ type Pipeline struct {
 // New returns a pipeline that records in s and asks for the time and the config at
 // each call.
 func New(s store.Store, now func() time.Time, current func() *config.Config) *Pipeline {
-	readers, _ := lru.New[store.Key, *reader](int(max(current().Serve.CachedContexts, 1))) // fails only for a size below 1
-	return &Pipeline{store: s, now: now, config: current, readers: readers, large: semaphore.NewWeighted(ibidv1.MaxResultBytes)}
+	size := int(max(current().Serve.CachedContexts, 1))
+	contexts, _ := lru.New[store.Key, *openContext](size) // fails only for a size below 1
+	return &Pipeline{
+		store: s, now: now, config: current,
+		contexts: contexts, large: semaphore.NewWeighted(maxResultBytes),
+	}
 }

@@ -5,37 +5,48 @@ import (
 	"context"
 	"strings"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline/stage/command"
 )
 
-// TransformPrompt redacts a prompt and applies the user's command to it.
-func (p *Pipeline) TransformPrompt(ctx context.Context, tenant string, request *ibidv1.TransformPromptRequest) (*ibidv1.TransformPromptResponse, error) {
-	s, err := p.newScope(tenant, request)
+const promptReason = "ibid would change this prompt, which this host does not allow. Send this instead:\n"
+
+// PromptVerdict says what to do with a prompt. With no reason and no text, it goes as it is.
+type PromptVerdict struct {
+	BlockReason string
+	Text        *string
+	Redacting   bool
+}
+
+// CheckPrompt redacts a prompt and applies the user's command to it. If the host cannot
+// rewrite a prompt, a change blocks it.
+func (p *Pipeline) CheckPrompt(
+	ctx context.Context, target Target, prompt string, canRewrite bool,
+) (PromptVerdict, error) {
+	s, err := p.newScope(target)
 	if err != nil {
-		return nil, err
+		return PromptVerdict{}, err
 	}
-	response := &ibidv1.TransformPromptResponse{Redacting: s.config.Redact.Enabled}
-	text := s.redactor.Text(string(request.GetText()))
+	verdict := PromptVerdict{Redacting: s.config.Redact.Enabled}
+	text := s.redactor.Text(prompt)
 	if cmp.Or(s.profile, s.config.Profile) != config.Observe {
 		event := s.event(config.PromptEvent)
 		event.Text = &text
 		answer := command.Ask(ctx, s.config.Command, event)
 		if answer.Block != "" {
-			response.BlockReason = s.redactor.Text(answer.Block)
-			return response, nil
+			verdict.BlockReason = s.redactor.Text(answer.Block)
+			return verdict, nil
 		}
 		if answer.Text != nil {
 			text = s.redactor.Text(*answer.Text)
 		}
 	}
 	switch {
-	case text == string(request.GetText()):
-	case !request.GetCanRewrite():
-		response.BlockReason = "ibid would change this prompt, which this host does not allow. Send this instead:\n" + strings.ToValidUTF8(text, "\ufffd")
+	case text == prompt:
+	case canRewrite:
+		verdict.Text = &text
 	default:
-		response.Text = append([]byte{}, text...)
+		verdict.BlockReason = promptReason + strings.ToValidUTF8(text, "\ufffd")
 	}
-	return response, nil
+	return verdict, nil
 }

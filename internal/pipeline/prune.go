@@ -6,22 +6,27 @@ import (
 	"github.com/ibid/ibid/internal/pipeline/stored"
 )
 
-// honourPruneRule ends the sources that the provider will have cleared by the
-// time the model reads incoming, which may be nil.
-func (u *update) honourPruneRule(idle time.Duration, measured int64, incoming *result) {
-	if u.prune == nil || idle < u.prune.GetAfterIdle().AsDuration() {
+// applyPruneRule ends the sources that the provider will have cleared by the time the
+// model reads the incoming results. measured is the context's size, if the host gave it.
+func (in *intake) applyPruneRule(idle time.Duration, measured int64) {
+	rule, l := in.scope.prune, &in.txn.ledger
+	if rule == nil || idle < rule.AfterIdle {
 		return
 	}
-	size, keep := max(u.ledger.Fill(), measured), int(u.prune.GetKeepLastResults())
-	for _, item := range u.ledger.OnTheirWay() {
-		if !incoming.retries(item) {
-			size, keep = size+int64(item.Tokens), keep-1
+	size := max(l.Fill(), measured)
+	keep := rule.KeepLastResults
+	for _, pending := range l.OnTheirWay() {
+		if !in.isRetried(pending) {
+			size += int64(pending.Tokens)
+			keep--
 		}
 	}
-	if incoming != nil {
-		size, keep = size+int64(incoming.plain.tokens), keep-1
+	for _, j := range in.incoming {
+		size += int64(j.plain.tokens)
+		keep--
 	}
-	if keep = max(keep, 0); size >= int64(u.prune.GetFromContextTokens()) && len(u.ledger.Prunable(keep)) > 0 {
-		u.apply(&stored.Change{Kind: &stored.Change_PruneKeeping{PruneKeeping: uint32(keep)}})
+	keep = max(keep, 0)
+	if size >= rule.FromContextTokens && len(l.Prunable(keep)) > 0 {
+		in.txn.apply(stored.Prune(keep))
 	}
 }

@@ -69,7 +69,7 @@ func TestADamagedReferenceCostsOnlyTokens(t *testing.T) {
 				t.Errorf("the sound marker was not renewed: %v, %v", found[id].Used, err)
 			}
 
-			verdict, err := h.pipeline.CheckCall(t.Context(), tenant, &ibidv1.CheckToolCallRequest{
+			verdict, err := h.service().CheckToolCall(t.Context(), &ibidv1.CheckToolCallRequest{
 				Session: "s", Tool: "Write", Arguments: fmt.Appendf(nil, `{"path":"a","content":%q}`, output(damaged)),
 			})
 			if verdict.GetBlockReason() == "" {
@@ -86,7 +86,7 @@ func TestARetryWhoseReferenceIsDamagedGetsANewOne(t *testing.T) {
 	id := h.send(r, folded).References[0].Id
 	h.store = spoiled{Store: h.store, id: id, reports: true}
 	h.restart()
-	reply, err := h.pipeline.Transform(t.Context(), tenant, r)
+	reply, err := h.service().TransformToolResult(t.Context(), r)
 	if err != nil || len(reply.References) > 0 && reply.References[0].Id == id {
 		t.Errorf("got %v, %v", reply, err)
 	}

@@ -39,6 +39,7 @@ func (p *Pipeline) Collect(ctx context.Context, tenant string) (store.Collected,
 	return collected, nil
 }
 
+// judge says which of a log's records have expired, and which chunks it still needs.
 func judge(log store.Log, now time.Time, horizon uint32) (verdict store.Verdict) {
 	var held ledger.Ledger
 	for i, data := range log.Records {
@@ -64,13 +65,23 @@ func judge(log store.Log, now time.Time, horizon uint32) (verdict store.Verdict)
 	if verdict.DropRecords < log.Restart {
 		verdict.DropRecords = lastRestartBy(log, verdict.DropRecords)
 	}
-	waiting := slices.DeleteFunc(slices.Clone(held.Pending()), func(item *ledger.Item) bool { return now.Sub(item.Added()) > pendingFor })
-	for _, item := range slices.Concat(held.Within(int64(horizon)), held.OnTheirWay(), waiting) {
-		for i := 0; i < len(item.Chunks) && !item.Pruned; i++ {
-			verdict.Needed = append(verdict.Needed, store.Address(item.Chunks[i]))
+	verdict.Needed = neededChunks(&held, now, int64(horizon))
+	return verdict
+}
+
+// neededChunks returns those of the items that are sources, or may yet become one.
+func neededChunks(l *ledger.Ledger, now time.Time, horizon int64) (needed []store.Address) {
+	isOverdue := func(item *ledger.Item) bool { return now.Sub(item.Added()) > pendingFor }
+	waiting := slices.DeleteFunc(slices.Clone(l.Pending()), isOverdue)
+	for _, item := range slices.Concat(l.Within(horizon), l.OnTheirWay(), waiting) {
+		if item.Pruned {
+			continue
+		}
+		for _, address := range item.Chunks {
+			needed = append(needed, store.Address(address))
 		}
 	}
-	return verdict
+	return needed
 }
 
 // lastRestartBy returns the last record up to this index that needs no earlier one.
@@ -92,7 +103,8 @@ func (p *Pipeline) Forget(ctx context.Context, tenant string, sessions []string)
 	canWait := probe.Only(sessions)
 	if len(sessions) == 0 {
 		var err error
-		if sessions, err = p.store.Sessions(ctx, tenant); err != nil {
+		sessions, err = p.store.Sessions(ctx, tenant)
+		if err != nil {
 			return 0, fmt.Errorf("list sessions: %w", err)
 		}
 	} else if err := p.checkKnown(ctx, tenant, sessions); err != nil {
@@ -106,9 +118,9 @@ func (p *Pipeline) Forget(ctx context.Context, tenant string, sessions []string)
 		}
 		forgotten[session] = true
 	}
-	for _, key := range p.readers.Keys() {
+	for _, key := range p.contexts.Keys() {
 		if forgotten[key.Session] {
-			p.readers.Remove(key)
+			p.contexts.Remove(key)
 		}
 	}
 	if canWait {

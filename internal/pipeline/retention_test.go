@@ -57,7 +57,7 @@ func TestOnlySourcesAndMarkersKeepText(t *testing.T) {
 	if stats := h.collectAfter(31 * day); stats.Chunks+stats.References+stats.Sessions != 0 {
 		t.Errorf("after 31 idle days: %+v", stats)
 	}
-	if _, err := h.pipeline.Expand(h.Context(), tenant, &ibidv1.ExpandRequest{Id: id}); !errors.Is(err, pipeline.ErrUnknownID) {
+	if _, err := h.service().Expand(h.Context(), &ibidv1.ExpandRequest{Id: id}); !errors.Is(err, pipeline.ErrUnknownID) {
 		t.Errorf("an expired marker: %v", err)
 	}
 }
@@ -118,7 +118,7 @@ func TestForgetRemovesOneSessionAndRefusesAnUnknownOne(t *testing.T) {
 	if count, err := h.pipeline.Forget(h.Context(), tenant, []string{"s"}); count != 1 || err != nil || h.hasText(file("a", 15)) {
 		t.Fatalf("%d, %v", count, err)
 	}
-	if _, err := h.pipeline.Expand(h.Context(), tenant, &ibidv1.ExpandRequest{Id: id}); !errors.Is(err, pipeline.ErrUnknownID) {
+	if _, err := h.service().Expand(h.Context(), &ibidv1.ExpandRequest{Id: id}); !errors.Is(err, pipeline.ErrUnknownID) {
 		t.Errorf("a forgotten marker: %v", err)
 	}
 	h.deliver(h.read(file("a", 15)), noRepeat)

@@ -78,7 +78,7 @@ func TestExpandRedactsForAClientThatAsks(t *testing.T) {
 	body := file("a", 20) + token + "\n" + file("b", 20)
 	h.pass(h.read(body))
 	_, reply := h.pass(h.read(body))
-	got, err := h.pipeline.Expand(h.Context(), tenant, &ibidv1.ExpandRequest{Id: reply.References[0].Id, Redact: true})
+	got, err := h.service().Expand(h.Context(), &ibidv1.ExpandRequest{Id: reply.References[0].Id, Redact: true})
 	if err != nil || strings.Contains(string(got.Text), token) {
 		t.Errorf("%v, %v", got, err)
 	}

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/pipeline/ledger"
 	"github.com/ibid/ibid/internal/pipeline/stored"
@@ -19,7 +18,7 @@ import (
 // read back from the store.
 const maxFreshTexts = 32
 
-// sources is the index of a context's usable items.
+// sources is the index of the items that a fold may name.
 type sources struct {
 	index   dedup.Index
 	indexed map[*ledger.Item]bool
@@ -27,70 +26,76 @@ type sources struct {
 	fresh map[*stored.Item]string
 }
 
+// anySource reports whether the model can still see an item that matches.
+func (t *txn) anySource(match func(*ledger.Item) bool) bool {
+	isMatch := func(item *ledger.Item) bool { return !item.Pruned && match(item) }
+	return slices.ContainsFunc(t.ledger.Within(t.horizon), isMatch)
+}
+
 // syncSources makes the index hold exactly what may be referred to now.
-func (u *update) syncSources(ctx context.Context) error {
-	s := &u.sources
-	usable := slices.DeleteFunc(slices.Clone(u.ledger.Within(u.horizon)), func(item *ledger.Item) bool { return item.Pruned })
-	before := s.indexed
-	s.indexed = make(map[*ledger.Item]bool, len(usable))
-	var added, unread []*ledger.Item
-	for _, item := range usable {
-		if len(item.Chunks) == 0 {
-			continue
-		}
-		if s.indexed[item] = true; before[item] {
-			continue
-		}
-		added = append(added, item)
-		if _, ok := s.fresh[item.Item]; !ok {
+func (t *txn) syncSources(ctx context.Context) error {
+	s := &t.sources
+	missing := s.retain(t.ledger.Within(t.horizon))
+	var unread []*ledger.Item
+	for _, item := range missing {
+		if _, isFresh := s.fresh[item.Item]; !isFresh {
 			unread = append(unread, item)
 		}
 	}
-	// Numbers start again after a loss, so the old go before the new come.
+	texts, err := t.readTexts(ctx, unread)
+	if err != nil {
+		return err
+	}
+	for i, item := range unread {
+		if texts[i] != "" {
+			s.remember(item.Item, asDelivered(texts[i], item.Reply))
+		}
+	}
+	for _, item := range missing {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		s.add(item)
+	}
+	return ctx.Err()
+}
+
+// retain removes from the index all but these items, and returns those that it lacks.
+// Numbers start again after a loss, so the old must go before the new come.
+func (s *sources) retain(items []*ledger.Item) (missing []*ledger.Item) {
+	before := s.indexed
+	s.indexed = make(map[*ledger.Item]bool, len(items))
+	for _, item := range items {
+		switch {
+		case item.Pruned || len(item.Chunks) == 0:
+		case before[item]:
+			s.indexed[item] = true
+		default:
+			missing = append(missing, item)
+		}
+	}
 	for item := range before {
 		if !s.indexed[item] {
 			s.index.Remove(dedup.SourceID(item.Number))
 		}
 	}
-	texts, err := u.readTexts(ctx, unread)
-	if err != nil {
-		s.leaveOut(added)
-		return err
-	}
-	for i, item := range unread {
-		if texts[i] != "" {
-			s.remember(item.Item, asSource(texts[i], item.Reply))
-		}
-	}
-	for i, item := range added {
-		if err := ctx.Err(); err != nil {
-			s.leaveOut(added[i:])
-			return err
-		}
-		s.add(item)
-	}
-	return nil
-}
-
-// leaveOut notes that these items did not get into the index after all.
-func (s *sources) leaveOut(items []*ledger.Item) {
-	for _, item := range items {
-		delete(s.indexed, item)
-	}
+	return missing
 }
 
 func (s *sources) add(item *ledger.Item) {
-	if item.Kind == int32(ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT) {
-		s.index.AddArguments(dedup.SourceID(item.Number), s.fresh[item.Item])
+	id, text := dedup.SourceID(item.Number), s.fresh[item.Item]
+	if item.Is(stored.ToolInput) {
+		s.index.AddArguments(id, text)
 	} else {
-		s.index.AddWith(dedup.SourceID(item.Number), s.fresh[item.Item], prefixesOf(item.Item))
+		s.index.AddWith(id, text, prefixesOf(item.Item))
 	}
+	s.indexed[item] = true
 	delete(s.fresh, item.Item)
 }
 
-// hold reports whether one source has the text that a marker stands for.
-func (s *sources) hold(text string, span *stored.Reference) bool {
-	if span.GetHasGutter() || span.GetSigned() {
+// have reports whether one source has the text that a marker stands for.
+func (s *sources) have(text string, reference *stored.Reference) bool {
+	if reference.GetHasGutter() || reference.GetSigned() {
 		return s.index.Holds(text)
 	}
 	return s.index.HoldsExactly(text)
@@ -105,15 +110,16 @@ func (s *sources) remember(item *stored.Item, text string) {
 
 // trim lets go of texts that are safely in the store and may never be indexed.
 func (s *sources) trim(l *ledger.Ledger) {
-	if len(s.fresh) > maxFreshTexts {
-		next := l.NextNumber()
-		maps.DeleteFunc(s.fresh, func(item *stored.Item, _ string) bool { return next-item.Number > maxFreshTexts/2 })
+	if len(s.fresh) <= maxFreshTexts {
+		return
 	}
+	next := l.NextNumber()
+	maps.DeleteFunc(s.fresh, func(item *stored.Item, _ string) bool { return next-item.Number > maxFreshTexts/2 })
 }
 
 // readTexts returns each item's stored text, in one round trip if all is well. A
 // damaged text comes back empty, so that it costs tokens and nothing else.
-func (u *update) readTexts(ctx context.Context, items []*ledger.Item) ([]string, error) {
+func (t *txn) readTexts(ctx context.Context, items []*ledger.Item) ([]string, error) {
 	var addresses []store.Address
 	for _, item := range items {
 		for _, address := range item.Chunks {
@@ -124,17 +130,18 @@ func (u *update) readTexts(ctx context.Context, items []*ledger.Item) ([]string,
 	if len(addresses) == 0 {
 		return texts, nil
 	}
-	chunks, err := u.store.Chunks(ctx, u.key.Session, addresses)
+	chunks, err := t.store.Chunks(ctx, t.key.Session, addresses)
 	switch {
 	case err == nil:
 		for i, item := range items {
-			texts[i], chunks = string(bytes.Join(chunks[:len(item.Chunks)], nil)), chunks[len(item.Chunks):]
+			texts[i] = string(bytes.Join(chunks[:len(item.Chunks)], nil))
+			chunks = chunks[len(item.Chunks):]
 		}
 	case !isDamage(err):
 		return nil, fmt.Errorf("read sources: %w", err)
 	case len(items) > 1:
 		for i := range items {
-			one, err := u.readTexts(ctx, items[i:i+1])
+			one, err := t.readTexts(ctx, items[i:i+1])
 			if err != nil {
 				return nil, err
 			}

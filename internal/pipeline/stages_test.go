@@ -52,7 +52,7 @@ func (h *host) pass(r *request) (string, *response) {
 
 func (h *host) try(r *request) (string, *response) {
 	h.Helper()
-	reply, err := h.pipeline.Transform(h.Context(), tenant, r)
+	reply, err := h.service().TransformToolResult(h.Context(), r)
 	if err != nil {
 		h.Fatal(err)
 	}
@@ -64,7 +64,7 @@ func (h *host) try(r *request) (string, *response) {
 
 func (h *host) textOf(id string) string {
 	h.Helper()
-	expanded, err := h.pipeline.Expand(h.Context(), tenant, &ibidv1.ExpandRequest{Id: id})
+	expanded, err := h.service().Expand(h.Context(), &ibidv1.ExpandRequest{Id: id})
 	if err != nil {
 		h.Fatal(err)
 	}

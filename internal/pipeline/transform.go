@@ -1,145 +1,145 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"slices"
-	"strings"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/pipeline/budget"
 	"github.com/ibid/ibid/internal/pipeline/ledger"
 	"github.com/ibid/ibid/internal/pipeline/stored"
 )
 
-// receiptLength gives 80 random bits, for a name that only one context must tell apart.
-const receiptLength = 16
-
-// Transform runs one tool result through the stages, and records the reply as pending.
-func (p *Pipeline) Transform(ctx context.Context, tenant string, request *ibidv1.TransformToolResultRequest) (*ibidv1.TransformToolResultResponse, error) {
-	s, err := p.newScope(tenant, request)
+// Transform applies the evidence, runs each result through the stages, and records the
+// replies as pending, all in one commit. No result of the list is a source for another,
+// since none has arrived yet.
+func (p *Pipeline) Transform(
+	ctx context.Context, target Target, evidence Evidence, results ...Result,
+) (Outcome, error) {
+	s, err := p.newScope(target)
 	if err != nil {
-		return nil, err
+		return Outcome{}, err
 	}
-	r, err := s.newResult(ctx, request)
+	jobs, err := prepare(ctx, s, results)
 	if err != nil {
-		return nil, err
+		return Outcome{}, err
 	}
-	var response *ibidv1.TransformToolResultResponse
-	err = p.update(ctx, s, func(u *update) error {
-		if err := u.loadDay(ctx); err != nil {
-			return err
-		}
-		wanted := u.weigh(request.GetEvidence(), r)
-		if request.GetEvidence().GetLive() != nil {
-			if _, err := u.renewMarkers(ctx); err != nil {
-				return err
-			}
-		}
-		item, blocks, err := u.answer(ctx, r)
-		if err != nil {
-			return err
-		}
-		response = r.respond(item, blocks)
-		response.Wanted, response.KeepOriginal = wanted, response.Redacted && s.config.Redact.KeepOriginal
-		response.Redacting = s.config.Redact.Enabled
-		// The reply is on record at its full size.
-		response.Budget = u.budget(int64(response.TokensOut), int64(response.TokensOut)-int64(response.TokensIn))
-		return nil
+	var outcome Outcome
+	err = p.transact(ctx, s.header, func(t *txn) (err error) {
+		in, done := p.newIntake(ctx, t, s, jobs)
+		defer done()
+		outcome, err = transform(ctx, in, evidence, jobs)
+		return err
 	})
+	return outcome, err
+}
+
+// prepare does all the work that needs no lock.
+func prepare(ctx context.Context, s *scope, results []Result) ([]*job, error) {
+	jobs := make([]*job, len(results))
+	for i, result := range results {
+		if err := checkResult(result); err != nil {
+			return nil, err
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		jobs[i] = newJob(s, result)
+		if err := runStages(ctx, jobs[i]); err != nil {
+			return nil, err
+		}
+	}
+	return jobs, nil
+}
+
+func transform(ctx context.Context, in *intake, evidence Evidence, jobs []*job) (Outcome, error) {
+	m, err := newMeter(ctx, in.txn, in.scope)
 	if err != nil {
-		return nil, err
+		return Outcome{}, err
 	}
-	return response, nil
+	wanted := in.applyEvidence(evidence)
+	if evidence.HasLive {
+		if _, err := renewMarkers(ctx, in.txn); err != nil {
+			return Outcome{}, err
+		}
+	}
+	var replies []Reply
+	for _, prepared := range jobs {
+		j := *prepared
+		j.txn, j.meter = in.txn, m
+		reply, err := answer(ctx, in, &j)
+		if err != nil {
+			return Outcome{}, err
+		}
+		replies = append(replies, reply)
+		m.expect(reply)
+	}
+	return Outcome{Standing: m.standing(wanted), Replies: replies}, nil
 }
 
-// answer returns the item for r's reply, the earlier one if this is a retry, and
-// the blocks that dedup got.
-func (u *update) answer(ctx context.Context, r *result) (*stored.Item, []string, error) {
-	if earlier := u.lastPending(r.retries); earlier != nil {
-		if blocks, ok, err := u.replayable(ctx, r, earlier); err != nil || ok {
-			return earlier.Item, blocks, err
+// answer gives the earlier reply if the job is a retry, and otherwise makes one.
+func answer(ctx context.Context, in *intake, j *job) (Reply, error) {
+	t := j.txn
+	if earlier := t.ledger.LastPending(j.retries); earlier != nil {
+		unfolded, ok, err := replayable(ctx, j, earlier)
+		if err != nil {
+			return Reply{}, err
 		}
-		u.apply(&stored.Change{Kind: &stored.Change_Withdraw{Withdraw: earlier.Number}})
-		u.commit.Spent -= int64(earlier.Reply.GetTokensIn())
+		if ok {
+			return replyOf(earlier.Item, unfolded, j.scope), nil
+		}
+		t.apply(stored.Withdraw(earlier.Number))
+		t.spend(-int64(earlier.Reply.GetTokensIn()))
 	} else {
-		if r.GetArgumentsAreSource() && len(r.GetArguments()) > 0 {
-			u.addText(r.input(), nil)
+		if j.ArgumentsAreSource && len(j.Arguments) > 0 {
+			in.addText(j.input(), nil)
 		}
-		u.chargeCommand(ctx, r)
+		chargeCommand(ctx, j)
 	}
-	reply := &stored.Reply{
-		RunId: shortID(r.GetRunId()), CallHash: r.call.Hash, ContentDigest: r.digest,
-		TokensIn: uint32(r.plain.tokens), Lines: uint32(strings.Count(r.base.text, "\n")),
+	if isOverBudget(j) {
+		j.policy.Profile = config.Lean
 	}
-	d, err := u.shorten(ctx, r, reply)
-	if err := cmp.Or(err, ctx.Err()); err != nil {
-		return nil, nil, err
+	if err := runStages(ctx, j); err != nil {
+		return Reply{}, err
 	}
-	item, err := u.recordReply(r, reply, u.annotate(r, d))
-	return item, d.blocks, err
+	item, err := recordReply(j)
+	if err != nil {
+		return Reply{}, err
+	}
+	return replyOf(item, j.best.blocks, j.scope), nil
 }
 
-// replayable returns the blocks of an earlier reply, if its bytes are still right:
-// its sources last, and it hides what must now be hidden.
-func (u *update) replayable(ctx context.Context, r *result, earlier *ledger.Item) (blocks []string, ok bool, err error) {
-	if redacts(r.base.stages) != redacts(earlier.Reply.GetStages()) {
+// isOverBudget reports whether the result passes a limit whose action is lean.
+func isOverBudget(j *job) bool {
+	if j.scope.config.Budget.Action != config.LeanAction || j.policy.Profile == config.Observe {
+		return false
+	}
+	size := int64(j.base.out.tokens)
+	_, limits := j.meter.with(size, size)
+	_, passed := budget.FirstPassed(limits)
+	return passed
+}
+
+// replayable returns the blocks that dedup got for an earlier reply, if its bytes are
+// still right: its sources last, and it hides what must now be hidden.
+func replayable(ctx context.Context, j *job, earlier *ledger.Item) (unfolded blocks, ok bool, err error) {
+	if redacts(j.base.stages) != redacts(earlier.Reply.GetStages()) {
 		return nil, false, nil
 	}
-	if intact, err := u.sourcesRemain(ctx, earlier); err != nil || !intact {
+	intact, err := sourcesRemain(ctx, j.txn, earlier)
+	if err != nil || !intact {
 		return nil, false, err
 	}
-	if len(earlier.Reply.GetBlockSizes()) == 0 {
-		return r.base.blocks, len(r.base.stages) == 0, nil
+	sizes := earlier.Reply.GetBlockSizes()
+	if len(sizes) == 0 {
+		return j.base.blocks, len(j.base.stages) == 0, nil
 	}
-	texts, err := u.readTexts(ctx, []*ledger.Item{earlier})
+	texts, err := j.txn.readTexts(ctx, []*ledger.Item{earlier})
 	if err != nil || texts[0] == "" {
 		return nil, false, err
 	}
-	start := uint32(0)
-	for _, size := range earlier.Reply.GetBlockSizes() {
-		blocks, start = append(blocks, texts[0][start:start+size]), start+size+1
-	}
-	return blocks, true, nil
+	return splitBlocks(texts[0], sizes), true, nil
 }
 
 func redacts(stages []*stored.Stage) bool {
 	return len(stages) > 0 && stages[0].GetName() == redactStage
-}
-
-func (u *update) recordReply(r *result, reply *stored.Reply, d draft) (*stored.Item, error) {
-	reply.Stages, reply.Folds, reply.Note, reply.Gaps = d.stages, d.folds, d.note, uint32(len(d.gaps))
-	reply.FirstLine, reply.Cut = d.firstLine, d.out.cut
-	if r.failed != r.GetIsError() {
-		reply.IsError = &r.failed
-	}
-	rewritten := slices.ContainsFunc(d.stages, func(s *stored.Stage) bool { return s.Name != dedupStage && s.Name != annotateStage })
-	for i := 0; rewritten && i < len(d.blocks); i++ {
-		reply.BlockSizes = append(reply.BlockSizes, uint32(len(d.blocks[i])))
-	}
-	delivered := survivors(d.out.text, d.out.cut)
-	digest := sha256.Sum256([]byte(delivered))
-	item := &stored.Item{
-		Number: u.ledger.NextNumber(), Kind: int32(ibidv1.ItemKind_ITEM_KIND_RESULT),
-		Tool: r.call.Tool, Label: r.call.Label, CallId: shortID(r.GetCallId()), Receipt: rand.Text()[:receiptLength],
-		Digest: shortDigest(digest[:]), Tokens: uint32(d.out.tokens), Introduces: d.introduces, Reply: reply, Secret: r.secret,
-		Prefixes: storedPrefixes(r.call.Prefixes),
-	}
-	for _, g := range d.gaps {
-		item.MarkerIds = append(item.MarkerIds, g.ID)
-	}
-	for _, fold := range d.folds {
-		item.MarkerIds = append(item.MarkerIds, fold.Id)
-	}
-	if !item.Secret && (len(d.text) >= dedup.MinSourceBytes || rewritten) {
-		if err := u.keepReferences(r, d, item, u.keepText(item, d.text, delivered)); err != nil {
-			return nil, err
-		}
-	}
-	u.apply(&stored.Change{Kind: &stored.Change_Add{Add: item}})
-	// Until the reply is confirmed, the model may as well have got the original.
-	u.commit.Spent += int64(r.plain.tokens)
-	return item, nil
 }

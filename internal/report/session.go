@@ -123,10 +123,10 @@ func PassReason(entry *timeline.Entry) string {
 func LimitOf(name string, limits config.Budget, use budget.Use) *Limit {
 	limit := &Limit{Used: int64(use.Fill + use.Session + use.Day), State: "none"}
 	for _, assessed := range budget.Assess(limits, use) {
-		if assessed.GetName() == name {
-			limit.Limit = int64(assessed.GetLimitTokens())
+		if assessed.Name == name {
+			limit.Limit = int64(assessed.Tokens)
 			limit.Left = max(limit.Limit-limit.Used, 0)
-			limit.State = enumword.LimitState(assessed.GetState())
+			limit.State = string(assessed.State)
 		}
 	}
 	return limit

@@ -36,7 +36,7 @@ func New(c Expander) (*mcp.Server, error) {
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "ibid", Version: version.String()}, nil)
 	server.AddTool(&mcp.Tool{
-		Name: marker.Name, Description: definition.Description, InputSchema: definition.InputSchema,
+		Name: marker.ExpandTool, Description: definition.Description, InputSchema: definition.InputSchema,
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
 		// Claude Code otherwise hides the tool behind a search.
 		Meta: mcp.Meta{"anthropic/alwaysLoad": true, "anthropic/maxResultSizeChars": maxResultChars},

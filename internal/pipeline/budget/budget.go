@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
 )
 
@@ -27,31 +26,48 @@ type Use struct {
 // DayOf names the day that t falls on, in the service's time zone.
 func DayOf(t time.Time) string { return t.Local().Format(time.DateOnly) }
 
+// State is where the use stands against one limit.
+type State string
+
+// The states, as reports word them.
+const (
+	OK      State = "ok"
+	Warning State = "warning"
+	Passed  State = "passed"
+)
+
+// Limit is one limit that is set, and how much of it is used.
+type Limit struct {
+	Name         string
+	Used, Tokens uint64
+	State        State
+}
+
 // Assess returns each limit that is set.
-func Assess(limits config.Budget, use Use) []*ibidv1.Limit {
-	return slices.DeleteFunc([]*ibidv1.Limit{
+func Assess(limits config.Budget, use Use) []Limit {
+	return slices.DeleteFunc([]Limit{
 		assess(Context, use.Fill, cmp.Or(limits.ContextTokens, use.Window), limits.ContextWarnPercent),
 		assess(Session, use.Session, limits.SessionTokens, limits.SessionWarnPercent),
 		assess(Day, use.Day, limits.DayTokens, limits.DayWarnPercent),
-	}, func(limit *ibidv1.Limit) bool { return limit.LimitTokens == 0 })
+	}, func(limit Limit) bool { return limit.Tokens == 0 })
 }
 
-func assess(name string, used, limit uint64, warnPercent uint8) *ibidv1.Limit {
-	state := ibidv1.LimitState_LIMIT_STATE_OK
-	if used > limit {
-		state = ibidv1.LimitState_LIMIT_STATE_PASSED
-	} else if 100*float64(used) >= float64(warnPercent)*float64(limit) {
-		state = ibidv1.LimitState_LIMIT_STATE_WARNING
+func assess(name string, used, tokens uint64, warnPercent uint8) Limit {
+	state := OK
+	if used > tokens {
+		state = Passed
+	} else if 100*float64(used) >= float64(warnPercent)*float64(tokens) {
+		state = Warning
 	}
-	return &ibidv1.Limit{Name: name, UsedTokens: used, LimitTokens: limit, State: state}
+	return Limit{Name: name, Used: used, Tokens: tokens, State: state}
 }
 
-// Passed returns the first limit that is passed, or nil.
-func Passed(limits []*ibidv1.Limit) *ibidv1.Limit {
+// FirstPassed returns the first limit that is passed.
+func FirstPassed(limits []Limit) (passed Limit, found bool) {
 	for _, limit := range limits {
-		if limit.GetState() == ibidv1.LimitState_LIMIT_STATE_PASSED {
-			return limit
+		if limit.State == Passed {
+			return limit, true
 		}
 	}
-	return nil
+	return Limit{}, false
 }

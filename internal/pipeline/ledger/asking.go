@@ -3,7 +3,7 @@ package ledger
 import (
 	"slices"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 )
 
 const (
@@ -20,22 +20,24 @@ const (
 type Asking struct {
 	recent      []*Item
 	results     int
-	strikes     []int // the count of results at each
+	strikes     []int // for each strike, how many results there had been
 	pausedUntil int
 }
 
 func (a *Asking) noteReply(item *Item) {
 	a.results++
-	if a.recent = append(a.recent, item); len(a.recent) > askWindow {
+	a.recent = append(a.recent, item)
+	if len(a.recent) > askWindow {
 		a.recent = slices.Delete(a.recent, 0, 1)
 	}
-	if item.Reply.GetPassReason() == int32(ibidv1.PassReason_PASS_REASON_ASKED_AGAIN) {
+	if item.Reply.GetPassReason() == int32(stored.AskedAgain) {
 		a.strike()
 	}
 }
 
 func (a *Asking) strike() {
-	a.strikes = slices.DeleteFunc(append(a.strikes, a.results), func(at int) bool { return at <= a.results-strikeWindow })
+	isOld := func(at int) bool { return at <= a.results-strikeWindow }
+	a.strikes = append(slices.DeleteFunc(a.strikes, isOld), a.results)
 	if len(a.strikes) >= maxStrikes {
 		a.strikes, a.pausedUntil = nil, a.results+pauseLength
 	}
@@ -46,5 +48,6 @@ func (a *Asking) BackingOff() bool { return a.results < a.pausedUntil }
 
 // RecentReplies returns the replies to this call among the last few results.
 func (a *Asking) RecentReplies(callHash uint64) []*Item {
-	return slices.DeleteFunc(slices.Clone(a.recent), func(item *Item) bool { return item.Reply.GetCallHash() != callHash })
+	isOtherCall := func(item *Item) bool { return item.Reply.GetCallHash() != callHash }
+	return slices.DeleteFunc(slices.Clone(a.recent), isOtherCall)
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/pipeline/stored"
 )
 
@@ -26,7 +25,7 @@ type Item struct {
 }
 
 // IsResult reports whether the item is a tool's output.
-func (i *Item) IsResult() bool { return i.Kind == int32(ibidv1.ItemKind_ITEM_KIND_RESULT) }
+func (i *Item) IsResult() bool { return i.Is(stored.Result) }
 
 // Ledger is one context's state. The zero Ledger is an empty context.
 type Ledger struct {
@@ -96,7 +95,8 @@ func (l *Ledger) add(item *Item) {
 		return
 	}
 	l.noteReply(item)
-	if l.pending = append(l.pending, item); len(l.pending) > maxPending {
+	l.pending = append(l.pending, item)
+	if len(l.pending) > maxPending {
 		l.pending = slices.Delete(l.pending, 0, 1)
 	}
 }
@@ -178,6 +178,16 @@ func (l *Ledger) Held() []*Item { return l.held }
 // Pending returns the replies that await evidence, oldest first. Do not change the slice.
 func (l *Ledger) Pending() []*Item { return l.pending }
 
+// LastPending returns the newest pending reply that matches, or nil.
+func (l *Ledger) LastPending(match func(*Item) bool) *Item {
+	for _, item := range slices.Backward(l.pending) {
+		if match(item) {
+			return item
+		}
+	}
+	return nil
+}
+
 // OnTheirWay returns the pending replies that are newer than every held
 // result. Older ones were lost.
 func (l *Ledger) OnTheirWay() []*Item {
@@ -217,7 +227,8 @@ func (l *Ledger) Within(horizon int64) []*Item {
 	first := len(l.held)
 	for ; first > 0; first-- {
 		// An empty item still takes room, and this bounds the walk.
-		if horizon -= max(int64(l.held[first-1].Tokens), 1); horizon < 0 {
+		horizon -= max(int64(l.held[first-1].Tokens), 1)
+		if horizon < 0 {
 			break
 		}
 	}
@@ -231,7 +242,8 @@ func (l *Ledger) Prunable(keep int) []*Item {
 		if !item.IsResult() {
 			continue
 		}
-		if keep--; keep < 0 && !item.Pruned {
+		keep--
+		if keep < 0 && !item.Pruned {
 			items = append(items, item)
 		}
 	}

@@ -3,7 +3,7 @@ package ledger
 import (
 	"github.com/dustin/go-humanize"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 )
 
 type name struct {
@@ -19,12 +19,12 @@ func (l *Ledger) Name(item *Item) string {
 	if l.namesakes[item.name()] > 1 {
 		which = humanize.Ordinal(item.rank) + " "
 	}
-	switch ibidv1.ItemKind(item.Kind) {
-	case ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT:
+	switch stored.Kind(item.Kind) {
+	case stored.ToolInput:
 		return "your " + which + item.Label + " call"
-	case ibidv1.ItemKind_ITEM_KIND_USER_MESSAGE:
+	case stored.UserMessage:
 		return "the user's " + which + "message"
-	case ibidv1.ItemKind_ITEM_KIND_ASSISTANT_MESSAGE:
+	case stored.AssistantMessage:
 		return "your " + which + "message"
 	default:
 		return which + item.Label

@@ -29,7 +29,8 @@ func (l *Ledger) TakeSnapshot() *stored.Snapshot {
 		Results: uint64(l.results), PausedUntil: uint64(l.pausedUntil),
 	}
 	for _, item := range l.held {
-		if l.noteCall(item); item.Pruned {
+		l.noteCall(item)
+		if item.Pruned {
 			s.Pruned = append(s.Pruned, item.Number)
 		}
 	}
@@ -52,7 +53,8 @@ func storedItems(items []*Item) []*stored.Item {
 
 // Restore replaces the ledger's state.
 func (l *Ledger) Restore(s *stored.Snapshot) {
-	*l = Ledger{losses: l.losses + 1, nextNumber: s.GetNextNumber(), lastActive: time.UnixMilli(s.GetLastActiveUnixMillis())}
+	*l = Ledger{losses: l.losses + 1, nextNumber: s.GetNextNumber()}
+	l.lastActive = time.UnixMilli(s.GetLastActiveUnixMillis())
 	l.results, l.pausedUntil = int(s.GetResults()), int(s.GetPausedUntil())
 	for _, strike := range s.GetStrikes() {
 		l.strikes = append(l.strikes, int(strike))

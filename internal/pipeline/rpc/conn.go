@@ -12,26 +12,26 @@ import (
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 )
 
-// Conn calls the server in this process.
-func (s *Server) Conn() grpc.ClientConnInterface { return localConn{s.service, s.schedule} }
-
-type localConn struct {
-	service  *service
-	schedule *schedule // nil if calls bring no collection
+// Conn calls a service in this process, with no socket.
+type Conn struct {
+	Service ibidv1.IbidServiceServer
+	// AfterCall, if set, runs as each call ends.
+	AfterCall func()
 }
 
-func (c localConn) Invoke(ctx context.Context, method string, request, reply any, _ ...grpc.CallOption) error {
-	if c.schedule != nil {
-		defer c.schedule.noteCall()
+// Invoke implements grpc.ClientConnInterface.
+func (c Conn) Invoke(ctx context.Context, method string, request, reply any, _ ...grpc.CallOption) error {
+	if c.AfterCall != nil {
+		defer c.AfterCall()
 	}
 	for _, candidate := range ibidv1.IbidService_ServiceDesc.Methods {
 		if candidate.MethodName != path.Base(method) {
 			continue
 		}
-		response, err := candidate.Handler(c.service, ctx, func(into any) error {
+		response, err := candidate.Handler(c.Service, ctx, func(into any) error {
 			proto.Merge(into.(proto.Message), request.(proto.Message))
 			return nil
-		}, guard)
+		}, Guard)
 		if err == nil {
 			proto.Merge(reply.(proto.Message), response.(proto.Message))
 		}
@@ -40,6 +40,7 @@ func (c localConn) Invoke(ctx context.Context, method string, request, reply any
 	return status.Errorf(codes.Unimplemented, "unknown method %s", method)
 }
 
-func (localConn) NewStream(context.Context, *grpc.StreamDesc, string, ...grpc.CallOption) (grpc.ClientStream, error) {
+// NewStream implements grpc.ClientConnInterface.
+func (Conn) NewStream(context.Context, *grpc.StreamDesc, string, ...grpc.CallOption) (grpc.ClientStream, error) {
 	return nil, status.Error(codes.Unimplemented, "the API has no streams")
 }

@@ -15,8 +15,10 @@ import (
 	"github.com/ibid/ibid/store"
 )
 
-// guard keeps one bad call from ending every session's service.
-func guard(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (response any, err error) {
+// Guard keeps one bad call from ending every session's service.
+func Guard(
+	ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler,
+) (response any, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			slog.Error("a call panicked", "method", info.FullMethod, "cause", cause, "stack", string(debug.Stack()))
@@ -24,12 +26,12 @@ func guard(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler
 		}
 	}()
 	response, err = handler(ctx, request)
-	return response, statusOf(err)
+	return response, StatusOf(err)
 }
 
-// statusOf is the one place where errors become gRPC codes. It never gives Unimplemented:
+// StatusOf is the one place where errors become gRPC codes. It never gives Unimplemented:
 // see the rule at service.
-func statusOf(err error) error {
+func StatusOf(err error) error {
 	if s, isStatus := status.FromError(err); isStatus && s.Code() != codes.Unimplemented {
 		return err
 	}

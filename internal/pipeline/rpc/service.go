@@ -1,92 +1,100 @@
+// Package rpc puts the pipeline behind the API. It is the one place where the API's
+// messages become the pipeline's types, and errors become gRPC codes.
 package rpc
 
 import (
-	"cmp"
 	"context"
-	"os"
-	"time"
-
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/local/version"
 	"github.com/ibid/ibid/internal/pipeline"
 	"github.com/ibid/ibid/store"
-	"github.com/ibid/ibid/tokens"
 )
 
-// service is the API's methods.
-//
-// Go clients of the first release stop the user's service and start it again whenever a
-// call gets Unimplemented. So a method that has been released is never removed or renamed,
-// and never answers with that code: what it cannot do is InvalidArgument or
-// FailedPrecondition. Adding a method is safe, since those clients cannot call it.
-type service struct {
+// Service has the API's methods that decide about text. Package server adds the others.
+type Service struct {
 	ibidv1.UnimplementedIbidServiceServer
-	store    store.Store
-	pipeline *pipeline.Pipeline
-	config   func() *config.Config
-	started  time.Time
-	stopping <-chan struct{}
-	stop     func()
-	keeper   *keeper
+	Pipeline *pipeline.Pipeline
 }
 
-func (s *service) TransformToolResult(ctx context.Context, request *ibidv1.TransformToolResultRequest) (*ibidv1.TransformToolResultResponse, error) {
-	return s.pipeline.Transform(ctx, callerOf(ctx).Name, request)
+type tenantKey struct{}
+
+// WithTenant names the tenant that a request is made for.
+func WithTenant(ctx context.Context, tenant string) context.Context {
+	return context.WithValue(ctx, tenantKey{}, tenant)
 }
 
-func (s *service) ReportContext(ctx context.Context, request *ibidv1.ReportContextRequest) (*ibidv1.ReportContextResponse, error) {
-	return s.pipeline.Report(ctx, callerOf(ctx).Name, request)
-}
-
-func (s *service) Expand(ctx context.Context, request *ibidv1.ExpandRequest) (*ibidv1.ExpandResponse, error) {
-	return s.pipeline.Expand(ctx, callerOf(ctx).Name, request)
-}
-
-func (s *service) CheckToolCall(ctx context.Context, request *ibidv1.CheckToolCallRequest) (*ibidv1.CheckToolCallResponse, error) {
-	return s.pipeline.CheckCall(ctx, callerOf(ctx).Name, request)
-}
-
-func (s *service) TransformPrompt(ctx context.Context, request *ibidv1.TransformPromptRequest) (*ibidv1.TransformPromptResponse, error) {
-	return s.pipeline.TransformPrompt(ctx, callerOf(ctx).Name, request)
-}
-
-func (s *service) CountTokens(_ context.Context, request *ibidv1.CountTokensRequest) (*ibidv1.CountTokensResponse, error) {
-	counter, err := tokens.Load(cmp.Or(request.GetEncoding(), string(s.config().Encoding)))
-	if err != nil {
-		return nil, status.Error(codes.InvalidArgument, err.Error())
+func tenantOf(ctx context.Context) string {
+	if tenant, ok := ctx.Value(tenantKey{}).(string); ok {
+		return tenant
 	}
-	return &ibidv1.CountTokensResponse{Tokens: uint32(counter.Count(string(request.GetText())))}, nil
+	return store.DefaultTenant
 }
 
-func (s *service) GetStatus(ctx context.Context, _ *ibidv1.GetStatusRequest) (*ibidv1.GetStatusResponse, error) {
-	stats, err := s.store.Stats(ctx, callerOf(ctx).Name)
+// TransformToolResult folds one result.
+func (s Service) TransformToolResult(
+	ctx context.Context, request *ibidv1.TransformToolResultRequest,
+) (*ibidv1.TransformToolResultResponse, error) {
+	outcome, err := s.Pipeline.Transform(ctx, targetOf(ctx, request), evidenceOf(request.GetEvidence()), resultOf(request))
 	if err != nil {
 		return nil, err
 	}
-	return &ibidv1.GetStatusResponse{
-		Pid: uint32(os.Getpid()), Version: version.String(), Uptime: durationpb.New(time.Since(s.started)),
-		Sessions: uint64(stats.Sessions), Markers: uint64(stats.References), Chunks: uint64(stats.Chunks),
-		LogicalBytes: uint64(stats.LogicalBytes), StoredBytes: uint64(stats.StoredBytes),
+	return responseOf(request.GetContent(), outcome), nil
+}
+
+// ReportContext applies evidence, and names the orphans.
+func (s Service) ReportContext(
+	ctx context.Context, request *ibidv1.ReportContextRequest,
+) (*ibidv1.ReportContextResponse, error) {
+	standing, orphans, err := s.Pipeline.Report(ctx, targetOf(ctx, request), evidenceOf(request.GetEvidence()))
+	if err != nil {
+		return nil, err
+	}
+	return &ibidv1.ReportContextResponse{
+		Wanted: standing.Wanted, Orphans: orphansOf(orphans), Budget: budgetOf(standing), Redacting: standing.Redacting,
 	}, nil
 }
 
-func (s *service) Forget(ctx context.Context, request *ibidv1.ForgetRequest) (*ibidv1.ForgetResponse, error) {
-	if request.GetAll() == (len(request.GetSessions()) > 0) {
-		return nil, status.Error(codes.InvalidArgument, "name sessions or set all, but not both")
+// Expand returns a marker's text.
+func (s Service) Expand(ctx context.Context, request *ibidv1.ExpandRequest) (*ibidv1.ExpandResponse, error) {
+	text, untrusted, err := s.Pipeline.Expand(ctx, tenantOf(ctx), pipeline.Selection{
+		ID: request.GetId(), Pattern: request.GetPattern(),
+		FromLine: int64(request.GetFromLine()), ToLine: int64(request.GetToLine()),
+		Fence: request.GetFence(), Redact: request.GetRedact(), Uncharged: request.GetUncharged(),
+	})
+	if err != nil {
+		return nil, err
 	}
-	count, err := s.keeper.forget(ctx, callerOf(ctx).Name, request.GetSessions())
-	return &ibidv1.ForgetResponse{Sessions: uint32(count)}, err
+	return &ibidv1.ExpandResponse{Text: []byte(text), Untrusted: untrusted}, nil
 }
 
-func (s *service) Stop(ctx context.Context, _ *ibidv1.StopRequest) (*ibidv1.StopResponse, error) {
-	if callerOf(ctx).remote {
-		return nil, status.Error(codes.PermissionDenied, "a shared service can be stopped only on its own machine")
+// CheckToolCall says whether a call may run.
+func (s Service) CheckToolCall(
+	ctx context.Context, request *ibidv1.CheckToolCallRequest,
+) (*ibidv1.CheckToolCallResponse, error) {
+	verdict, err := s.Pipeline.CheckCall(ctx, targetOf(ctx, request), pipeline.Call{
+		Tool: request.GetTool(), CallID: request.GetCallId(), Arguments: request.GetArguments(),
+		CanRewrite: request.GetCanRewrite(), CanSwapTool: request.GetCanSwapTool(),
+	})
+	if err != nil {
+		return nil, err
 	}
-	s.stop()
-	return &ibidv1.StopResponse{}, nil
+	return &ibidv1.CheckToolCallResponse{
+		BlockReason: verdict.BlockReason, Arguments: verdict.Arguments, Tool: verdict.Tool,
+	}, nil
+}
+
+// TransformPrompt applies the user's rules to a prompt.
+func (s Service) TransformPrompt(
+	ctx context.Context, request *ibidv1.TransformPromptRequest,
+) (*ibidv1.TransformPromptResponse, error) {
+	verdict, err := s.Pipeline.CheckPrompt(ctx, targetOf(ctx, request), string(request.GetText()), request.GetCanRewrite())
+	if err != nil {
+		return nil, err
+	}
+	response := &ibidv1.TransformPromptResponse{BlockReason: verdict.BlockReason, Redacting: verdict.Redacting}
+	if verdict.Text != nil {
+		// An empty text must not read as none.
+		response.Text = append([]byte{}, *verdict.Text...)
+	}
+	return response, nil
 }

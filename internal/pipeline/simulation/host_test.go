@@ -10,7 +10,6 @@ import (
 	"pgregory.net/rapid"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/store"
 )
 
 const cutNotice = "\n... cut ...\n"
@@ -38,7 +37,7 @@ func (w *world) callTool(t *rapid.T, r *reader, c call) {
 	if rapid.IntRange(0, 2).Draw(t, "capped") == 2 {
 		request.SizeCap = &ibidv1.SizeCap{MaxChars: 1500, HeadChars: 900, TailChars: rapid.Uint32Range(0, 600).Draw(t, "tail")}
 	}
-	response, err := w.pipeline.Transform(t.Context(), store.DefaultTenant, request)
+	response, err := w.service().TransformToolResult(t.Context(), request)
 	must(t, err)
 	w.spent += r.unconfirmed + int(response.TokensIn)
 	r.outbox, r.unconfirmed = &ibidv1.Evidence{}, 0
@@ -64,7 +63,7 @@ func (w *world) callTool(t *rapid.T, r *reader, c call) {
 }
 
 func (w *world) checkRetry(t *rapid.T, request *ibidv1.TransformToolResultRequest, first *ibidv1.TransformToolResultResponse) {
-	second, err := w.pipeline.Transform(t.Context(), store.DefaultTenant, request)
+	second, err := w.service().TransformToolResult(t.Context(), request)
 	must(t, err)
 	if !proto.Equal(first, second) {
 		t.Fatalf("a retry got\n%v\nafter\n%v", second, first)
@@ -112,13 +111,13 @@ func (w *world) sendLiveList(t *rapid.T, r *reader) {
 		w.spent, e.charged = w.spent+max(0, e.tokens-e.charged), e.tokens
 	}
 	request := &ibidv1.ReportContextRequest{Session: session, Context: r.name, Evidence: &ibidv1.Evidence{Live: live}}
-	response, err := w.pipeline.Report(t.Context(), store.DefaultTenant, request)
+	response, err := w.service().ReportContext(t.Context(), request)
 	must(t, err)
 	if len(response.Wanted) > 0 {
 		for _, at := range response.Wanted {
 			live.Items[at] = r.history[at].inFull()
 		}
-		response, err = w.pipeline.Report(t.Context(), store.DefaultTenant, request)
+		response, err = w.service().ReportContext(t.Context(), request)
 		must(t, err)
 	}
 	w.checkReport(t, r, response)

@@ -11,6 +11,7 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/pipeline"
+	"github.com/ibid/ibid/internal/pipeline/rpc"
 	"github.com/ibid/ibid/store"
 )
 
@@ -127,8 +128,8 @@ func (unrecorded) Commit(_ context.Context, c store.Commit) (store.Version, erro
 
 func (unrecorded) Touch(context.Context, string, []string, time.Time) error { return nil }
 
-func (w *world) observer() *pipeline.Pipeline {
-	return pipeline.New(unrecorded{w.store}, w.now, w.current)
+func (w *world) observer() rpc.Service {
+	return rpc.Service{Pipeline: pipeline.New(unrecorded{w.store}, w.now, w.current)}
 }
 
 func (w *world) checkEveryMarkerExpands(t *rapid.T) {
@@ -138,8 +139,8 @@ func (w *world) checkEveryMarkerExpands(t *rapid.T) {
 	}
 }
 
-func checkExpands(t *rapid.T, p *pipeline.Pipeline, m marker) {
-	response, err := p.Expand(t.Context(), store.DefaultTenant, &ibidv1.ExpandRequest{Id: m.id})
+func checkExpands(t *rapid.T, p rpc.Service, m marker) {
+	response, err := p.Expand(t.Context(), &ibidv1.ExpandRequest{Id: m.id})
 	must(t, err)
 	if string(response.Text) != m.text {
 		t.Fatalf("%s expands to\n%s\nwant\n%s", m.id, response.Text, m.text)

@@ -9,7 +9,6 @@ import (
 	"pgregory.net/rapid"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/store"
 )
 
 var (
@@ -55,7 +54,7 @@ func (w *world) checkStages(t *rapid.T, c call, input, filtered string, response
 // checkGaps wants each gap to be a part of the file, and each line shown or in a gap.
 func (w *world) checkGaps(t *rapid.T, file, shown string) {
 	for _, id := range markerIDs(shown) {
-		response, err := w.observer().Expand(t.Context(), store.DefaultTenant, &ibidv1.ExpandRequest{Id: id})
+		response, err := w.observer().Expand(t.Context(), &ibidv1.ExpandRequest{Id: id})
 		must(t, err)
 		lines := bareLines(strings.TrimSuffix(string(response.Text), "\n"))
 		if !strings.Contains(file, lines) {

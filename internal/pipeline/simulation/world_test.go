@@ -14,6 +14,7 @@ import (
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline"
+	"github.com/ibid/ibid/internal/pipeline/rpc"
 	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/boltstore"
@@ -142,7 +143,7 @@ func (w *world) expandOrRestart(t *rapid.T) {
 		w.restart(t)
 		return
 	}
-	checkExpands(t, w.pipeline, w.markers[rapid.IntRange(0, len(w.markers)-1).Draw(t, "marker")])
+	checkExpands(t, w.service(), w.markers[rapid.IntRange(0, len(w.markers)-1).Draw(t, "marker")])
 }
 
 func drawConfig(t *rapid.T) *config.Config {
@@ -198,3 +199,5 @@ func (w *world) runLong(t *rapid.T, r *reader) {
 		w.restart(t)
 	}
 }
+
+func (w *world) service() rpc.Service { return rpc.Service{Pipeline: w.pipeline} }

@@ -116,12 +116,14 @@ type Snapshot struct {
 	Pruned               []uint64 `protobuf:"varint,3,rep,packed,name=pruned,proto3" json:"pruned,omitempty"`
 	NextNumber           uint64   `protobuf:"varint,4,opt,name=next_number,json=nextNumber,proto3" json:"next_number,omitempty"`
 	LastActiveUnixMillis int64    `protobuf:"varint,5,opt,name=last_active_unix_millis,json=lastActiveUnixMillis,proto3" json:"last_active_unix_millis,omitempty"`
-	// The last few replies, and the count of all, that at each strike, and that at
-	// which a pause in folding ends.
-	Recent        []*Item  `protobuf:"bytes,6,rep,name=recent,proto3" json:"recent,omitempty"`
-	Results       uint64   `protobuf:"varint,7,opt,name=results,proto3" json:"results,omitempty"`
-	Strikes       []uint64 `protobuf:"varint,8,rep,packed,name=strikes,proto3" json:"strikes,omitempty"`
-	PausedUntil   uint64   `protobuf:"varint,9,opt,name=paused_until,json=pausedUntil,proto3" json:"paused_until,omitempty"`
+	// The last few replies, by which a call that is asked again is known.
+	Recent []*Item `protobuf:"bytes,6,rep,name=recent,proto3" json:"recent,omitempty"`
+	// How many replies the context has had.
+	Results uint64 `protobuf:"varint,7,opt,name=results,proto3" json:"results,omitempty"`
+	// For each recent sign that the model struggles with markers, the value of `results` then.
+	Strikes []uint64 `protobuf:"varint,8,rep,packed,name=strikes,proto3" json:"strikes,omitempty"`
+	// No result is folded until `results` reaches this.
+	PausedUntil   uint64 `protobuf:"varint,9,opt,name=paused_until,json=pausedUntil,proto3" json:"paused_until,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }

@@ -40,7 +40,7 @@ var (
 func (c *Call) noteTool(tool string) {
 	tool = strings.ToLower(tool)
 	c.Instructions = c.Instructions || slices.Contains(instructionTools, tool)
-	c.Expansion = c.Expansion || strings.HasSuffix(tool, marker.Name)
+	c.Expansion = c.Expansion || strings.HasSuffix(tool, marker.ExpandTool)
 	c.Untrusted = c.Untrusted || anyOf(outsideTools, tool[strings.LastIndexByte(tool, ':')+1:], strings.HasPrefix) || strings.HasPrefix(tool, "mcp:")
 }
 
@@ -82,7 +82,7 @@ func (c *Call) noteCommand(command string) {
 	if strings.HasPrefix(command, patchHeader) {
 		command = patchedFiles(command)
 	}
-	c.Expansion = c.Expansion || strings.Contains(command, "ibid expand") || strings.Contains(command, marker.Name)
+	c.Expansion = c.Expansion || strings.Contains(command, "ibid expand") || strings.Contains(command, marker.ExpandTool)
 	for word := range strings.FieldsFuncSeq(command, endsShellWord) {
 		c.notePath(word, strings.ContainsAny(word, `/\`))
 	}

@@ -78,8 +78,9 @@ var (
 )
 
 // Expect says what the result of a call can hold. In doubt it says Unknown.
-func Expect(tool string, arguments []byte) Output {
-	fields := parseArguments(arguments)
+func Expect(tool string, arguments []byte) Output { return outputOf(tool, parseArguments(arguments)) }
+
+func outputOf(tool string, fields map[string]any) Output {
 	if inner, innerFields, ok := unwrap(fields); ok && (tool == "tool_call" || textOf(fields, commandKeys...) == "") {
 		output := expect(inner[strings.LastIndexByte(inner, ':')+1:], innerFields)
 		if output.Dispatched = tool == "tool_call"; !output.Dispatched {

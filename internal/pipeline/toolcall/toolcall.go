@@ -53,12 +53,12 @@ type Call struct {
 
 // Read never fails: arguments that it cannot parse are taken as a command line.
 func Read(tool string, arguments []byte) Call {
-	output := Expect(tool, arguments)
+	fields := parseArguments(arguments)
+	output := outputOf(tool, fields)
 	tool = shorten(dedup.OneLine(tool), maxToolBytes)
 	if tool == "" {
 		tool = "tool"
 	}
-	fields := parseArguments(arguments)
 	for _, key := range incidentalKeys {
 		delete(fields, key)
 	}

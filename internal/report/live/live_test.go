@@ -163,7 +163,7 @@ func TestAnExpansionIsChargedOnce(t *testing.T) {
 	}
 	want(t, "net", h.report().NetSaved, before.NetSaved-count(t, expansion.Text))
 	text := "Here it is:\n" + expansion.Text
-	h.deliver(marker.Name, text)
+	h.deliver(marker.ExpandTool, text)
 	r := h.report()
 	want(t, "net once it is a result", r.NetSaved, before.NetSaved-count(t, text))
 	want(t, "rate", r.ExpansionRate, 1)

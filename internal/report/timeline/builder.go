@@ -123,7 +123,7 @@ func (b *builder) add(item *stored.Item) {
 		entry.planned = b.plan(item)
 	case entry == nil:
 		entry = b.enter(item, int64(item.Tokens))
-		if IsResult(item) && strings.HasSuffix(item.Tool, marker.Name) {
+		if IsResult(item) && strings.HasSuffix(item.Tool, marker.ExpandTool) {
 			b.settleExpansions(entry)
 		}
 	case IsResult(item):

@@ -1,15 +1,13 @@
-// Package marker defines the tool by which a model gets a marker's text back.
-// Its definition costs tokens in every context, so it is kept short, and the
-// benchmark charges it against the saving.
 package marker
 
 import "crypto/rand"
 
-// Name is the tool's name.
-const Name = "ibid_expand"
+// ExpandTool is the name of the tool by which a model gets a marker's text back.
+const ExpandTool = "ibid_expand"
 
-// Definition is the tool as a host sends it to a model.
-const Definition = `{"name":"` + Name + `",` +
+// Definition is the tool as a host sends it to a model. It costs tokens in every context,
+// so it is kept short, and the benchmark charges it against the saving.
+const Definition = `{"name":"` + ExpandTool + `",` +
 	`"description":"Returns the text that an [ibid ID: ...] marker stands for.",` +
 	`"input_schema":{"type":"object","properties":{` +
 	`"id":{"type":"string"},"from_line":{"type":"integer"},"to_line":{"type":"integer"},` +

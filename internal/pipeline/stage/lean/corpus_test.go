@@ -11,10 +11,11 @@ import (
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline"
+	"github.com/ibid/ibid/internal/pipeline/rpc"
 	"github.com/ibid/ibid/internal/pipeline/stage/tidy"
+	"github.com/ibid/ibid/internal/pipeline/toolcall"
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/testing/corpus"
-	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/memstore"
 )
 
@@ -45,8 +46,8 @@ func TestCorpusKeepsStatusesAndExpands(t *testing.T) {
 }
 
 func throughPipeline(t *testing.T, settings *config.Config, e event.Event) (text string, expansions []string) {
-	p := pipeline.New(memstore.New(), time.Now, func() *config.Config { return settings })
-	reply, err := p.Transform(t.Context(), store.DefaultTenant, &ibidv1.TransformToolResultRequest{
+	p := rpc.Service{Pipeline: pipeline.New(memstore.New(), time.Now, func() *config.Config { return settings })}
+	reply, err := p.TransformToolResult(t.Context(), &ibidv1.TransformToolResultRequest{
 		Session: "s", Tool: e.Tool, Arguments: e.Args, IsError: e.IsError,
 		Content: []*ibidv1.Block{{Kind: &ibidv1.Block_Text{Text: []byte(e.Text)}}},
 	})
@@ -58,7 +59,7 @@ func throughPipeline(t *testing.T, settings *config.Config, e event.Event) (text
 	}
 	text = string(reply.GetContent()[0].GetText())
 	for _, id := range dedup.MarkerIDs(text) {
-		expanded, err := p.Expand(t.Context(), store.DefaultTenant, &ibidv1.ExpandRequest{Id: id})
+		expanded, err := p.Expand(t.Context(), &ibidv1.ExpandRequest{Id: id})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -75,7 +76,7 @@ func lostLine(e event.Event, text string, expansions []string) (string, bool) {
 	decoded := func(text string) string { return dedup.Unescape(text, 2) }
 	expanded := strings.Join(expansions, "\n")
 	available := text + decoded(text) + expanded + decoded(expanded) + dedup.Unescape(expanded, 1)
-	source := tidy.Apply(tidy.Result{Tool: e.Tool, Arguments: e.Args, Text: e.Text})
+	source := tidy.Apply(tidy.Result{Output: toolcall.Expect(e.Tool, e.Args), Text: e.Text})
 	original := decoded(e.Text)
 	for line := range strings.FieldsFuncSeq(decoded(source), func(r rune) bool { return strings.ContainsRune("\n\"{}[]", r) }) {
 		// A line that tidy wrote is absent where tidy did not pay.

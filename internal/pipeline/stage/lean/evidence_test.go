@@ -226,7 +226,7 @@ func TestAFailureKeepsItsBlankLines(t *testing.T) {
 
 func TestLinesWhoseNumbersSkipAreNoCopies(t *testing.T) {
 	const line = "%d\treturn compute(request, limit)"
-	result := lean.Result{Tool: "Bash", Arguments: []byte(`{"command":"nl -ba a.go | sed -n '101,130p;501,530p'"}`)}
+	result := toolResult{Tool: "Bash", Arguments: []byte(`{"command":"nl -ba a.go | sed -n '101,130p;501,530p'"}`)}
 	result.Text = lines(line, 101, 130, nil) + lines(line, 501, 530, nil)
 	text, _ := shorten(t, result, lean.Options{})
 	wantParts(t, text, "lines 102-130 left out, the same as the line above]\n501\t")
@@ -237,7 +237,7 @@ func TestADiffsLinesKeepTheirFile(t *testing.T) {
 	for i := range 40 {
 		diff += fmt.Sprintf("diff --git a/f%[1]d b/f%[1]d\n", i) + filler("+PHRASE", 30, uint64(i))
 	}
-	result := lean.Result{Tool: "Bash", Arguments: []byte(`{"command":"git diff"}`), Text: diff}
+	result := toolResult{Tool: "Bash", Arguments: []byte(`{"command":"git diff"}`), Text: diff}
 	text, _ := shorten(t, result, lean.Options{MaxLines: 20})
 	wantParts(t, text, "diff --git a/f39 ")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/pipeline/toolcall"
 	"github.com/ibid/ibid/internal/text/jsonx"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 // maxEscapes covers a string in a document that is itself a string.
@@ -16,10 +17,9 @@ const maxEscapes = 2
 
 // Result is one block of text that a tool returned.
 type Result struct {
-	Tool string
-	// Arguments are the call's, as JSON.
-	Arguments []byte
-	Text      string
+	// Output is what the call says that the text can hold.
+	Output toolcall.Output
+	Text   string
 	// Failed keeps the last lines whole. A non-zero exit status does so too.
 	Failed bool
 	// FirstLine, if above zero, says that the host will number the lines from it.
@@ -41,27 +41,13 @@ type Options struct {
 	NewID func() string
 }
 
-// Gap is a marker and the text that it expands to. Gaps come in the order of
-// their Start. One that notes removed blank lines or numbers stands before the
-// lines it covers, replaces none of them, and may overlap the gaps after it.
-type Gap struct {
-	// Marker is as it stands in the output, so escaped if inside JSON.
-	ID, Marker string
-	// Start and End are byte offsets into the input.
-	Start, End int
-	// Escapes counts the JSON strings that it lies within.
-	Escapes int
-	// FirstLine is the first line number that the marker gives, or zero.
-	FirstLine int
-	// HasGutter says that the lines themselves begin with those numbers.
-	HasGutter bool
-}
-
 // Shorten returns the text to deliver in place of the result's, and its markers.
-// Without markers the text is unchanged.
-func Shorten(result Result, options Options) (text string, gaps []Gap) {
+// Without markers the text is unchanged. Gaps come in the order of their Start. One that
+// notes removed blank lines or numbers stands before the lines it covers, replaces none
+// of them, and may overlap the gaps after it.
+func Shorten(result Result, options Options) (text string, gaps []marker.Span) {
 	s := shortener{
-		Options: options, output: toolcall.Expect(result.Tool, result.Arguments),
+		Options: options, output: result.Output,
 		failed: result.Failed || dedup.ReportsFailure(result.Text), hostLine: result.FirstLine,
 	}
 	if !s.output.Runs && !s.output.Reads && !s.output.Any(toolcall.Hits|toolcall.Paths|toolcall.Snapshot) && s.hostLine == 0 {
@@ -155,7 +141,7 @@ type edit struct {
 	start, end int
 	note       string
 	newlines   int
-	gap        Gap
+	gap        marker.Span
 }
 
 const placeholderID = "100000000000"

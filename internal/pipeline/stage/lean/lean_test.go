@@ -10,6 +10,7 @@ import (
 
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/pipeline/stage/lean"
+	"github.com/ibid/ibid/internal/text/marker"
 	"github.com/ibid/ibid/tokens"
 )
 
@@ -22,16 +23,16 @@ func count(text string) int {
 }
 
 // shorten numbers its markers from 100000000001, and checks that they lead back to all that is gone.
-func shorten(t *testing.T, result lean.Result, options lean.Options) (string, []lean.Gap) {
+func shorten(t *testing.T, result toolResult, options lean.Options) (string, []marker.Span) {
 	t.Helper()
 	id := 100000000000
 	options.Count, options.NewID = count, func() string { id++; return strconv.Itoa(id) }
-	text, gaps := lean.Shorten(result, options)
+	text, gaps := shortenResult(result, options)
 	checkGaps(t, result, text, gaps)
 	return text, gaps
 }
 
-func checkGaps(t *testing.T, result lean.Result, text string, gaps []lean.Gap) {
+func checkGaps(t *testing.T, result toolResult, text string, gaps []marker.Span) {
 	t.Helper()
 	rest, done, replacesAll := text, 0, result.FirstLine == 0
 	find := func(part string) {
@@ -77,16 +78,16 @@ const (
 	numberedLine = "%[1]d\t\tvalue%[1]d, err := compute(request) // returns an error"
 )
 
-func run(text string) lean.Result {
-	return lean.Result{Tool: "Bash", Arguments: []byte(`{"command":"make"}`), Text: text}
+func run(text string) toolResult {
+	return toolResult{Tool: "Bash", Arguments: []byte(`{"command":"make"}`), Text: text}
 }
 
-func readFrom(offset int, text string) lean.Result {
-	return lean.Result{Tool: "Read", Arguments: fmt.Appendf(nil, `{"path":"a.go","offset":%d}`, offset), Text: text}
+func readFrom(offset int, text string) toolResult {
+	return toolResult{Tool: "Read", Arguments: fmt.Appendf(nil, `{"path":"a.go","offset":%d}`, offset), Text: text}
 }
 
-func read(text string) lean.Result {
-	return lean.Result{Tool: "read", Arguments: []byte(`{"path":"a.go","offset":101}`), Text: text}
+func read(text string) toolResult {
+	return toolResult{Tool: "read", Arguments: []byte(`{"path":"a.go","offset":101}`), Text: text}
 }
 
 func wantParts(t *testing.T, text string, parts ...string) {
@@ -219,12 +220,12 @@ func TestInsideJSON(t *testing.T) {
 func TestHitsKeepTheirPath(t *testing.T) {
 	const hit = "%d:\treturn compute(request, limit)"
 	hits := "src/a.go:\n" + lines(hit, 1, 200, nil) + "\nsrc/b.go:\n" + lines(hit, 1, 200, nil)
-	text, _ := shorten(t, lean.Result{Tool: "Grep", Text: hits}, lean.Options{MaxLines: 20})
+	text, _ := shorten(t, toolResult{Tool: "Grep", Text: hits}, lean.Options{MaxLines: 20})
 	wantParts(t, text, "src/a.go:\n1:", "left out]\nsrc/b.go:\n[ibid", "\n200:")
 }
 
 func TestSnapshotsHaveTheirOwnCap(t *testing.T) {
-	result := lean.Result{Tool: "browser_snapshot", Text: lines(`- link "A story of the day" [ref=e%d]`, 1, 150, nil)}
+	result := toolResult{Tool: "browser_snapshot", Text: lines(`- link "A story of the day" [ref=e%d]`, 1, 150, nil)}
 	if text, _ := shorten(t, result, lean.Options{MaxLines: 200, SnapshotLines: 120}); strings.Count(text, "\n") != 120 {
 		t.Errorf("got:\n%s", text)
 	}
@@ -238,7 +239,7 @@ func TestRemindersStay(t *testing.T) {
 }
 
 func TestWhatIsLeftAlone(t *testing.T) {
-	for name, result := range map[string]lean.Result{
+	for name, result := range map[string]toolResult{
 		"short":                run("a\n\nb\n"),
 		"blanks that are few":  run(lines(logLine, 1, 9, map[int]string{3: ""})),
 		"a sub-agent's report": {Tool: "Task", Text: lines(logLine, 1, 900, nil)},
@@ -257,7 +258,7 @@ func FuzzShorten(f *testing.F) {
 		f.Add(text, uint8(i+7), uint8(0), uint16(150))
 	}
 	f.Fuzz(func(t *testing.T, text string, mode, maxLines uint8, maxTokens uint16) {
-		result := []lean.Result{run(text), read(text), {Tool: "Grep", Text: text}, {Tool: "Read", Text: text, FirstLine: 3}}[mode%4]
+		result := []toolResult{run(text), read(text), {Tool: "Grep", Text: text}, {Tool: "Read", Text: text, FirstLine: 3}}[mode%4]
 		result.Failed = mode&4 != 0
 		options := lean.Options{MaxLines: int(maxLines), MaxTokens: int(maxTokens), SparseNumbers: mode&8 != 0}
 		got, _ := shorten(t, result, options)
@@ -277,6 +278,6 @@ func BenchmarkShorten(b *testing.B) {
 	result := run(lines(logLine, 1, 100_000, nil))
 	b.SetBytes(int64(len(result.Text)))
 	for b.Loop() {
-		lean.Shorten(result, lean.Options{MaxLines: 200, Count: count, NewID: func() string { return "100000000001" }})
+		shortenResult(result, lean.Options{MaxLines: 200, Count: count, NewID: func() string { return "100000000001" }})
 	}
 }

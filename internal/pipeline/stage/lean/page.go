@@ -6,6 +6,7 @@ import (
 
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/pipeline/toolcall"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 const (
@@ -167,8 +168,8 @@ func (p *page) copiesPay(first, last int) bool {
 
 // gap describes the lines from first to last by their true numbers: the file's
 // where they are known, or else their place in the output.
-func (p *page) gap(first, last int) (gap Gap, extent string) {
-	gap = Gap{Start: p.lines[first].Start, End: p.lines[last].End, FirstLine: first + 1, HasGutter: true}
+func (p *page) gap(first, last int) (gap marker.Span, extent string) {
+	gap = marker.Span{Start: p.lines[first].Start, End: p.lines[last].End, FirstLine: first + 1, HasGutter: true}
 	for i := first; i <= last && gap.HasGutter; i++ {
 		gap.HasGutter = p.lines[i].Gutter > 0 && p.lines[i].Number == p.lines[first].Number+i-first
 	}

@@ -2,6 +2,7 @@ package lean
 
 import (
 	"fmt"
+	"github.com/ibid/ibid/internal/text/marker"
 	"slices"
 	"unicode/utf8"
 )
@@ -37,7 +38,7 @@ func (w *writer) keep(r row) {
 	if r.clipped {
 		start, end := w.middleOf(r.first)
 		note := fmt.Sprintf("%d characters of this line left out", utf8.RuneCountInString(w.text[start:end]))
-		w.edits = append(w.edits, edit{start: start, end: end, note: note, gap: Gap{Start: start, End: end}})
+		w.edits = append(w.edits, edit{start: start, end: end, note: note, gap: marker.Span{Start: start, End: end}})
 	}
 }
 

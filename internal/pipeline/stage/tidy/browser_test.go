@@ -20,8 +20,6 @@ import (
 
 	"github.com/chromedp/cdproto/accessibility"
 	"github.com/chromedp/chromedp"
-
-	"github.com/ibid/ibid/internal/pipeline/stage/tidy"
 )
 
 var word = regexp.MustCompile(`[\pL\pN_]+`)
@@ -180,7 +178,7 @@ func TestRealSnapshot(t *testing.T) {
 			}
 			// Without the stealth notes, which come only with a session's first page.
 			before := fmt.Sprintf(`{"success": true, "url": %q, "title": "The Morning Wire", "snapshot": %s, "element_count": %d}`, url, quote(snapshot), handles)
-			after := tidy.Apply(tidy.Result{Tool: "browser_navigate", Arguments: []byte(`{"url":` + quote(url) + `}`), Text: before})
+			after := apply(toolResult{Tool: "browser_navigate", Arguments: []byte(`{"url":` + quote(url) + `}`), Text: before})
 			var reply struct{ Snapshot string }
 			if err := json.Unmarshal([]byte(after), &reply); err != nil {
 				t.Fatal(err)

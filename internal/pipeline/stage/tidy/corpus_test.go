@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/internal/pipeline/stage/tidy"
 	"github.com/ibid/ibid/internal/replay/audit"
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/testing/corpus"
@@ -26,7 +25,7 @@ var (
 func TestCorpusFilesStay(t *testing.T) {
 	var checked struct{ files, lines, changed int }
 	for path, e := range corpus.Results(t) {
-		got := tidy.Apply(tidy.Result{Tool: e.Tool, Arguments: e.Args, Text: e.Text, Failed: e.IsError})
+		got := apply(toolResult{Tool: e.Tool, Arguments: e.Args, Text: e.Text, Failed: e.IsError})
 		if err := audit.Tidied(e.Text, got, e.IsError); err != nil {
 			t.Errorf("%s: %s %.200s: %v", path, e.Tool, e.Args, err)
 		}

@@ -3,13 +3,11 @@ package tidy_test
 import (
 	"strings"
 	"testing"
-
-	"github.com/ibid/ibid/internal/pipeline/stage/tidy"
 )
 
-func wantUnchanged(t *testing.T, result tidy.Result) {
+func wantUnchanged(t *testing.T, result toolResult) {
 	t.Helper()
-	if got := tidy.Apply(result); got != result.Text {
+	if got := apply(result); got != result.Text {
 		t.Errorf("%s %s changed\n%q to\n%q", result.Tool, result.Arguments, result.Text, got)
 	}
 }
@@ -29,32 +27,32 @@ func TestWhatMayMeanSomethingStaysInAnyLog(t *testing.T) {
 		strings.Repeat("\x1b[33m"+waiting[:40]+"\x1b[0m\n"+"\x1b[34m"+waiting[:40]+"\x1b[0m\n", 2),
 		waiting + waiting + waiting + "[the line above appears 2 times in a row]\n",
 	} {
-		wantUnchanged(t, tidy.Result{Tool: "Bash", Arguments: []byte(command("make test")), Text: log})
+		wantUnchanged(t, toolResult{Tool: "Bash", Arguments: []byte(command("make test")), Text: log})
 	}
 }
 
 func TestAFailureStays(t *testing.T) {
 	run := []byte(command("make test"))
-	wantUnchanged(t, tidy.Result{Tool: "Bash", Arguments: run, Text: noisyLog, Failed: true})
-	wantUnchanged(t, tidy.Result{Tool: "Bash", Arguments: run, Text: strings.Repeat(waiting, 30), Failed: true})
-	wantUnchanged(t, tidy.Result{Tool: "lookup", Text: indented, Failed: true})
+	wantUnchanged(t, toolResult{Tool: "Bash", Arguments: run, Text: noisyLog, Failed: true})
+	wantUnchanged(t, toolResult{Tool: "Bash", Arguments: run, Text: strings.Repeat(waiting, 30), Failed: true})
+	wantUnchanged(t, toolResult{Tool: "lookup", Text: indented, Failed: true})
 	for _, sign := range []string{
 		"Exit code 2", "\x1b[1mFAILED\x1b[0m", "KeyError: 1", "not ok 3", "2 failing", "✗ adds", "want:",
 	} {
-		wantUnchanged(t, tidy.Result{Tool: "Bash", Arguments: run, Text: noisyLog + sign})
+		wantUnchanged(t, toolResult{Tool: "Bash", Arguments: run, Text: noisyLog + sign})
 	}
 	for _, status := range []string{
 		`"exit_code": -9`, `"status": "timeout"`, `"metadata": {"exit_code": 1}`, `"exit_code": 0, "error": "x"`,
 	} {
-		wantUnchanged(t, tidy.Result{
+		wantUnchanged(t, toolResult{
 			Tool: "terminal", Arguments: run, Text: `{"output": ` + quote(noisyLog) + `, ` + status + `}`,
 		})
 	}
-	wantUnchanged(t, tidy.Result{
+	wantUnchanged(t, toolResult{
 		Tool: "tool_call", Arguments: []byte(`{"id":"openclaw:core:exec","args":{"command":"make"}}`),
 		Text: `{"tool":{},"result":{"content":[{"text":` + quote(noisyLog) + `}],"details":{"exitCode":1}}}`,
 	})
-	wantUnchanged(t, tidy.Result{
+	wantUnchanged(t, toolResult{
 		Tool: "Bash", Arguments: []byte(command("make test; cat -n a")), Text: "  7\tx\n 7\tx\n",
 	})
 }
@@ -69,10 +67,10 @@ func TestLinesThatCanBeReadInTwoWaysStay(t *testing.T) {
 		{"a.log:1:x", "a.log-2-old.txt:3:x", "a.log-3-old.txt:4:x"},
 	} {
 		text := dir + strings.Join(lines, "\n"+dir)
-		wantUnchanged(t, tidy.Result{Tool: "Grep", Arguments: []byte(`{"pattern":"x"}`), Text: text})
+		wantUnchanged(t, toolResult{Tool: "Grep", Arguments: []byte(`{"pattern":"x"}`), Text: text})
 	}
 	for _, name := range []string{"a  README", "a -> b", " a", "\x1b[31mbroken\x1b[0m"} {
-		wantUnchanged(t, tidy.Result{
+		wantUnchanged(t, toolResult{
 			Tool: "Bash", Arguments: []byte(command("ls")), Text: strings.Repeat(dir+name+"\n", 4),
 		})
 	}
@@ -87,13 +85,13 @@ func TestJSONThatMayBeAFileStays(t *testing.T) {
 		{"get_page", `{"address":"https://example.com/raw/7"}`}, {"browser_get_text", `{}`}, {"browser_navigate", `{}`},
 		{"Grep", `{"pattern":".","path":".babelrc"}`},
 	} {
-		wantUnchanged(t, tidy.Result{Tool: call[0], Arguments: []byte(call[1]), Text: indented})
+		wantUnchanged(t, toolResult{Tool: call[0], Arguments: []byte(call[1]), Text: indented})
 	}
 	for _, text := range []string{indented + "\n", "\ufeff" + indented, "{\r\n  \"a\": 1\r\n}", "{\n\t\"a\": 1\n}"} {
-		wantUnchanged(t, tidy.Result{Tool: "lookup", Text: text})
+		wantUnchanged(t, toolResult{Tool: "lookup", Text: text})
 	}
 	for _, tool := range []string{"shell", "terminal"} {
-		wantUnchanged(t, tidy.Result{
+		wantUnchanged(t, toolResult{
 			Tool: tool, Arguments: []byte(command("cat last")), Text: `{"output": "a", "exit_code": 0}`,
 		})
 	}
@@ -105,7 +103,7 @@ func TestLettersThatLookLikeOthersStayEscaped(t *testing.T) {
 		`\uff41dmin`, `\u212a`, `\u212b`, `f\u0131le`, `\ufb01le`, `\u0261o`, `it\u02bcs`, `\u01c0`, `\u13aa`, `\u0627`, `\uf900`,
 		`a\u30fcb`, `a\u4e00b`, `努\u30ab`, `\u1112\u1161`, `e\u0301`, `\ud835\udc1a`, `\ud83d`, `\\u4e2d`,
 	} {
-		wantUnchanged(t, tidy.Result{Tool: "lookup", Text: `{"a":"` + word + `"}`})
+		wantUnchanged(t, toolResult{Tool: "lookup", Text: `{"a":"` + word + `"}`})
 	}
 }
 
@@ -114,6 +112,6 @@ func TestASnapshotKeepsValuesAndSigns(t *testing.T) {
 		"- textbox \"Name\" [ref=e1]:\n  - text: Name\n",
 		"- cell \"(40)\" [ref=e1]:\n  - link \"40\" [ref=e2]\n",
 	} {
-		wantUnchanged(t, tidy.Result{Tool: "browser_snapshot", Text: tree})
+		wantUnchanged(t, toolResult{Tool: "browser_snapshot", Text: tree})
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/internal/pipeline/stage/tidy"
 	"github.com/ibid/ibid/internal/replay/audit"
 )
 
@@ -15,9 +14,9 @@ func FuzzApply(f *testing.F) {
 		f.Add(c.tool, c.arguments, c.text, false)
 	}
 	f.Fuzz(func(t *testing.T, tool, arguments, text string, failed bool) {
-		result := tidy.Result{Tool: tool, Arguments: []byte(arguments), Text: text, Failed: failed}
-		got := tidy.Apply(result)
-		if got != tidy.Apply(result) {
+		result := toolResult{Tool: tool, Arguments: []byte(arguments), Text: text, Failed: failed}
+		got := apply(result)
+		if got != apply(result) {
 			t.Fatal("two runs differ")
 		}
 		if json.Valid([]byte(text)) && !json.Valid([]byte(got)) {
@@ -53,7 +52,7 @@ func FuzzListingKeepsItsPaths(f *testing.F) {
 		if strings.Contains("\n"+text, "\n ") || strings.ContainsAny(text, "\x1b{[\"") {
 			t.Skip("not a plain listing")
 		}
-		got := tidy.Apply(tidy.Result{Tool: "Glob", Text: text})
+		got := apply(toolResult{Tool: "Glob", Text: text})
 		if !slices.Equal(pathsOf(got), strings.Split(text, "\n")) {
 			t.Fatalf("other paths: %q", got)
 		}

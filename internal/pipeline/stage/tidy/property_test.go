@@ -10,7 +10,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/ibid/ibid/internal/pipeline/stage/tidy"
 	"github.com/ibid/ibid/internal/replay/audit"
 )
 
@@ -43,7 +42,7 @@ func TestAPrintedValueCanBeReadBack(t *testing.T) {
 		"\x1b[31m1\x1b[0m", "\x1b[32m2\x1b[0m", "\x1b[7m \x1b[0m", "\x1b[9mx\x1b[0m", "\x1b[2D", "\x1b[1A")
 	rapid.Check(t, func(t *rapid.T) {
 		value := "<" + values.Draw(t, "value") + ">"
-		got := tidy.Apply(tidy.Result{
+		got := apply(toolResult{
 			Tool: "Bash", Arguments: []byte(command("npm test")), Text: noisyLog + value + "\n",
 		})
 		if !strings.Contains(withCopies(got), value) {
@@ -57,7 +56,7 @@ func FuzzAFailureCanBeReadBack(f *testing.F) {
 	f.Add(waiting, uint8(40))
 	f.Fuzz(func(t *testing.T, text string, copies uint8) {
 		log := strings.Repeat(text, int(copies)) + noisyLog
-		got := tidy.Apply(tidy.Result{Tool: "Bash", Arguments: []byte(command("npm test")), Text: log, Failed: true})
+		got := apply(toolResult{Tool: "Bash", Arguments: []byte(command("npm test")), Text: log, Failed: true})
 		if got != log && withCopies(got) != log {
 			t.Fatalf("%q became %q", log, got)
 		}
@@ -74,7 +73,7 @@ func TestMixedOutputPassesTheAudit(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c, text := rapid.SampledFrom(cases).Draw(t, "call"), joined(pieces...).Draw(t, "text")
 		failed := rapid.Bool().Draw(t, "failed")
-		got := tidy.Apply(tidy.Result{Tool: c.tool, Arguments: []byte(c.arguments), Text: text, Failed: failed})
+		got := apply(toolResult{Tool: c.tool, Arguments: []byte(c.arguments), Text: text, Failed: failed})
 		if err := audit.Tidied(text, got, failed); err != nil {
 			t.Fatalf("%v: %q became %q", err, text, got)
 		}
@@ -99,7 +98,7 @@ func TestEveryHitStaysWithItsFile(t *testing.T) {
 				owners = append(owners, path)
 			}
 		}
-		got := tidy.Apply(tidy.Result{
+		got := apply(toolResult{
 			Tool: "Bash", Arguments: []byte(command("grep -rn -C2 x")), Text: strings.Join(lines, "\n"),
 		})
 		heading, next := "", 0

@@ -13,17 +13,16 @@ import (
 
 // Result is one block of text that a tool returned.
 type Result struct {
-	Tool string
-	// Arguments are the call's, as JSON.
-	Arguments []byte
-	Text      string
+	// Output is what the call says that the text can hold.
+	Output toolcall.Output
+	Text   string
 	// Failed means that the host flagged the result as an error. Many failures have no flag.
 	Failed bool
 }
 
 // Apply returns the result's text, tidied. The same result always gives the same text.
 func Apply(result Result) string {
-	return apply(toolcall.Expect(result.Tool, result.Arguments), result.Text, result.Failed)
+	return apply(result.Output, result.Text, result.Failed)
 }
 
 func apply(output toolcall.Output, text string, failed bool) string {

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/ibid/ibid/dedup"
-	"github.com/ibid/ibid/internal/pipeline/stage/tidy"
 )
 
 func quote(text string) string {
@@ -119,7 +118,7 @@ lines"
 func TestApply(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			if got := tidy.Apply(tidy.Result{Tool: c.tool, Arguments: []byte(c.arguments), Text: c.text}); got != c.want {
+			if got := apply(toolResult{Tool: c.tool, Arguments: []byte(c.arguments), Text: c.text}); got != c.want {
 				t.Errorf("got:\n%s\nwant:\n%s", got, c.want)
 			}
 		})
@@ -135,7 +134,7 @@ func TestFilesStay(t *testing.T) {
 		{"Bash", command("./show")}, {"Bash", command("grep -rn x . ; cat a")}, {"BashOutput", `{"bash_id":"1"}`}, {"Bash", ""},
 	} {
 		for _, c := range cases {
-			if got := tidy.Apply(tidy.Result{Tool: call[0], Arguments: []byte(call[1]), Text: c.text}); got != c.text {
+			if got := apply(toolResult{Tool: call[0], Arguments: []byte(call[1]), Text: c.text}); got != c.text {
 				t.Errorf("%s %s changed a file like the case %q:\n%s", call[0], call[1], c.name, got)
 			}
 		}
@@ -155,7 +154,7 @@ func TestHitsStillMatchAnEarlierRead(t *testing.T) {
 			fmt.Fprintf(&search, "%s:%d:%s\n", path, n, line)
 		}
 	}
-	text := tidy.Apply(tidy.Result{Tool: "Grep", Arguments: []byte(`{"pattern":"compute"}`), Text: search.String()})
+	text := apply(toolResult{Tool: "Grep", Arguments: []byte(`{"pattern":"compute"}`), Text: search.String()})
 	var index dedup.Index
 	index.Add(1, file.String())
 	references := index.Fold([]string{text}, dedup.Options{
@@ -168,14 +167,14 @@ func TestHitsStillMatchAnEarlierRead(t *testing.T) {
 
 func BenchmarkApply(b *testing.B) {
 	for _, c := range cases {
-		result := tidy.Result{Tool: c.tool, Arguments: []byte(c.arguments), Text: strings.Repeat(c.text+"\n", 1<<20/len(c.text))}
+		result := toolResult{Tool: c.tool, Arguments: []byte(c.arguments), Text: strings.Repeat(c.text+"\n", 1<<20/len(c.text))}
 		if json.Valid([]byte(c.text)) {
 			result.Text = c.text // repeated, it would not be JSON
 		}
 		b.Run(c.name, func(b *testing.B) {
 			b.SetBytes(int64(len(result.Text)))
 			for b.Loop() {
-				tidy.Apply(result)
+				apply(result)
 			}
 		})
 	}

@@ -27,11 +27,11 @@ func TestInvalidRequests(t *testing.T) {
 	} {
 		r := h.read("text")
 		spoil(r)
-		if _, err := h.pipeline.Transform(t.Context(), tenant, r); !errors.Is(err, pipeline.ErrInvalid) {
+		if _, err := h.service().TransformToolResult(t.Context(), r); !errors.Is(err, pipeline.ErrInvalid) {
 			t.Errorf("%s: %v, want an invalid request", name, err)
 		}
 	}
-	if _, err := h.pipeline.Report(t.Context(), tenant, &ibidv1.ReportContextRequest{}); !errors.Is(err, pipeline.ErrInvalid) {
+	if _, err := h.service().ReportContext(t.Context(), &ibidv1.ReportContextRequest{}); !errors.Is(err, pipeline.ErrInvalid) {
 		t.Errorf("an empty report: %v, want an invalid request", err)
 	}
 	h.wantBudget(h.report(nil).Budget, 0, 0)
@@ -98,7 +98,7 @@ func TestFailedCommitLeavesNoTrace(t *testing.T) {
 	h.meddle().beforeCommit = func(*store.Commit) error { return full }
 	r := h.read(text)
 	r.Evidence = &ibidv1.Evidence{Arrived: []*ibidv1.Item{shown("c0", text)}}
-	if reply, err := h.pipeline.Transform(t.Context(), tenant, r); reply != nil || !errors.Is(err, full) {
+	if reply, err := h.service().TransformToolResult(t.Context(), r); reply != nil || !errors.Is(err, full) {
 		t.Fatalf("got %v, %v, want only the error", reply, err)
 	}
 	h.wantBudget(h.send(h.read(text), noRepeat).Budget, h.count(text), h.count(text))
@@ -143,7 +143,7 @@ func TestConcurrentCallsAreEachCountedOnce(t *testing.T) {
 			for i := range calls {
 				r := own.read(text)
 				r.Evidence = evidence
-				reply, err := own.pipeline.Transform(t.Context(), tenant, r)
+				reply, err := own.service().TransformToolResult(t.Context(), r)
 				if err != nil || i > 0 && reply.PassReason != folded {
 					t.Errorf("call %s: %v, %v, want it folded", r.CallId, reply, err)
 					return
@@ -151,7 +151,7 @@ func TestConcurrentCallsAreEachCountedOnce(t *testing.T) {
 				tokensOut[worker] += uint64(reply.TokensOut)
 				evidence = &ibidv1.Evidence{Arrived: []*ibidv1.Item{{Receipt: reply.Receipt}}}
 			}
-			if _, err := own.pipeline.Report(t.Context(), tenant, &ibidv1.ReportContextRequest{Session: "s", Context: own.context, Evidence: evidence}); err != nil {
+			if _, err := own.service().ReportContext(t.Context(), &ibidv1.ReportContextRequest{Session: "s", Context: own.context, Evidence: evidence}); err != nil {
 				t.Error(err)
 			}
 		})

@@ -1,4 +1,4 @@
-package rpc
+package server
 
 import (
 	"context"
@@ -64,9 +64,6 @@ func (k *keeper) collectOrWarn(ctx context.Context) {
 		slog.Warn("old text was not removed", "error", err)
 	}
 }
-
-// Collect runs one collection now.
-func (s *Server) Collect(ctx context.Context) error { return s.service.keeper.collect(ctx) }
 
 // collect takes a turn for each tenant, so that a call to forget gets in between them.
 func (k *keeper) collect(ctx context.Context) error {

@@ -1,4 +1,4 @@
-package rpc
+package server
 
 import (
 	"context"
@@ -19,10 +19,15 @@ const finishTime = 5 * time.Second
 // ErrNeedsTLS means that a TCP listener reaches beyond loopback in plain text.
 var ErrNeedsTLS = errors.New("listening beyond loopback needs TLS")
 
-// Listeners is server.Listeners, which says what each is for.
+// Listeners are where a server answers. Any may be nil.
 type Listeners struct {
-	GRPC, HTTP, TCP net.Listener
-	TLS             *tls.Config
+	// GRPC, with health and reflection, and HTTP, with the same API as JSON, trust
+	// every caller. They must be private unix sockets.
+	GRPC, HTTP net.Listener
+	// TCP serves both protocols to the holders of the config's tokens.
+	TCP net.Listener
+	// TLS is for TCP, and may be nil only on loopback.
+	TLS *tls.Config
 }
 
 func (l Listeners) check() error {
@@ -52,7 +57,7 @@ func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 	}
 	f := newFront(s.service)
 	// A worker keeps the stack that it has grown.
-	rpc := f.newGRPCServer(grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
+	grpcServer := f.newGRPCServer(grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
 		grpc.StaticStreamWindowSize(streamWindow), grpc.StaticConnWindowSize(connectionWindow))
 	local, remote := f.newLocalServer(), f.newTCPServer(listeners.TLS)
 
@@ -66,7 +71,7 @@ func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 			running.Go(func() { failed <- on(listener) })
 		}
 	}
-	serve(listeners.GRPC, rpc.Serve)
+	serve(listeners.GRPC, grpcServer.Serve)
 	serve(listeners.HTTP, local.Serve)
 	if listeners.TLS == nil {
 		serve(listeners.TCP, remote.Serve)
@@ -90,9 +95,9 @@ func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 		// A load balancer goes on sending until it has seen that.
 		time.Sleep(s.service.config().Serve.Drain.Duration)
 	}
-	defer time.AfterFunc(finishTime, func() { local.Close(); remote.Close(); rpc.Stop() }).Stop()
+	defer time.AfterFunc(finishTime, func() { local.Close(); remote.Close(); grpcServer.Stop() }).Stop()
 	var finishing sync.WaitGroup
-	finishing.Go(rpc.GracefulStop)
+	finishing.Go(grpcServer.GracefulStop)
 	// Shutdown fails only to close a listener.
 	finishing.Go(func() { _ = local.Shutdown(context.Background()) })
 	finishing.Go(func() { _ = remote.Shutdown(context.Background()) })

@@ -1,4 +1,4 @@
-package rpc
+package server
 
 import (
 	"bytes"
@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/pipeline/rpc"
 )
 
 const (
@@ -50,7 +51,7 @@ func (a allowance) take(ctx context.Context, size int64) (release func(), err er
 	}
 	size = min(size, a.size)
 	if err := a.free.Acquire(ctx, size); err != nil {
-		return nil, statusOf(err)
+		return nil, rpc.StatusOf(err)
 	}
 	return func() { a.free.Release(size) }, nil
 }
@@ -141,7 +142,7 @@ func (f *front) admitMessage(next grpc.MethodHandler) grpc.MethodHandler {
 func readLength(stream messageStream) (int64, error) {
 	prefix := make([]byte, prefixBytes)
 	if err := stream.ReadMessageHeader(prefix); err != nil {
-		return 0, statusOf(err)
+		return 0, rpc.StatusOf(err)
 	}
 	size := int64(binary.BigEndian.Uint32(prefix[1:]))
 	if size > ibidv1.MaxMessageBytes {
@@ -153,7 +154,7 @@ func readLength(stream messageStream) (int64, error) {
 func readMessage(stream messageStream, size int64, into proto.Message) error {
 	parts, err := stream.Read(int(size))
 	if err != nil {
-		return statusOf(err)
+		return rpc.StatusOf(err)
 	}
 	defer parts.Free()
 	whole := parts.MaterializeToBuffer(mem.DefaultBufferPool())

@@ -1,4 +1,4 @@
-package rpc
+package server
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/pipeline/rpc"
 	"github.com/ibid/ibid/store"
 )
 
@@ -45,7 +46,8 @@ func (f *front) requireTenant(next http.Handler) http.Handler {
 			_ = refusals.Write(w, r, connect.NewError(connect.CodeUnauthenticated, errNoTenant)) // the caller may have gone
 			return
 		}
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller{tenant, true})))
+		ctx := context.WithValue(r.Context(), callerKey{}, caller{Tenant: tenant, remote: true})
+		next.ServeHTTP(w, r.WithContext(rpc.WithTenant(ctx, tenant.Name)))
 	})
 }
 

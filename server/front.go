@@ -1,4 +1,4 @@
-package rpc
+package server
 
 import (
 	"context"
@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/pipeline/rpc"
 )
 
 // front is what stands between every listener and the service.
@@ -40,11 +41,11 @@ func newFront(s *service) *front {
 }
 
 func (f *front) newGRPCServer(options ...grpc.ServerOption) *grpc.Server {
-	rpc := grpc.NewServer(append(options, grpc.MaxRecvMsgSize(ibidv1.MaxMessageBytes), grpc.UnaryInterceptor(f.intercept), grpc.WaitForHandlers(true))...)
-	rpc.RegisterService(f.admitGRPC(), f.service)
-	healthpb.RegisterHealthServer(rpc, f.health)
-	reflection.Register(rpc)
-	return rpc
+	grpcServer := grpc.NewServer(append(options, grpc.MaxRecvMsgSize(ibidv1.MaxMessageBytes), grpc.UnaryInterceptor(f.intercept), grpc.WaitForHandlers(true))...)
+	grpcServer.RegisterService(f.admitGRPC(), f.service)
+	healthpb.RegisterHealthServer(grpcServer, f.health)
+	reflection.Register(grpcServer)
+	return grpcServer
 }
 
 func (f *front) intercept(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (response any, err error) {
@@ -68,7 +69,7 @@ func (f *front) intercept(ctx context.Context, request any, info *grpc.UnaryServ
 		return nil, err
 	}
 	defer release()
-	return guard(ctx, request, info, handler)
+	return rpc.Guard(ctx, request, info, handler)
 }
 
 // workIn is a request's size without its evidence. The pipeline bounds the work on that, and

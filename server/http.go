@@ -1,4 +1,4 @@
-package rpc
+package server
 
 import (
 	"context"
@@ -38,11 +38,11 @@ func (f *front) newLocalServer() *http.Server {
 func (f *front) newTCPServer(secure *tls.Config) *http.Server {
 	// This one only lends its health and reflection. It is never stopped, since
 	// grpc-go cannot drain calls that came through ServeHTTP.
-	rpc := f.newGRPCServer()
+	grpcServer := f.newGRPCServer()
 	mux := http.NewServeMux()
 	mux.Handle("/", f.requireTenant(f.api()))
-	mux.Handle("/grpc.reflection.v1.ServerReflection/", f.requireTenant(rpc))
-	mux.Handle("/grpc.health.v1.Health/Check", http.MaxBytesHandler(rpc, maxHealthBytes))
+	mux.Handle("/grpc.reflection.v1.ServerReflection/", f.requireTenant(grpcServer))
+	mux.Handle("/grpc.health.v1.Health/Check", http.MaxBytesHandler(grpcServer, maxHealthBytes))
 	mux.HandleFunc("GET /readyz", f.serveReady)
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
 		if token := bearer(r); token == "" || !f.service.config().Serve.MetricsToken.Is(config.DigestOf(token)) {

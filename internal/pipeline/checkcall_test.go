@@ -13,7 +13,7 @@ import (
 func (h *host) check(tool string, arguments map[string]any, can bool) *ibidv1.CheckToolCallResponse {
 	h.Helper()
 	data, _ := json.Marshal(arguments)
-	verdict, err := h.pipeline.CheckCall(h.Context(), tenant, &ibidv1.CheckToolCallRequest{
+	verdict, err := h.service().CheckToolCall(h.Context(), &ibidv1.CheckToolCallRequest{
 		Session: "any", Tool: tool, Arguments: data, CanRewrite: can, CanSwapTool: can,
 	})
 	if err != nil {
@@ -135,7 +135,7 @@ func TestAPromptIsRedactedBeforeTheUsersCommandSeesIt(t *testing.T) {
 	h := newHost(t)
 	h.configure("[redact]\nenabled = true\n" + command(t, `if grep -q ghp_; then echo '{"block":"leak"}'; fi`))
 	for _, canRewrite := range []bool{true, false} {
-		reply, err := h.pipeline.TransformPrompt(h.Context(), tenant, &ibidv1.TransformPromptRequest{Session: "s", Text: []byte("use " + token), CanRewrite: canRewrite})
+		reply, err := h.service().TransformPrompt(h.Context(), &ibidv1.TransformPromptRequest{Session: "s", Text: []byte("use " + token), CanRewrite: canRewrite})
 		if err != nil || (reply.Text != nil) != canRewrite || !strings.HasSuffix(string(reply.Text)+reply.BlockReason, "use [ibid redacted: github-pat]") {
 			t.Errorf("%v, %v", reply, err)
 		}

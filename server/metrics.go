@@ -1,4 +1,4 @@
-package rpc
+package server
 
 import (
 	"net/http"

@@ -1,0 +1,98 @@
+package pipeline
+
+import (
+	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/pipeline/ledger"
+	"github.com/ibid/ibid/internal/pipeline/stored"
+	"github.com/ibid/ibid/internal/pipeline/toolcall"
+)
+
+// digest trusts the text over a digest that came with it.
+func (s Shown) digest() []byte {
+	if s.Text == nil {
+		return shortDigest(s.Digest)
+	}
+	return digestOf(s.Text)
+}
+
+// callArguments returns those of the call that the text is, or is the result of.
+func (s Shown) callArguments() []byte {
+	if s.Kind == stored.ToolInput {
+		return s.Text
+	}
+	return s.Arguments
+}
+
+// addText holds a text that the caller showed. replaced is the item that it takes
+// the place of, if the caller said.
+func (in *intake) addText(shown Shown, replaced *ledger.Item) *ledger.Item {
+	t, text := in.txn, string(shown.Text)
+	found := in.examiner.examine(shown.Tool, text, shown.callArguments())
+	item := &stored.Item{
+		Number: t.ledger.NextNumber(), Kind: int32(shown.Kind), Digest: shown.digest(),
+		CallId: shortID(shown.CallID), Receipt: shortID(shown.Receipt), Tokens: uint32(found.tokens),
+	}
+	var call ledger.Call
+	switch shown.Kind {
+	case stored.ToolInput:
+		call = recordedCall(found.call)
+	case stored.Result:
+		if replaced == nil {
+			identity := ledger.IdentityOf(item)
+			replaced = t.ledger.LastPending(func(p *ledger.Item) bool { return ledger.IdentityOf(p.Item) == identity })
+		}
+		call = in.callOf(shown, found.call, replaced)
+		item.MarkerIds, item.Introduces = dedup.MarkerIDs(text), dedup.Introduces(text)
+	}
+	item.Tool, item.Label, item.Prefixes = call.Tool, call.Label, call.Prefixes
+	item.Secret = call.Secret || found.secret || replaced != nil && replaced.Secret
+	in.account(item, replaced)
+
+	// A marker could not name a kind of text that a later release has added.
+	nameable := stored.Result <= shown.Kind && shown.Kind <= stored.AssistantMessage
+	withinReach := len(text) >= dedup.MinSourceBytes && int64(item.Tokens) <= t.horizon
+	if nameable && withinReach && !item.Secret && fitsLimits(text) {
+		t.keepItem(item, text, text)
+	}
+	t.apply(stored.Add(item))
+	return t.ledger.Item(item.Number)
+}
+
+// account spends a new item's tokens, less those of what it replaces.
+func (in *intake) account(item *stored.Item, replaced *ledger.Item) {
+	t := in.txn
+	switch {
+	case replaced == nil:
+		// Of a text that was changed in place, only its growth is new.
+		before := t.ledger.DroppedTokens(ledger.IdentityOf(item))
+		t.spend(int64(item.Tokens - min(item.Tokens, before)))
+	case t.ledger.Item(replaced.Number) != nil:
+		t.spend(int64(item.Tokens) - int64(replaced.Tokens))
+	default:
+		t.apply(stored.Withdraw(replaced.Number))
+		t.spend(int64(item.Tokens) - int64(replaced.Reply.GetTokensIn()))
+	}
+}
+
+// callOf describes a shown result's call. Where the arguments are left out, what
+// is already known of the call still keeps a secret from being stored.
+func (in *intake) callOf(shown Shown, given toolcall.Call, replaced *ledger.Item) ledger.Call {
+	call := recordedCall(given)
+	if len(shown.Arguments) > 0 {
+		return call
+	}
+	known := in.txn.ledger.Call(shortID(shown.CallID))
+	if replaced != nil {
+		known.Tool, known.Label = replaced.Tool, replaced.Label
+		known.Prefixes = storedPrefixes(prefixesOf(replaced.Item))
+	}
+	if known.Tool != "" && (shown.Tool == "" || call.Tool == known.Tool) {
+		return known
+	}
+	call.Secret = call.Secret || known.Secret
+	return call
+}
+
+func recordedCall(call toolcall.Call) ledger.Call {
+	return ledger.Call{Tool: call.Tool, Label: call.Label, Secret: call.Secret, Prefixes: storedPrefixes(call.Prefixes)}
+}

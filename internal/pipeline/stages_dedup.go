@@ -1,0 +1,117 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/pipeline/ledger"
+	"github.com/ibid/ibid/internal/pipeline/stored"
+	"github.com/ibid/ibid/internal/text/marker"
+)
+
+// shortResult is the size below which a result is read at a glance, and a marker
+// would hide more than it saves.
+const shortResult = 400
+
+// whyNoMarkers says why the result may get neither gaps nor folds.
+func whyNoMarkers(j *job) stored.Reason {
+	reason := cmp.Or(j.exemption(), j.reason)
+	switch {
+	case reason != stored.NoReason:
+		return reason
+	case len(j.lossless.text) < shortResult:
+		return stored.Short
+	case j.txn.ledger.BackingOff():
+		return stored.BackingOff
+	}
+	return j.txn.textRefused
+}
+
+func wantsDedup(j *job) bool { return whyNoMarkers(j) == stored.NoReason }
+
+// runDedup folds the lossless draft and lean's too. Lean can break up a repeat, and
+// dedup alone then does better and loses nothing.
+func runDedup(ctx context.Context, j *job) error {
+	candidates := []draft{j.lossless}
+	if j.lossy != nil {
+		candidates = append(candidates, *j.lossy)
+	}
+	unfolded := j.best
+	for _, candidate := range candidates {
+		folded, reason, err := tryFolding(ctx, j, candidate, unfolded.out.tokens)
+		switch {
+		case err != nil:
+			return err
+		case reason == stored.AskedAgain:
+			j.best, j.reason = j.base, reason
+			j.offer(j.lossless)
+			return nil
+		case reason == stored.NoReason:
+			j.offer(folded)
+			j.reason = stored.NoReason
+		case len(j.best.folds) == 0:
+			j.reason = reason
+		}
+	}
+	if j.reason == stored.NoReason && j.policy.Profile == config.Observe {
+		j.foldable = unfolded.out.tokens - j.best.out.tokens
+		j.best, j.reason = unfolded, stored.Observing
+	}
+	return nil
+}
+
+// tryFolding folds d, or says why not. The outcome must have fewer tokens than toBeat.
+func tryFolding(ctx context.Context, j *job, d draft, toBeat int) (draft, stored.Reason, error) {
+	d, err := fold(ctx, j, d)
+	switch {
+	case err != nil || len(d.folds) == 0:
+		return d, stored.NoRepeat, err
+	case d.out.cut != nil:
+		// The cut could take a marker's source, or half a marker.
+		return d, stored.OverSizeCap, nil
+	case d.out.tokens >= toBeat:
+		return d, stored.NoGain, nil
+	}
+	again, err := asksAgainForFolds(ctx, j, d)
+	if err != nil || again {
+		return d, stored.AskedAgain, err
+	}
+	return d, stored.NoReason, nil
+}
+
+func fold(ctx context.Context, j *job, d draft) (draft, error) {
+	t := j.txn
+	if err := t.syncSources(ctx); err != nil {
+		return d, err
+	}
+	introduce := !t.anySource(func(item *ledger.Item) bool { return item.Introduces })
+	references := t.sources.index.Fold(d.blocks, dedup.Options{
+		Count:     j.scope.counter.Count,
+		Name:      func(id dedup.SourceID) string { return t.ledger.Name(t.ledger.Item(uint64(id))) },
+		Introduce: introduce,
+		Failed:    j.failed,
+		FirstLine: d.firstLine,
+		Prefixes:  &j.call.Prefixes,
+	})
+	if len(references) == 0 {
+		return d, nil
+	}
+	for _, reference := range references {
+		d.folds = append(d.folds, spanOf(reference, t.newMarkerID()))
+	}
+	d.introduces = introduce
+	if d.firstLine > 0 {
+		d.firstLine = keepLineNumbers(d.text, d.folds, d.firstLine)
+	}
+	return j.counted(d, dedupStage), nil
+}
+
+func spanOf(r dedup.Reference, id string) marker.Span {
+	return marker.Span{
+		ID: id, Marker: r.Marker(id), Block: r.Block, Start: r.Start, End: r.End, Escapes: r.Escapes,
+		FirstLine: r.FirstLine, HasGutter: r.HasGutter, Signed: r.Signed, PrefixInDoubt: r.PrefixInDoubt,
+		Source: uint64(r.Source), Above: r.Above,
+	}
+}
