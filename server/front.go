@@ -41,14 +41,18 @@ func newFront(s *service) *front {
 }
 
 func (f *front) newGRPCServer(options ...grpc.ServerOption) *grpc.Server {
-	grpcServer := grpc.NewServer(append(options, grpc.MaxRecvMsgSize(ibidv1.MaxMessageBytes), grpc.UnaryInterceptor(f.intercept), grpc.WaitForHandlers(true))...)
+	options = append(options,
+		grpc.MaxRecvMsgSize(ibidv1.MaxMessageBytes), grpc.UnaryInterceptor(f.intercept), grpc.WaitForHandlers(true))
+	grpcServer := grpc.NewServer(options...)
 	grpcServer.RegisterService(f.admitGRPC(), f.service)
 	healthpb.RegisterHealthServer(grpcServer, f.health)
 	reflection.Register(grpcServer)
 	return grpcServer
 }
 
-func (f *front) intercept(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (response any, err error) {
+func (f *front) intercept(
+	ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler,
+) (response any, err error) {
 	service, method := path.Split(info.FullMethod)
 	if service != "/"+ibidv1.IbidService_ServiceDesc.ServiceName+"/" {
 		return handler(ctx, request)
@@ -58,7 +62,8 @@ func (f *front) intercept(ctx context.Context, request any, info *grpc.UnaryServ
 		f.metrics.observe(method, time.Since(began), response, err)
 		// Only these messages are ours alone. Others may quote the request.
 		if code := status.Code(err); code == codes.Internal || code == codes.DataLoss {
-			slog.Error("a call failed", "method", method, "tenant", callerOf(ctx).Name, "code", code.String(), "error", status.Convert(err).Message())
+			slog.Error("a call failed", "method", method, "tenant", callerOf(ctx).Name,
+				"code", code.String(), "error", status.Convert(err).Message())
 		}
 	}(time.Now())
 	if err := f.rates.allow(callerOf(ctx), f.service.config()); err != nil && method != "Stop" {

@@ -56,7 +56,8 @@ func (f *front) newTCPServer(secure *tls.Config) *http.Server {
 	protocols.SetHTTP2(true)
 	protocols.SetUnencryptedHTTP2(secure == nil)
 	return &http.Server{
-		Handler: mux, TLSConfig: secure, Protocols: protocols, ReadHeaderTimeout: readHeaderTime, IdleTimeout: idleConnectionTime,
+		Handler: mux, TLSConfig: secure, Protocols: protocols,
+		ReadHeaderTimeout: readHeaderTime, IdleTimeout: idleConnectionTime,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 		HTTP2:    &http.HTTP2Config{MaxReceiveBufferPerStream: streamWindow, MaxReceiveBufferPerConnection: connectionWindow},
 	}

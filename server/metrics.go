@@ -26,18 +26,21 @@ func newMetrics() *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
-		return promauto.With(registry).NewCounterVec(prometheus.CounterOpts{Namespace: "ibid", Name: name, Help: help}, labels)
+		options := prometheus.CounterOpts{Namespace: "ibid", Name: name, Help: help}
+		return promauto.With(registry).NewCounterVec(options, labels)
 	}
+	const staged = "Tokens that went into and out of each stage that acted."
 	return &metrics{
 		handler:         promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		calls:           counter("calls_total", "Calls by method and outcome.", "method", "code"),
 		tokens:          counter("result_tokens_total", "Tokens of results as they came in and went out.", "side"),
-		staged:          counter("stage_tokens_total", "Tokens that went into and out of each stage that acted.", "stage", "side"),
+		staged:          counter("stage_tokens_total", staged, "stage", "side"),
 		passed:          counter("pass_through_total", "Results in which nothing was folded.", "reason"),
 		expansions:      counter("expansions_total", "Markers that were expanded.").WithLabelValues(),
 		unauthenticated: counter("unauthenticated_total", "Requests refused for their token.").WithLabelValues(),
 		latency: promauto.With(registry).NewHistogramVec(prometheus.HistogramOpts{
-			Namespace: "ibid", Name: "call_seconds", Help: "Time to answer a call.", Buckets: prometheus.ExponentialBuckets(0.00025, 2, 15),
+			Namespace: "ibid", Name: "call_seconds", Help: "Time to answer a call.",
+			Buckets: prometheus.ExponentialBuckets(0.00025, 2, 15),
 		}, []string{"method"}),
 	}
 }

@@ -53,7 +53,8 @@ func (f *front) setReady(ready bool) {
 }
 
 func (f *front) serveReady(w http.ResponseWriter, r *http.Request) {
-	if answer, _ := f.health.Check(r.Context(), &healthpb.HealthCheckRequest{}); answer.GetStatus() != healthpb.HealthCheckResponse_SERVING {
+	answer, _ := f.health.Check(r.Context(), &healthpb.HealthCheckRequest{})
+	if answer.GetStatus() != healthpb.HealthCheckResponse_SERVING {
 		http.Error(w, "not ready", http.StatusServiceUnavailable)
 		return
 	}
