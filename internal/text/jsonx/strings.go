@@ -1,6 +1,3 @@
-// Package jsonx relates the inside of a JSON string literal to the text it
-// encodes, so that part of the text can be replaced while every other byte of
-// the literal stays as it was. JSON libraries decode, but give no offsets.
 package jsonx
 
 import (
@@ -108,4 +105,20 @@ func (o *Offsets) Raw(offset int) int {
 		o.inText += inText
 	}
 	return o.inRaw
+}
+
+// Escape encodes text for a place that lies within so many strings.
+func Escape(text string, escapes int) string {
+	for range escapes {
+		text = Encode(text)
+	}
+	return text
+}
+
+// Unescape decodes text that lay within so many strings.
+func Unescape(text string, escapes int) string {
+	for range escapes {
+		text, _ = Decode(text)
+	}
+	return text
 }
