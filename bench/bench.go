@@ -1,81 +1,119 @@
-// Package bench replays recorded sessions through the same pipeline as the
-// service, audits every reply, and adds up the savings.
+// Package bench measures what ibid would have saved in recorded agent sessions, as
+// "ibid bench" does. It replays them through the same pipeline as the service, audits
+// every reply, and adds up the savings. It keeps nothing, and needs no service.
 package bench
 
 import (
 	"context"
-	"runtime"
+	"fmt"
+	"io"
+	"math"
 	"slices"
-	"sync"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/ibid/ibid/bench/internal/recording"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/report"
+	"github.com/ibid/ibid/internal/text/terminal"
 )
 
-// Options configures a run. The zero value uses the defaults.
+// Options configures a run. The zero value compares every profile at the default
+// settings. Later releases add fields, so set them by name.
 type Options struct {
-	// Config gives the profile to report on, and the settings of the stages. Its
-	// command, budgets and pause do not act.
-	Config *config.Config
-	// AllProfiles also replays every other profile that changes text.
-	AllProfiles bool
-	// Page collects what Report.WritePage needs.
-	Page bool
-	// FileDone, if set, is called after each file, from any goroutine.
-	FileDone func()
+	// ConfigFile is the path of a config file, which need not exist. The IBID_ variables
+	// override it, and the fields below override both. Its command, budgets and pause do not act.
+	ConfigFile string
+	// Profile is the only profile to replay, such as "exact". If it is empty, the report
+	// is on the config's profile, and compares the others with it.
+	Profile string
+	// Encoding is the vocabulary to count in, such as "o200k_base".
+	Encoding string
+	// Each price is that of a million tokens. Nil means the config's.
+	InputPrice, CacheReadPrice, CacheWritePrice, OutputPrice *float64
+
+	// HTML keeps the text of results in memory, which Report.WriteHTML needs.
+	HTML bool
+	// Warnings, if set, gets a line for each problem in the config, for each file or line
+	// that was skipped, and for each reply that failed the audit.
+	Warnings io.Writer
+	// Progress, if set, is called before the first file and after each one. Calls do not overlap.
+	Progress func(done, total int)
 }
 
-// run is what all workers share.
-type run struct {
-	Options
-	settings report.Settings
-	// inert is Config less all that would act outside the replay, or depend on the day.
-	inert    *config.Config
-	profiles []config.Profile
-	workers  *errgroup.Group
-}
-
-// Run replays files on every core. It keeps nothing, and needs no service. A file
-// or line that cannot be read is listed in the report and is no error.
-func Run(ctx context.Context, files []string, options Options) (*Report, error) {
-	if options.Config == nil {
-		options.Config = config.Default()
-	}
-	settings, err := report.SettingsOf(options.Config)
+// Run replays the recordings among paths, which are files or folders, on every core.
+// A path that does not exist is an error. A file or line that cannot be read is not:
+// it is skipped and counted in the report, which may then have no sessions.
+func Run(ctx context.Context, paths []string, options Options) (*Report, error) {
+	files, err := recording.Find(paths)
 	if err != nil {
 		return nil, err
 	}
-	inert, defaults := *options.Config, config.Default()
-	inert.Command, inert.Budget, inert.Paused = defaults.Command, defaults.Budget, false
-	r := &run{Options: options, settings: settings, inert: &inert}
-	r.profiles = slices.DeleteFunc(config.Profiles(), func(p config.Profile) bool {
-		return p != inert.Profile && (!options.AllProfiles || p == config.Observe)
-	})
-	r.workers, ctx = errgroup.WithContext(ctx)
-	r.workers.SetLimit(runtime.GOMAXPROCS(0))
-
-	whole := r.newReport()
-	var mu sync.Mutex
-	for _, file := range files {
-		r.workers.Go(func() error {
-			part, err := r.replayFile(ctx, file)
-			if err != nil {
-				return err
-			}
-			mu.Lock()
-			whole.merge(part)
-			mu.Unlock()
-			if options.FileDone != nil {
-				options.FileDone()
-			}
-			return nil
-		})
-	}
-	if err := r.workers.Wait(); err != nil {
+	c, err := options.config()
+	if err != nil {
 		return nil, err
 	}
-	whole.finish()
-	return whole, nil
+	for _, problem := range c.Problems {
+		options.warn("part of the config is ignored: %s", problem)
+	}
+	whole, err := replayFiles(ctx, files, c, options)
+	if err != nil {
+		return nil, err
+	}
+	for _, skipped := range whole.Skipped {
+		options.warn("skipped %s: %s", skipped.File, skipped.Cause)
+	}
+	for _, fault := range whole.Faults {
+		options.warn("FAULT in %s: %s", fault.File, fault.Cause)
+	}
+	return newReport(whole, options), nil
+}
+
+func (o Options) warn(format string, args ...any) {
+	if o.Warnings != nil {
+		terminal.Warn(o.Warnings, format, args...)
+	}
+}
+
+func (o Options) progress(done, total int) {
+	if o.Progress != nil {
+		o.Progress(done, total)
+	}
+}
+
+// config loads the config and applies the options that override it.
+func (o Options) config() (*config.Config, error) {
+	c := config.Load(o.ConfigFile)
+	for _, err := range []error{
+		setChoice(&c.Profile, "Profile", o.Profile, config.Profiles()),
+		setChoice(&c.Encoding, "Encoding", o.Encoding, config.Encodings()),
+		setPrice(&c.Prices.Input, "InputPrice", o.InputPrice),
+		setPrice(&c.Prices.CacheRead, "CacheReadPrice", o.CacheReadPrice),
+		setPrice(&c.Prices.CacheWrite, "CacheWritePrice", o.CacheWritePrice),
+		setPrice(&c.Prices.Output, "OutputPrice", o.OutputPrice),
+	} {
+		if err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func setChoice[T ~string](setting *T, option, value string, choices []T) error {
+	if value == "" {
+		return nil
+	}
+	if !slices.Contains(choices, T(value)) {
+		return fmt.Errorf("the option %s is %q: use one of %q", option, value, choices)
+	}
+	*setting = T(value)
+	return nil
+}
+
+func setPrice(setting *config.Price, option string, value *float64) error {
+	if value == nil {
+		return nil
+	}
+	if *value < 0 || math.IsNaN(*value) || math.IsInf(*value, 0) {
+		return fmt.Errorf("the option %s is %v: use a price such as 3.75", option, *value)
+	}
+	*setting = config.Price(*value)
+	return nil
 }

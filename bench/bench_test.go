@@ -1,15 +1,15 @@
-package bench_test
+package bench
 
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/ibid/ibid/bench"
 	"github.com/ibid/ibid/internal/config"
 )
 
@@ -25,29 +25,29 @@ func result(session, tool, text string) string {
 	return string(line) + "\n"
 }
 
-func run(t *testing.T, events string, options bench.Options) *bench.Report {
+func outcomeOf(t *testing.T, events string, options Options) *outcome {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "a.jsonl")
 	if err := os.WriteFile(path, []byte(events), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	r, err := bench.Run(t.Context(), []string{path}, options)
-	if err != nil || len(r.Faults) > 0 {
+	r, err := Run(t.Context(), []string{path}, options)
+	if err != nil || r.Faults > 0 {
 		t.Fatal(err, r)
 	}
-	return r
+	return r.outcome
 }
 
 func TestInterleavedSessionsCountAsIfApart(t *testing.T) {
 	a1, a2, b1, b2 := result("a", "read", file), result("a", "cat", file), result("b", "read", file), result("b", "cat", file)
-	apart, mixed := run(t, a1+a2+b1+b2, bench.Options{}), run(t, a1+b1+a2+b2, bench.Options{})
+	apart, mixed := outcomeOf(t, a1+a2+b1+b2, Options{Profile: "tidy"}), outcomeOf(t, a1+b1+a2+b2, Options{Profile: "tidy"})
 	if apart.Tally != mixed.Tally || apart.Sessions != 2 || apart.References != 2 {
 		t.Errorf("apart %+v, mixed %+v", apart.Tally, mixed.Tally)
 	}
 }
 
 func TestTheReplyBeforeACompactionCounts(t *testing.T) {
-	r := run(t, result("a", "read", file)+result("a", "cat", file)+`{"session":"a","kind":"compaction"}`+"\n"+result("a", "head", file), bench.Options{})
+	r := outcomeOf(t, result("a", "read", file)+result("a", "cat", file)+`{"session":"a","kind":"compaction"}`+"\n"+result("a", "head", file), Options{Profile: "tidy"})
 	if r.References != 1 || r.Unconfirmed != 0 {
 		t.Errorf("got %+v", r.Tally)
 	}
@@ -55,7 +55,7 @@ func TestTheReplyBeforeACompactionCounts(t *testing.T) {
 
 func TestMethodsSideBySide(t *testing.T) {
 	events := result("a", "read", file) + result("a", "cat", file) + result("a", "head", "another start\n"+file)
-	r, saved := run(t, events, bench.Options{AllProfiles: true}), map[string]float64{}
+	r, saved := outcomeOf(t, events, Options{}), map[string]float64{}
 	for _, method := range r.Comparison {
 		saved[method.Name] = method.Figures.ToolOutput.Saved
 		if method.TokensIn != r.TokensIn || method.Figures.Input.Without != r.Figures.Input.Without || method.Name == r.Profile && method.Totals != r.Totals {
@@ -65,7 +65,7 @@ func TestMethodsSideBySide(t *testing.T) {
 	if len(saved) != len(config.Profiles())+1 || saved["nothing"] != 0 || math.Abs(saved["whole results"]-0.33) > 0.01 || saved["exact"] < 0.6 {
 		t.Errorf("got %v", saved)
 	}
-	if one := run(t, events, bench.Options{}); one.Audited != 3 || one.Totals != r.Totals {
+	if one := outcomeOf(t, events, Options{Profile: "tidy"}); one.Audited != 3 || one.Totals != r.Totals {
 		t.Errorf("one profile: %d replies, %+v", one.Audited, one.Totals)
 	}
 }
@@ -73,7 +73,7 @@ func TestMethodsSideBySide(t *testing.T) {
 func TestOnlyALastLineMayBeCutShort(t *testing.T) {
 	whole, cut := result("a", "read", file), `{"session":"a","text":"cu`
 	for events, broken := range map[string]bool{whole + cut: false, whole + cut + "\n" + whole: true, whole + "{]\n": true} {
-		if r := run(t, events, bench.Options{}); r.Broken != broken || len(r.Skipped) != 1 || r.Incomplete != 1 {
+		if r := outcomeOf(t, events, Options{Profile: "tidy"}); r.Broken != broken || len(r.Skipped) != 1 || r.Incomplete != 1 {
 			t.Errorf("%q: broken %t, skipped %v", events[len(whole):][:3], r.Broken, r.Skipped)
 		}
 	}
@@ -101,8 +101,8 @@ func transcript(size, factor float64) string {
 }
 
 func TestRecordedUsageIsTheBaseline(t *testing.T) {
-	size := float64(run(t, result("a", "read", file), bench.Options{}).TokensIn)
-	r := run(t, transcript(size, 2), bench.Options{})
+	size := float64(outcomeOf(t, result("a", "read", file), Options{Profile: "tidy"}).TokensIn)
+	r := outcomeOf(t, transcript(size, 2), Options{Profile: "tidy"})
 	f, saved, tool := r.Figures, float64(r.TokensIn-r.TokensOut), float64(r.ToolTokens)
 	if f.RecordedCalls != 3 || !r.BySession[0].RecordedUsage || f.Input.Without != 30_000+6*size || f.Input.Without-f.Input.With != saved-3*tool {
 		t.Errorf("got %+v", f)
@@ -113,5 +113,50 @@ func TestRecordedUsageIsTheBaseline(t *testing.T) {
 	}
 	if drift := r.Tokenizers["claude-test-4-5"]; drift.Steps != 2 || drift.Median != 2 {
 		t.Errorf("got %+v", r.Tokenizers)
+	}
+}
+
+func TestBadOptionsAreNamed(t *testing.T) {
+	for want, options := range map[string]Options{
+		`Profile is "tiny"`:  {Profile: "tiny"},
+		`Encoding is "utf8"`: {Encoding: "utf8"},
+		"InputPrice is -1":   {InputPrice: new(-1.0)},
+		"OutputPrice is NaN": {OutputPrice: new(math.NaN())},
+	} {
+		if _, err := Run(t.Context(), nil, options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestOptionsOverrideTheConfigAndProblemsAreWarnedOf(t *testing.T) {
+	folder := t.TempDir()
+	for name, text := range map[string]string{
+		"a.jsonl":     result("a", "read", file) + result("a", "cat", file),
+		"config.toml": "colour = 1\nprofile = 'lean'\n[prices]\ninput = 7\noutput = 9\n",
+	} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var warnings, progress strings.Builder
+	r, err := Run(t.Context(), []string{folder}, Options{
+		ConfigFile: filepath.Join(folder, "config.toml"), Profile: "exact", OutputPrice: new(0.0), Warnings: &warnings,
+		Progress: func(done, total int) { fmt.Fprintf(&progress, "%d/%d ", done, total) },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := r.outcome; got.Profile != "exact" || got.Prices.Input != 7 || got.Prices.Output != 0 {
+		t.Errorf("profile %s, prices %+v", got.Profile, got.Prices)
+	}
+	if r.Results != 2 || r.Skipped != 1 || r.Broken || progress.String() != "0/2 1/2 2/2 " {
+		t.Errorf("got %+v after %s", r, &progress)
+	}
+	if got := warnings.String(); !strings.Contains(got, "colour") || !strings.Contains(got, "skipped") {
+		t.Errorf("warnings: %s", got)
+	}
+	if err := r.WriteHTML(io.Discard); err == nil {
+		t.Error("a page was written without Options.HTML")
 	}
 }

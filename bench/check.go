@@ -15,7 +15,7 @@ import (
 
 // audit checks every reply against what its context was shown. It returns the
 // results that a stage rewrote, as they came, unless it hid a secret in them.
-func (p *played) audit(path string, part *Report) (originals map[*stored.Item]string) {
+func (p *played) audit(path string, part *outcome) (originals map[*stored.Item]string) {
 	originals = map[*stored.Item]string{}
 	shown, recorded := map[string]*audit.Context{}, p.recordedReplies()
 	for e, reply := range p.steps {

@@ -32,7 +32,7 @@ func TestTheAuditCatchesAFaultInARewrittenResult(t *testing.T) {
 			if !slices.ContainsFunc(reply.Stages, func(s client.Stage) bool { return s.Name == stage }) {
 				t.Fatalf("only %v acted", reply.Stages)
 			}
-			var sound, faulty Report
+			var sound, faulty outcome
 			p.audit("a.jsonl", &sound)
 			reply.Text = strings.Replace(reply.Text, "12 targets", "13 targets", 1)
 			p.audit("a.jsonl", &faulty)

@@ -16,10 +16,10 @@ var errInterleaved = errors.New("the file's sessions are interleaved")
 
 // replayFile keeps files apart: two may be copies of one session, and the copy
 // must not pass for repetition.
-func (r *run) replayFile(ctx context.Context, path string) (*Report, error) {
+func (r *run) replayFile(ctx context.Context, path string) (*outcome, error) {
 	file, err := recording.Open(path)
 	if err != nil {
-		part := r.newReport()
+		part := r.newOutcome()
 		part.skip(path, strings.TrimPrefix(err.Error(), path+": "))
 		return part, nil
 	}
@@ -40,72 +40,104 @@ func (r *run) replayFile(ctx context.Context, path string) (*Report, error) {
 // fileReplay is one pass over a file.
 type fileReplay struct {
 	*run
-	origin  report.Origin
+	origin report.Origin
+	// lengths has the number of events in each session. It is nil on a first pass,
+	// which takes a session to end where the next begins.
+	lengths map[string]int
+	// open has the events of the sessions that have not ended, and current names the latest.
+	open    map[string][]event.Event
+	current string
+	ended   map[string]bool
 	running sync.WaitGroup
 
-	mu     sync.Mutex
-	report *Report
-	err    error
+	mu      sync.Mutex
+	outcome *outcome
+	err     error
 }
 
-// replaySessions replays each session once it has ended: after as many events as
-// lengths gives it, or with no lengths, where the next begins.
-func (r *run) replaySessions(ctx context.Context, path string, file *recording.File, lengths map[string]int) (*Report, error) {
-	f := &fileReplay{run: r, origin: report.Origin{File: path, Format: file.Format}, report: r.newReport()}
-	defer f.running.Wait()
-	open, ended, problems := map[string][]event.Event{}, map[string]bool{}, r.newReport()
-	end := func(id string, share bool) {
-		f.start(ctx, open[id], share)
-		delete(open, id)
-		ended[id] = true
+// replaySessions replays each session of a file once it has ended.
+func (r *run) replaySessions(
+	ctx context.Context, path string, file *recording.File, lengths map[string]int,
+) (*outcome, error) {
+	f := &fileReplay{
+		run: r, origin: report.Origin{File: path, Format: file.Format}, lengths: lengths,
+		open: map[string][]event.Event{}, ended: map[string]bool{}, outcome: r.newOutcome(),
 	}
-	var current string
-	var last error
+	defer f.running.Wait()
+	problems := r.newOutcome()
+	var lastErr error
 	for e, err := range file.Events() {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		// Only the very last line can have been cut short by a host that is still writing.
-		problems.Broken = problems.Broken || last != nil
-		if last = err; err != nil {
+		problems.Broken = problems.Broken || lastErr != nil
+		lastErr = err
+		if err != nil {
 			problems.skip(path, err.Error())
 			continue
 		}
-		if lengths == nil && ended[e.Session] {
-			return nil, errInterleaved
-		}
-		if lengths == nil && len(open[current]) > 0 && e.Session != current {
-			end(current, true)
-		}
-		current = e.Session
-		if open[current] = append(open[current], e); len(open[current]) == lengths[current] {
-			end(current, true)
+		if err := f.add(ctx, e); err != nil {
+			return nil, err
 		}
 	}
-	for id := range open {
-		end(id, false)
+	for _, events := range f.open {
+		f.replay(ctx, events)
 	}
 	f.running.Wait()
-	problems.Broken = problems.Broken || last != nil && !errors.Is(last, event.ErrCutShort)
-	f.report.merge(problems)
-	f.report.Files, f.report.Incomplete = 1, min(int64(len(f.report.Skipped)), 1)
-	return f.report, f.err
+	problems.Broken = problems.Broken || lastErr != nil && !errors.Is(lastErr, event.ErrCutShort)
+	f.outcome.merge(problems)
+	f.outcome.Files = 1
+	if len(f.outcome.Skipped) > 0 {
+		f.outcome.Incomplete = 1
+	}
+	return f.outcome, f.err
 }
 
-// start replays a session. With share set, it lets an idle worker do that.
-func (f *fileReplay) start(ctx context.Context, events []event.Event, share bool) {
-	f.running.Add(1)
-	work := func() error {
-		defer f.running.Done()
-		part, err := f.replaySession(ctx, f.origin, events)
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if f.err = errors.Join(f.err, err); err == nil {
-			f.report.merge(part)
+// add puts an event in its session, and ends the sessions that it shows to be over.
+func (f *fileReplay) add(ctx context.Context, e event.Event) error {
+	if f.lengths == nil {
+		if f.ended[e.Session] {
+			return errInterleaved
 		}
+		if e.Session != f.current && len(f.open[f.current]) > 0 {
+			f.end(ctx, f.current)
+		}
+	}
+	f.current = e.Session
+	f.open[e.Session] = append(f.open[e.Session], e)
+	if len(f.open[e.Session]) == f.lengths[e.Session] {
+		f.end(ctx, e.Session)
+	}
+	return nil
+}
+
+// end hands a session to an idle worker, or replays it here if none is idle.
+func (f *fileReplay) end(ctx context.Context, session string) {
+	events := f.open[session]
+	delete(f.open, session)
+	f.ended[session] = true
+
+	f.running.Add(1)
+	handedOver := f.workers.TryGo(func() error {
+		defer f.running.Done()
+		f.replay(ctx, events)
 		return nil
+	})
+	if !handedOver {
+		f.running.Done()
+		f.replay(ctx, events)
 	}
-	if !share || !f.workers.TryGo(work) {
-		_ = work() // it keeps its error in f
+}
+
+// replay adds a session's figures to f.outcome, or its error to f.err.
+func (f *fileReplay) replay(ctx context.Context, events []event.Event) {
+	part, err := f.replaySession(ctx, f.origin, events)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err != nil {
+		f.err = errors.Join(f.err, err)
+		return
 	}
+	f.outcome.merge(part)
 }

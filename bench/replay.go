@@ -42,8 +42,8 @@ type played struct {
 	references []store.Reference
 }
 
-func (r *run) replaySession(ctx context.Context, origin report.Origin, events []event.Event) (*Report, error) {
-	part := r.newReport()
+func (r *run) replaySession(ctx context.Context, origin report.Origin, events []event.Event) (*outcome, error) {
+	part := r.newOutcome()
 	for i, profile := range r.profiles {
 		p, err := r.play(ctx, profile, events)
 		if err != nil {
@@ -52,7 +52,7 @@ func (r *run) replaySession(ctx context.Context, origin report.Origin, events []
 		summary, shown := report.OfSession(p.source, origin, r.settings)
 		part.Comparison[firstProfile+i].Add(origin.Format, report.TotalsOf(shown, r.settings.Prices))
 		originals := p.audit(origin.File, part)
-		if profile != r.Config.Profile {
+		if profile != r.inert.Profile {
 			continue
 		}
 		part.Merge(summary)
@@ -60,7 +60,7 @@ func (r *run) replaySession(ctx context.Context, origin report.Origin, events []
 			part.Comparison[at].Add(origin.Format, report.TotalsOf(p.source.Build(method, 0), r.settings.Prices))
 		}
 		p.noteFailures(origin.File, part)
-		if r.Page {
+		if r.html {
 			err := part.page.Add(ctx, page.Session{
 				Summary: summary.BySession[0], Timeline: shown, Store: p.store, Key: key, References: p.references,
 				ContextLimit: int64(r.settings.Budget.ContextTokens), Originals: originals,
@@ -86,9 +86,13 @@ func (r *run) play(ctx context.Context, profile config.Profile, events []event.E
 		return nil, err
 	}
 	player := replay.New(c, key.ID)
+	keep := func(reply client.Reply) error {
+		p.replies = append(p.replies, reply)
+		return ctx.Err()
+	}
 	for _, e := range events {
 		e.Session = key.ID
-		if err := player.Play(ctx, e, func(reply client.Reply) error { p.replies = append(p.replies, reply); return ctx.Err() }); err != nil {
+		if err := player.Play(ctx, e, keep); err != nil {
 			return nil, err
 		}
 	}
@@ -98,7 +102,8 @@ func (r *run) play(ctx context.Context, profile config.Profile, events []event.E
 	if err != nil && !errors.Is(err, store.ErrMissing) {
 		return nil, err
 	}
-	if p.source, err = timeline.Parse(events[0].Session, archive); err != nil {
+	p.source, err = timeline.Parse(events[0].Session, archive)
+	if err != nil {
 		return nil, err
 	}
 	usage := p.usage()
@@ -130,7 +135,8 @@ func (p *played) usage() map[string][]timeline.Usage {
 		call := next[e.Context]
 		switch e.Kind {
 		case event.Usage:
-			if call.Tokens = e.Usage; call.Prompt() > 0 {
+			call.Tokens = e.Usage
+			if call.Prompt() > 0 {
 				usage[e.Context] = append(usage[e.Context], call)
 			}
 			call.OnlyResults = call.Prompt() > 0
@@ -148,7 +154,7 @@ func (p *played) usage() map[string][]timeline.Usage {
 	return usage
 }
 
-func (p *played) noteFailures(path string, part *Report) {
+func (p *played) noteFailures(path string, part *outcome) {
 	for e, reply := range p.steps {
 		if reply.Err != nil {
 			part.skip(path, fmt.Sprintf("result %q: %v", e.CallID, reply.Err))

@@ -1,76 +1,68 @@
 package bench
 
 import (
-	"cmp"
-	"fmt"
+	"bytes"
+	"encoding/json"
+	"errors"
 	"io"
-	"slices"
 
-	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/report"
-	"github.com/ibid/ibid/internal/report/page"
 	"github.com/ibid/ibid/internal/text/terminal"
 )
 
-// The methods that every profile is compared with, by their place in the comparison.
-const (
-	nothing = iota
-	wholeResults
-	firstProfile
-)
-
-// Report is the outcome of a run, and the form that "ibid bench --json" writes.
+// Report is what Run found. Its fields are the main figures, and WriteJSON gives them all.
 type Report struct {
-	*report.Report
-	Files int64 `json:"files"`
-	// Incomplete counts the recordings of which a part was skipped.
-	Incomplete int64 `json:"incomplete_files"`
-	// Broken means that more was skipped of some recording than a last line cut short.
-	Broken bool `json:"-"`
-	// Audited counts the replies of all profiles, and Faults lists those that
-	// failed. Each is a bug in ibid.
-	Audited int64            `json:"audited_replies"`
-	Faults  []report.Problem `json:"faults"`
+	// Sessions and Results count the sessions that were replayed and their tool results.
+	Sessions, Results int64
+	// TokensIn is the size of those results as recorded, and TokensOut as ibid would deliver them.
+	TokensIn, TokensOut int64
+	// NetSaved is the difference, less what ibid adds, such as its expand tool's definition.
+	NetSaved int64
 
-	page *page.Page
+	// Skipped counts the files, lines and results that were left out. Most are harmless,
+	// such as a file that is no recording or a last line that a host is still writing.
+	Skipped int
+	// Broken means that more than such a last line was left out of some recording.
+	Broken bool
+	// Faults counts the replies that failed the audit. Each is a bug in ibid.
+	Faults int
+
+	outcome *outcome
+	hasHTML bool
 }
 
-func (r *run) newReport() *Report {
-	fresh := &Report{Report: report.New(r.settings), Faults: []report.Problem{}, page: page.New(page.DefaultLimit)}
-	fresh.Profile = string(r.Config.Profile)
-	fresh.Comparison = []report.Method{nothing: {Name: "nothing"}, wholeResults: {Name: "whole results"}}
-	for _, profile := range r.profiles {
-		name := string(profile)
-		if profile == config.Observe {
-			name += " (estimate)"
-		}
-		fresh.Comparison = append(fresh.Comparison, report.Method{Name: name})
-	}
-	return fresh
-}
-
-func (r *Report) merge(part *Report) {
-	r.Merge(part.Report)
-	r.page.Merge(part.page)
-	r.Files, r.Incomplete, r.Audited = r.Files+part.Files, r.Incomplete+part.Incomplete, r.Audited+part.Audited
-	r.Broken, r.Faults = r.Broken || part.Broken, append(r.Faults, part.Faults...)
-	for i, method := range part.Comparison {
-		for format, totals := range method.ByFormat {
-			r.Comparison[i].Add(format, totals)
-		}
+func newReport(whole *outcome, options Options) *Report {
+	return &Report{
+		Sessions: whole.Sessions, Results: whole.Results,
+		TokensIn: whole.TokensIn, TokensOut: whole.TokensOut, NetSaved: whole.NetSaved,
+		Skipped: len(whole.Skipped), Broken: whole.Broken, Faults: len(whole.Faults),
+		outcome: whole, hasHTML: options.HTML,
 	}
 }
 
-func (r *Report) skip(path, cause string) {
-	r.Skipped = append(r.Skipped, report.Problem{File: path, Cause: cause})
+// WriteText writes tables for a person. Their layout may change.
+func (r *Report) WriteText(w io.Writer) error { return r.outcome.Print(w) }
+
+// WriteCSV writes what "ibid bench --csv" does.
+func (r *Report) WriteCSV(w io.Writer) error { return r.outcome.WriteCSV(w) }
+
+// WriteJSON writes what "ibid bench --json" does.
+func (r *Report) WriteJSON(w io.Writer) error {
+	var document bytes.Buffer
+	encoder := json.NewEncoder(&document)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(r.outcome); err != nil {
+		return err
+	}
+	// Names in the report come from the recordings, and w may be a terminal.
+	_, err := w.Write(terminal.JSON(document.Bytes()))
+	return err
 }
 
-func (r *Report) finish() {
-	r.Finish()
-	slices.SortStableFunc(r.Faults, func(a, b report.Problem) int { return cmp.Compare(a.File, b.File) })
-	r.Notes = append(r.Notes, fmt.Sprintf("Audit: %s of %s replies can be rebuilt from what their context was shown.",
-		terminal.Number(r.Audited-int64(len(r.Faults))), terminal.Number(r.Audited)))
+// WriteHTML writes a page with charts and every result. It needs Options.HTML.
+func (r *Report) WriteHTML(w io.Writer) error {
+	if !r.hasHTML {
+		return errors.New("the run kept no text for a page: set Options.HTML")
+	}
+	return r.outcome.page.Write(w, r.outcome.Report)
 }
-
-// WritePage writes the report as HTML. The run must have had Options.Page set.
-func (r *Report) WritePage(w io.Writer) error { return r.page.Write(w, r.Report) }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"github.com/ibid/ibid/bench"
-	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/text/terminal"
 )
 
@@ -43,76 +41,102 @@ nothing was found. Other files, and a last line that was cut short, are named an
 	return command
 }
 
-func (f *benchFlags) find(paths []string) ([]string, error) {
+// withDefaults adds the hosts' logs under --mine, and otherwise takes no path for the current folder.
+func (f *benchFlags) withDefaults(paths []string) ([]string, error) {
 	if f.mine {
 		userHome, err := os.UserHomeDir()
 		if err != nil {
 			return nil, err
 		}
-		paths = append(paths, bench.Mine(userHome)...)
-	} else if len(paths) == 0 {
-		paths = []string{"."}
+		return append(paths, bench.Mine(userHome)...), nil
 	}
-	return bench.Find(paths)
-}
-
-func (f *benchFlags) options(warnings io.Writer) bench.Options {
-	c := config.Load(configFile())
-	for _, problem := range c.Problems {
-		terminal.Warn(warnings, "part of the config is ignored: %s", problem)
+	if len(paths) == 0 {
+		return []string{"."}, nil
 	}
-	c.Profile, c.Encoding = cmp.Or(config.Profile(f.profile), c.Profile), cmp.Or(config.Encoding(f.encoding), c.Encoding)
-	f.input.override(&c.Prices.Input)
-	f.cacheRead.override(&c.Prices.CacheRead)
-	f.cacheWrite.override(&c.Prices.CacheWrite)
-	f.output.override(&c.Prices.Output)
-	return bench.Options{Config: c, AllProfiles: f.profile == "", Page: f.html != ""}
+	return paths, nil
 }
 
 func (f *benchFlags) run(command *cobra.Command, paths []string) error {
-	files, err := f.find(paths)
-	if err = cmp.Or(err, f.checkPage()); err != nil {
-		return err
-	}
-	warnings := command.ErrOrStderr()
-	options := f.options(warnings)
-	step, finish := showProgress(warnings, len(files))
-	options.FileDone = step
-	report, err := bench.Run(command.Context(), files, options)
-	finish()
+	paths, err := f.withDefaults(paths)
 	if err != nil {
 		return err
 	}
-	for _, skipped := range report.Skipped {
-		terminal.Warn(warnings, "skipped %s: %s", skipped.File, skipped.Cause)
+	if err := f.checkPage(); err != nil {
+		return err
 	}
-	for _, fault := range report.Faults {
-		terminal.Warn(warnings, "FAULT in %s: %s", fault.File, fault.Cause)
-	}
-	if report.Sessions == 0 && f.mine {
-		return errors.New("found no recorded session of Claude Code, OpenClaw, Hermes, Codex or pi; if yours are elsewhere, run: ibid bench PATH")
+	progress := progressBar{out: command.ErrOrStderr()}
+	report, err := bench.Run(command.Context(), paths, bench.Options{
+		ConfigFile: configFile(), Profile: f.profile, Encoding: f.encoding,
+		InputPrice: f.input.value, OutputPrice: f.output.value,
+		CacheReadPrice: f.cacheRead.value, CacheWritePrice: f.cacheWrite.value,
+		HTML: f.html != "", Warnings: command.ErrOrStderr(), Progress: progress.show,
+	})
+	progress.remove()
+	if err != nil {
+		return err
 	}
 	if report.Sessions == 0 {
-		return errors.New("found no recorded session; for those that your hosts keep, run: ibid bench --mine")
+		return f.nothingFound()
 	}
-	if options.Page {
-		err = f.savePage(report.WritePage)
+	if err := f.write(command.OutOrStdout(), report); err != nil {
+		return err
 	}
-	if err = errors.Join(f.print(command.OutOrStdout(), report), err); err == nil && (len(report.Faults) > 0 || report.Broken) {
+	if report.Faults > 0 || report.Broken {
 		return errReported
 	}
-	return err
+	return nil
 }
 
-func showProgress(w io.Writer, total int) (step, finish func()) {
-	if !terminal.Is(w) || total == 0 {
-		return nil, func() {}
+func (f *benchFlags) nothingFound() error {
+	if f.mine {
+		return errors.New("found no recorded session of Claude Code, OpenClaw, Hermes, Codex or pi; " +
+			"if yours are elsewhere, run: ibid bench PATH")
 	}
-	progress := mpb.New(mpb.WithOutput(w), mpb.WithWidth(40))
-	bar := progress.AddBar(int64(total), mpb.BarRemoveOnComplete(),
-		mpb.PrependDecorators(decor.Name("replaying ")), mpb.AppendDecorators(decor.CountersNoUnit("%d of %d files")))
-	return bar.Increment, func() {
-		bar.Abort(true)
-		progress.Wait()
+	return errors.New("found no recorded session; for those that your hosts keep, run: ibid bench --mine")
+}
+
+// write prints the figures even if the page cannot be saved.
+func (f *benchFlags) write(w io.Writer, report *bench.Report) error {
+	var pageErr error
+	if f.html != "" {
+		pageErr = f.savePage(report.WriteHTML)
+	}
+	writeFigures := report.WriteText
+	switch {
+	case f.asJSON:
+		writeFigures = report.WriteJSON
+	case f.asCSV:
+		writeFigures = report.WriteCSV
+	}
+	return errors.Join(writeFigures(w), pageErr)
+}
+
+// progressBar counts files on a terminal, and writes nothing elsewhere.
+type progressBar struct {
+	out     io.Writer
+	display *mpb.Progress
+	bar     *mpb.Bar
+}
+
+func (p *progressBar) show(done, total int) {
+	switch {
+	case done == total:
+		// The warnings come next, and must not be drawn over.
+		p.remove()
+	case p.bar != nil:
+		p.bar.SetCurrent(int64(done))
+	case terminal.Is(p.out):
+		p.display = mpb.New(mpb.WithOutput(p.out), mpb.WithWidth(40))
+		p.bar = p.display.AddBar(int64(total),
+			mpb.PrependDecorators(decor.Name("replaying ")),
+			mpb.AppendDecorators(decor.CountersNoUnit("%d of %d files")))
+	}
+}
+
+func (p *progressBar) remove() {
+	if p.bar != nil {
+		p.bar.Abort(true)
+		p.display.Wait()
+		p.bar = nil
 	}
 }

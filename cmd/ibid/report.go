@@ -54,12 +54,6 @@ func (p *priceFlag) Set(text string) error {
 	return err
 }
 
-func (p *priceFlag) override(price *config.Price) {
-	if p.value != nil {
-		*price = config.Price(*p.value)
-	}
-}
-
 type printable interface {
 	Print(io.Writer) error
 	WriteCSV(io.Writer) error

@@ -44,20 +44,17 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// writePage replays events and returns the path of their page.
-func writePage(t *testing.T, events string, adjust ...func(*config.Config)) string {
+// writePage replays events with more lines of config, and returns the path of their page.
+func writePage(t *testing.T, events string, settings ...string) string {
 	t.Helper()
-	c := config.Default()
-	c.Budget.ContextTokens = 7000
-	for _, change := range adjust {
-		change(c)
-	}
 	recording, path := filepath.Join(t.TempDir(), "scripted-session.jsonl"), filepath.Join(t.TempDir(), "page.html")
 	check(t, os.WriteFile(recording, []byte(events), 0o600))
-	r, err := bench.Run(t.Context(), []string{recording}, bench.Options{Config: c, Page: true, AllProfiles: true})
+	configFile := filepath.Join(t.TempDir(), "config.toml")
+	check(t, os.WriteFile(configFile, []byte("budget.context_tokens = 7000\n"+strings.Join(settings, "\n")), 0o600))
+	r, err := bench.Run(t.Context(), []string{recording}, bench.Options{ConfigFile: configFile, HTML: true})
 	check(t, err)
 	var html bytes.Buffer
-	check(t, r.WritePage(&html))
+	check(t, r.WriteHTML(&html))
 	check(t, os.WriteFile(path, html.Bytes(), 0o600))
 	return path
 }
@@ -81,9 +78,7 @@ func texts(t *testing.T, html []byte) (all []string) {
 func TestSecretsStayOffThePage(t *testing.T) {
 	const token = "tok-4f9a1c77e2"
 	events := result("s", "Read", ".env", "PASSWORD=swordfish\n"+listing(1, 20)) + result("s", "Bash", "log", "sent "+token+"\n"+listing(50, 70))
-	html, err := os.ReadFile(writePage(t, events, func(c *config.Config) {
-		c.Redact.Enabled, c.Redact.Patterns = true, []config.Pattern{{Regexp: regexp.MustCompile(`tok-\w+`)}}
-	}))
+	html, err := os.ReadFile(writePage(t, events, "redact.enabled = true", `redact.patterns = ['tok-\w+']`))
 	check(t, err)
 	all := string(html) + texts(t, html)[0]
 	if strings.Contains(all, "swordfish") || strings.Contains(all, token) || !strings.Contains(all, "shelf 60 holds") || !strings.Contains(all, "never stored") {
