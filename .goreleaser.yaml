@@ -10,6 +10,8 @@ builds:
   - main: ./cmd/ibid
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
+    # gRPC's trace pages execute templates, which makes the linker keep every unused method.
+    tags: [grpcnotrace]
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64]

@@ -1,11 +1,9 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-
-	"github.com/go-analyze/charts"
 
 	"github.com/ibid/ibid/internal/report"
 	"github.com/ibid/ibid/internal/report/timeline"
@@ -16,114 +14,115 @@ const (
 	maxPoints = 240
 	// A limit further above the peak than this would flatten the lines.
 	maxLimitOverPeak = 3
+	// maxIntervals is the most that the grid's lines divide the chart into.
+	maxIntervals = 5
 )
 
-// chart is a context's size at each model call, drawn for two widths of screen.
+// chart is a context's size at each model call. page.js draws it.
 type chart struct {
-	Wide        string `json:"wide"`
-	Narrow      string `json:"narrow"`
-	Caption     string `json:"caption"`
-	Compactions bool   `json:"compactions"`
-	Budget      bool   `json:"budget"`
+	Points []point `json:"points"`
+	// Grid runs from zero to the top of the chart.
+	Grid []gridLine `json:"grid"`
+	// Budget is zero if there is none to draw.
+	Budget  int64  `json:"budget"`
+	Caption string `json:"caption"`
 }
 
-// The library paints each part in a colour rgb(N,0,0), which page.js swaps for
-// the Nth class, so that the style sheet decides how it looks.
-const (
-	paintNone = iota + 1
-	paintText
-	paintGrid
-	paintBudget
-	paintWithout
-	paintWith
-	paintCompaction
-)
+type point struct {
+	// Call counts from one.
+	Call      int   `json:"call"`
+	Without   int64 `json:"without"`
+	With      int64 `json:"with"`
+	AfterLoss bool  `json:"afterLoss"`
+}
 
-func paint(part uint8) charts.Color { return charts.Color{R: part, A: 255} }
+type gridLine struct {
+	Tokens int64  `json:"tokens"`
+	Label  string `json:"label"`
+}
 
-// drawChart returns nil for a context with fewer than two calls.
-func drawChart(c *timeline.Context, limit int64, estimated bool) (*chart, error) {
+// chartOf returns nil for a context with fewer than two calls.
+func chartOf(c *timeline.Context, limit int64, estimated bool) *chart {
 	if len(c.Calls) < 2 {
-		return nil, nil
+		return nil
 	}
-	var peak, peakWith int64
+	var peakWithout, peakWith int64
 	for _, call := range c.Calls {
-		peak, peakWith = max(peak, call.Without.Total()), max(peakWith, call.With.Total())
+		peakWithout = max(peakWithout, call.Without.Total())
+		peakWith = max(peakWith, call.With.Total())
 	}
-	drawn := &chart{
-		Budget:      limit > 0 && limit <= maxLimitOverPeak*peak,
-		Compactions: slices.ContainsFunc(c.Calls, func(call timeline.Call) bool { return call.AfterLoss }),
-		Caption:     fmt.Sprintf("At its largest: %s tokens without ibid, %s with.", terminal.Number(peak), terminal.Number(peakWith)),
-	}
-	if drawn.Budget {
-		drawn.Caption += fmt.Sprintf(" The budget is %s.", terminal.Number(limit))
-	} else if limit > 0 {
-		drawn.Caption += fmt.Sprintf(" The budget of %s is far above the chart.", terminal.Number(limit))
+	caption := fmt.Sprintf("At its largest: %s tokens without ibid, %s with.",
+		terminal.Number(peakWithout), terminal.Number(peakWith))
+
+	var budget int64
+	switch {
+	case limit > maxLimitOverPeak*peakWithout:
+		caption += fmt.Sprintf(" The budget of %s is far above the chart.", terminal.Number(limit))
+	case limit > 0:
+		budget = limit
+		caption += fmt.Sprintf(" The budget is %s.", terminal.Number(limit))
 	}
 	if c.Recorded {
-		drawn.Caption += " From the provider's recorded usage."
+		caption += " From the provider's recorded usage."
 	} else {
-		drawn.Caption += " The system prompt and the host's tool definitions are unseen."
+		caption += " The system prompt and the host's tool definitions are unseen."
 	}
 	if estimated {
-		drawn.Caption += " The line with ibid is an estimate."
+		caption += " The line with ibid is an estimate."
 	}
-	if !drawn.Budget {
-		limit = 0
-	}
-	option := optionFor(c.Calls, limit)
-	var err error
-	if drawn.Wide, err = render(option, 1040, 280, 10); err == nil {
-		drawn.Narrow, err = render(option, 340, 220, 4)
-	}
-	return drawn, err
-}
-
-func optionFor(calls []timeline.Call, limit int64) charts.LineChartOption {
-	var budget, without, with, compactions []float64
-	var labels []string
-	// Where calls must share a point, it shows the one after a loss, or else the largest.
-	for at, step := 0, (len(calls)+maxPoints-1)/maxPoints; at < len(calls); at += step {
-		group := calls[at:min(at+step, len(calls))]
-		shown := slices.MaxFunc(group, func(a, b timeline.Call) int { return int(a.Without.Total() - b.Without.Total()) })
-		mark, line := charts.GetNullValue(), charts.GetNullValue()
-		if lost := slices.IndexFunc(group, func(call timeline.Call) bool { return call.AfterLoss }); lost >= 0 {
-			shown, mark = group[lost], float64(group[lost].With.Total())
-		}
-		if limit > 0 {
-			line = float64(limit)
-		}
-		without, with = append(without, float64(shown.Without.Total())), append(with, float64(shown.With.Total()))
-		budget, compactions, labels = append(budget, line), append(compactions, mark), append(labels, strconv.Itoa(at+1))
-	}
-	plain := charts.Symbol{Shape: charts.SymbolNone}
-	return charts.LineChartOption{
-		Theme: charts.MakeTheme(charts.ThemeOption{
-			BackgroundColor: paint(paintNone), TextColor: paint(paintText), AxisStrokeColor: paint(paintGrid), AxisSplitLineColor: paint(paintGrid),
-			SeriesColors: []charts.Color{paint(paintBudget), paint(paintWithout), paint(paintWith), paint(paintCompaction)},
-		}),
-		SeriesList: charts.LineSeriesList{
-			{Values: budget, Symbol: plain}, {Values: without, Symbol: plain}, {Values: with, Symbol: plain},
-			{Values: compactions, Symbol: charts.Symbol{Shape: charts.SymbolDot, Size: 5}},
-		},
-		Padding: charts.NewBox(4, 12, 12, 4),
-		Legend:  charts.LegendOption{Show: charts.Ptr(false)},
-		XAxis:   charts.XAxisOption{Labels: labels, BoundaryGap: charts.Ptr(false), LabelFontStyle: charts.FontStyle{FontSize: 10}},
-		YAxis: []charts.YAxisOption{{
-			Min: charts.Ptr(0.0), LabelFontStyle: charts.FontStyle{FontSize: 10}, LabelCount: 5, PreferNiceIntervals: charts.Ptr(true),
-			ValueFormatter: func(tokens float64) string { return report.Short(int64(tokens)) },
-		}},
+	return &chart{
+		Points:  pointsOf(c.Calls),
+		Grid:    gridUpTo(max(peakWithout, peakWith, budget)),
+		Budget:  budget,
+		Caption: caption,
 	}
 }
 
-func render(option charts.LineChartOption, width, height, labels int) (string, error) {
-	if count := len(option.XAxis.Labels); count > 2*labels {
-		option.XAxis.LabelCount = labels
+// pointsOf lets calls share a point where there are more than maxPoints.
+func pointsOf(calls []timeline.Call) []point {
+	callsPerPoint := (len(calls) + maxPoints - 1) / maxPoints
+	var points []point
+	for group := range slices.Chunk(calls, callsPerPoint) {
+		shown := mostTelling(group)
+		points = append(points, point{
+			Call:      len(points)*callsPerPoint + 1,
+			Without:   shown.Without.Total(),
+			With:      shown.With.Total(),
+			AfterLoss: shown.AfterLoss,
+		})
 	}
-	painter := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: width, Height: height})
-	if err := painter.LineChart(option); err != nil {
-		return "", err
+	return points
+}
+
+// mostTelling returns the first call after a loss, or else the largest.
+func mostTelling(calls []timeline.Call) timeline.Call {
+	for _, call := range calls {
+		if call.AfterLoss {
+			return call
+		}
 	}
-	svg, err := painter.Bytes()
-	return string(svg), err
+	return slices.MaxFunc(calls, func(a, b timeline.Call) int {
+		return cmp.Compare(a.Without.Total(), b.Without.Total())
+	})
+}
+
+// gridUpTo returns at least two lines at round numbers, the last of them above peak.
+func gridUpTo(peak int64) []gridLine {
+	step := roundStep(peak / maxIntervals)
+	var grid []gridLine
+	for i := range peak/step + 2 {
+		grid = append(grid, gridLine{Tokens: i * step, Label: report.Short(i * step)})
+	}
+	return grid
+}
+
+// roundStep returns the first of 1, 2, 5, 10, 20, 50 and so on that is greater than n.
+func roundStep(n int64) int64 {
+	for power := int64(1); ; power *= 10 {
+		for _, step := range []int64{power, 2 * power, 5 * power} {
+			if step > n {
+				return step
+			}
+		}
+	}
 }

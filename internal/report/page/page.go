@@ -4,14 +4,12 @@
 package page
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
-	"crypto/sha256"
-	_ "embed" // the page's own files
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"html/template"
 	"io"
 	"slices"
 	"sync"
@@ -19,20 +17,10 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/ibid/ibid/internal/report"
-	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 // DefaultLimit bounds the compressed bytes of all sessions on a page.
 const DefaultLimit = 32 << 20
-
-var (
-	//go:embed assets/page.html
-	layout string
-	//go:embed assets/page.css
-	style string
-	//go:embed assets/page.js
-	script string
-)
 
 // Page collects sessions. It is safe for concurrent use.
 type Page struct {
@@ -60,7 +48,8 @@ func (p *Page) keep(sessions ...*packed) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, s := range sessions {
-		p.sessions, p.bytes = append(p.sessions, s), p.bytes+len(s.outline)+len(s.text)
+		p.sessions = append(p.sessions, s)
+		p.bytes += len(s.outline) + len(s.text)
 	}
 	if p.bytes <= p.limit {
 		return
@@ -68,12 +57,14 @@ func (p *Page) keep(sessions ...*packed) {
 	slices.SortFunc(p.sessions, func(a, b *packed) int { return cmp.Compare(a.session.NetSaved, b.session.NetSaved) })
 	for _, s := range p.sessions {
 		if p.bytes > p.limit {
-			p.bytes, s.text = p.bytes-len(s.text), nil
+			p.bytes -= len(s.text)
+			s.text = nil
 		}
 	}
 	for _, s := range p.sessions {
 		if p.bytes > p.limit {
-			p.bytes, s.outline = p.bytes-len(s.outline), nil
+			p.bytes -= len(s.outline)
+			s.outline = nil
 		}
 	}
 }
@@ -90,70 +81,28 @@ func pack(value any) ([]byte, error) {
 	return bytes.Clone(out.Bytes()), err
 }
 
-// listed is a session as the layout needs it.
-type listed struct {
-	Label string
-	// Outline and Text are base64, which needs no escaping.
-	Outline, Text template.HTML
-}
-
 // Write writes the page of a finished report.
 func (p *Page) Write(w io.Writer, r *report.Report) error {
-	bySession, leftOut := map[*report.Session]*packed{}, 0
+	bySession := map[*report.Session]*packed{}
+	leftOut := 0
 	for _, s := range p.sessions {
-		if bySession[s.session] = s; s.text == nil {
+		bySession[s.session] = s
+		if s.text == nil {
 			leftOut++
 		}
 	}
-	sessions := func(yield func(listed) bool) {
-		for _, session := range r.BySession {
-			s := cmp.Or(bySession[session], &packed{})
-			if !yield(listed{labelOf(session), encode(s.outline), encode(s.text)}) {
-				return
-			}
-		}
+	// The buffer keeps the first error for Flush.
+	out := bufio.NewWriter(w)
+	fmt.Fprint(out, layOut(r, leftOut))
+	for _, session := range r.BySession {
+		s := cmp.Or(bySession[session], &packed{})
+		fmt.Fprintf(out, `<template class="outline">%s</template>`, base64.StdEncoding.EncodeToString(s.outline))
+		fmt.Fprintf(out, `<template class="text">%s</template>`, base64.StdEncoding.EncodeToString(s.text))
+		fmt.Fprintln(out)
 	}
-	t, err := template.New("page").Funcs(template.FuncMap{"bar": barOf, "line": terminal.Line}).Parse(layout)
-	if err != nil {
-		return err
+	if r.Sessions > 0 {
+		fmt.Fprintf(out, "<script>%s</script>\n", script)
 	}
-	headlines, estimated := r.Headlines()
-	return t.Execute(w, map[string]any{
-		"Policy": fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; base-uri 'none'; form-action 'none'", hashOf(script), hashOf(style)),
-		"Style":  template.CSS(style), "Script": template.HTML("<script>" + script + "</script>"),
-		"Report": r, "Headlines": headlines, "Estimated": estimated, "Sessions": sessions, "LeftOut": leftOut,
-	})
-}
-
-func labelOf(s *report.Session) string {
-	totals, estimated := s.Shown()
-	label := terminal.Line(s.ID)
-	if estimated {
-		label = "(estimate) " + label
-	}
-	if origin := cmp.Or(s.Format, s.Host); origin != "" {
-		label += " (" + terminal.Line(origin) + ")"
-	}
-	return fmt.Sprintf("%s: %s of %s tokens", label, terminal.Percent(totals.NetSaved, totals.TokensIn), report.Short(totals.TokensIn))
-}
-
-func encode(data []byte) template.HTML { return template.HTML(base64.StdEncoding.EncodeToString(data)) }
-
-func hashOf(source string) string {
-	sum := sha256.Sum256([]byte(source))
-	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-}
-
-// bar is a row's amounts as percentages of the section's largest.
-type bar struct{ Before, After string }
-
-func barOf(section report.Section, row report.Row) *bar {
-	var largest int64
-	for _, other := range section.Rows {
-		largest = max(largest, other.Before, other.After)
-	}
-	if largest == 0 {
-		return nil
-	}
-	return &bar{terminal.Percent(row.Before, largest), terminal.Percent(row.After, largest)}
+	fmt.Fprint(out, "</body>\n</html>\n")
+	return out.Flush()
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -22,6 +21,8 @@ const (
 	maxItemBytes    = 1 << 20
 	maxSessionBytes = 24 << 20
 )
+
+const damagedNotice = "This text is damaged in the store."
 
 // Session is what the page shows of one session.
 type Session struct {
@@ -80,15 +81,13 @@ func (p *Page) Add(ctx context.Context, s Session) error {
 	var outlines []contextOutline
 	var texts [][]itemText
 	for _, c := range s.Timeline.Contexts {
-		drawn, err := drawChart(c, cmp.Or(s.ContextLimit, c.Window), s.Summary.Estimate != nil)
-		if err != nil {
-			return fmt.Errorf("draw a chart: %w", err)
-		}
 		items, itemTexts, err := r.read(ctx, c)
 		if err != nil {
 			return err
 		}
-		outlines, texts = append(outlines, contextOutline{c.Name, drawn, items}), append(texts, itemTexts)
+		sizes := chartOf(c, cmp.Or(s.ContextLimit, c.Window), s.Summary.Estimate != nil)
+		outlines = append(outlines, contextOutline{c.Name, sizes, items})
+		texts = append(texts, itemTexts)
 	}
 	outline, outlineErr := pack(outlines)
 	text, textErr := pack(texts)
@@ -111,17 +110,21 @@ func (r *reader) read(ctx context.Context, c *timeline.Context) ([]item, []itemT
 			isSource[r.sources[fold.GetId()]] = true
 		}
 	}
-	items, texts, byDigest := []item{}, []itemText{}, map[string]int{}
+	items := []item{}
+	texts := []itemText{}
+	byDigest := map[string]int{}
 	for _, entry := range c.Entries {
 		if !timeline.IsResult(entry.Item) && !isSource[string(entry.Digest)] && !isSource[string(entry.Latest.Digest)] {
 			continue
 		}
-		byDigest[string(entry.Digest)], byDigest[string(entry.Latest.Digest)] = len(items), len(items)
+		byDigest[string(entry.Digest)] = len(items)
+		byDigest[string(entry.Latest.Digest)] = len(items)
 		text, err := r.textOf(ctx, entry, byDigest)
 		if err != nil {
 			return nil, nil, err
 		}
-		items, texts = append(items, itemOf(entry)), append(texts, text)
+		items = append(items, itemOf(entry))
+		texts = append(texts, text)
 	}
 	return items, texts, nil
 }
@@ -149,7 +152,8 @@ func itemOf(entry *timeline.Entry) item {
 		if entry.Unconfirmed() {
 			remarks = append(remarks, "not confirmed as delivered")
 		}
-		i.Result, i.Remark = true, strings.Join(remarks, ", ")
+		i.Result = true
+		i.Remark = strings.Join(remarks, ", ")
 	}
 	return i
 }
@@ -170,30 +174,42 @@ func (r *reader) textOf(ctx context.Context, entry *timeline.Entry, byDigest map
 	case errors.Is(err, store.ErrMissing):
 		return itemText{Notice: "This text has expired."}, nil
 	case errors.Is(err, store.ErrCorrupt):
-		return itemText{Notice: "This text is damaged in the store."}, nil
+		return itemText{Notice: damagedNotice}, nil
 	case err != nil:
 		return itemText{}, err
 	}
-	text, shown := string(slices.Concat(chunks...)), itemText{Original: r.Originals[entry.Item], Note: string(entry.Reply.GetNote().GetMarker())}
-	if size := len(text) + len(shown.Original); size > min(maxItemBytes, r.room) {
+	text := string(slices.Concat(chunks...))
+	original := r.Originals[entry.Item]
+	size := len(text) + len(original)
+	if size > min(maxItemBytes, r.room) {
 		return itemText{Notice: "This text was left out to keep the page small."}, nil
 	}
-	r.room -= len(text) + len(shown.Original)
-	if shown.Original == "" && len(entry.Reply.GetBlockSizes()) > 0 {
+	r.room -= size
+	parts, fits := r.partsOf(text, entry.Reply.GetFolds(), byDigest)
+	if !fits {
+		return itemText{Notice: damagedNotice}, nil
+	}
+	shown := itemText{Parts: parts, Original: original, Note: string(entry.Reply.GetNote().GetMarker())}
+	if original == "" && len(entry.Reply.GetBlockSizes()) > 0 {
 		shown.Notice = "ibid stores a result as dedup got it, so both sides show it after the earlier stages."
 	}
+	return shown, nil
+}
+
+// partsOf cuts a text at its folds, and reports whether they fit it.
+func (r *reader) partsOf(text string, folds []*stored.Fold, byDigest map[string]int) (parts []part, fits bool) {
 	at := 0
-	for _, fold := range entry.Reply.GetFolds() {
+	for _, fold := range folds {
 		start, end := int(fold.GetStart()), int(fold.GetEnd())
 		if start < at || end < start || end > len(text) {
-			return itemText{Notice: "This text is damaged in the store."}, nil
+			return nil, false
 		}
 		folded := part{Text: text[start:end], Marker: string(fold.GetMarker())}
 		if source, known := byDigest[r.sources[fold.GetId()]]; known {
 			folded.Source = &source
 		}
-		shown.Parts, at = append(shown.Parts, part{Text: text[at:start]}, folded), end
+		parts = append(parts, part{Text: text[at:start]}, folded)
+		at = end
 	}
-	shown.Parts = append(shown.Parts, part{Text: text[at:]})
-	return shown, nil
+	return append(parts, part{Text: text[at:]}), true
 }

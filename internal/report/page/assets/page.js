@@ -2,7 +2,9 @@
 // Tool text reaches the page only as text nodes.
 
 /**
- * @typedef {{wide: string, narrow: string, caption: string, compactions: boolean, budget: boolean}} Chart
+ * @typedef {{call: number, without: number, with: number, afterLoss: boolean}} Point
+ * @typedef {{points: Point[], grid: {tokens: number, label: string}[], budget: number, caption: string}} Chart
+ * @typedef {{width: number, height: number, maxLabels: number}} ChartSize
  * @typedef {{label: string, result: boolean, before: number, after: number, remark: string}} Item
  * @typedef {{name: string, chart: Chart | null, items: Item[]}} Outline
  * @typedef {{text: string, marker?: string, source?: number}} Part
@@ -10,8 +12,10 @@
  * @typedef {{item: number, part: number}} Place
  */
 
-/** The classes for the colours that chart.go paints with, in its order. */
-const PAINTS = ["", "none", "text", "grid", "budget", "without", "with", "compaction"];
+const WIDE_CHART = { width: 1040, height: 280, maxLabels: 20 };
+const NARROW_CHART = { width: 340, height: 220, maxLabels: 7 };
+/** The room around a chart's lines, for its labels. */
+const MARGIN = { top: 12, right: 16, bottom: 28, left: 42 };
 const GUTTER = /^(?:\s*\d+(?:→|\t|\\+t| {2}|:|-| ?[|│])|[^:\s]+:\d+:|\S+\.\w+-\d+-|[-+])/;
 const MAX_CANDIDATES = 200;
 
@@ -110,14 +114,58 @@ function openContext() {
 function drawChart() {
   const chart = opened.outlines[contextPicker.selectedIndex]?.chart;
   byId("caption").textContent = chart?.caption ?? "This context has too few model calls to chart.";
-  byId("has-compactions").hidden = !chart?.compactions;
+  byId("has-compactions").hidden = !chart?.points.some((point) => point.afterLoss);
   byId("has-budget").hidden = !chart?.budget;
-  // The page's policy allows no style attribute.
-  const svg = (narrowScreen.matches ? chart?.narrow : chart?.wide)?.replace(
-    / style="([^"]*)"/g,
-    (_, style) => ` class="${PAINTS[Number(/rgb\((\d),0,0\)/.exec(style)?.[1] ?? 0)]}"`,
-  );
-  byId("chart").replaceChildren(svg ? new DOMParser().parseFromString(svg, "image/svg+xml").documentElement : "");
+  byId("chart").replaceChildren(chart ? svgOf(chart, narrowScreen.matches ? NARROW_CHART : WIDE_CHART) : "");
+}
+
+/**
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {(Element | string)[]} children
+ */
+function shape(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
+  made.append(...children);
+  return made;
+}
+
+/**
+ * Draws a chart. Its classes let the style sheet decide how each part looks.
+ * @param {Chart} chart
+ * @param {ChartSize} size
+ */
+function svgOf({ points, grid, budget }, { width, height, maxLabels }) {
+  const left = MARGIN.left;
+  const right = width - MARGIN.right;
+  const bottom = height - MARGIN.bottom;
+  const topTokens = Math.max(...grid.map((line) => line.tokens));
+  /** @param {number} index */
+  const x = (index) => left + ((right - left) * index) / (points.length - 1);
+  /** @param {number} tokens */
+  const y = (tokens) => bottom - ((bottom - MARGIN.top) * tokens) / topTokens;
+
+  const svg = shape("svg", { viewBox: `0 0 ${width} ${height}` });
+  for (const { tokens, label } of grid) {
+    svg.append(shape("path", { class: "grid", d: `M${left},${y(tokens)} H${right}` }));
+    svg.append(shape("text", { x: left - 8, y: y(tokens) + 4, "text-anchor": "end" }, label));
+  }
+  const pointsPerLabel = Math.ceil(points.length / maxLabels);
+  points.forEach(({ call }, index) => {
+    if (index % pointsPerLabel !== 0) return;
+    svg.append(shape("path", { class: "grid", d: `M${x(index)},${bottom} v5` }));
+    svg.append(shape("text", { x: x(index), y: bottom + 21, "text-anchor": "middle" }, String(call)));
+  });
+  if (budget) svg.append(shape("path", { class: "budget", d: `M${left},${y(budget)} H${right}` }));
+  for (const line of /** @type {const} */ (["without", "with"])) {
+    const corners = points.map((point, index) => `${x(index)},${y(point[line])}`);
+    svg.append(shape("path", { class: line, d: `M${corners.join(" L")}` }));
+  }
+  points.forEach((point, index) => {
+    if (point.afterLoss) svg.append(shape("circle", { class: "compaction", cx: x(index), cy: y(point.with), r: 5 }));
+  });
+  return svg;
 }
 
 function listItems() {
