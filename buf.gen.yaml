@@ -3,6 +3,6 @@ plugins:
   - local: [go, tool, protoc-gen-go]
     out: .
     opt: module=github.com/ibid/ibid
-  - local: [go, tool, protoc-gen-go-grpc]
+  - local: protoc-gen-go-grpc
     out: .
     opt: module=github.com/ibid/ibid

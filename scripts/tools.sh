@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Puts pinned development tools on the PATH. Source it. They come from conda-forge
-# through micromamba, into a cache folder that IBID_TOOLS moves.
+# through micromamba, or from Go modules, into a cache folder that IBID_TOOLS moves.
+
+# As the release is built, so that all scripts share one set of compiled packages.
+export CGO_ENABLED=0 GOFLAGS=${GOFLAGS:--trimpath}
 
 cache=${IBID_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/ibid-dev}
 
@@ -20,15 +23,38 @@ need() {
   PATH=$prefix/bin:$PATH
 }
 
-# need_debian COMMAND PACKAGE installs a missing command, if it can: as root on Debian.
+# need_go PACKAGE@VERSION. A tool in go.mod would be in the module graph of every importer.
+need_go() {
+  local prefix=$cache/tools/${1##*/}
+  if [[ ! -e $prefix/.complete ]]; then
+    GOBIN=$prefix/bin go install "$1"
+    touch "$prefix/.complete"
+  fi
+  PATH=$prefix/bin:$PATH
+}
+
+# need_ibid builds the program, unless IBID_TEST_BIN names it already. It goes inside
+# the module, because only there does "go test" notice that a file has changed.
+need_ibid() {
+  [[ -z ${IBID_TEST_BIN:-} ]] || return 0
+  export IBID_TEST_BIN=$PWD/build/ibid
+  go build -o "$IBID_TEST_BIN" ./cmd/ibid
+}
+
+# need_debian COMMAND PACKAGE... installs a missing command, if it can: as root on Debian.
 need_debian() {
   if ! command -v "$1" >/dev/null && [[ $(id -u) == 0 ]]; then
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$2" >/dev/null
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${@:2}" >/dev/null
   fi
 }
 
 need_node() { need nodejs=24.16.0; }
+
+need_buf() {
+  need buf=1.66.0 golangci-lint=2.12.2
+  need_go google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2
+}
 
 # npm_install DIR PACKAGE@VERSION... installs once for each list of packages.
 npm_install() {

@@ -21,6 +21,11 @@ jobs:
         with:
           go-version-file: go.mod
       - uses: mamba-org/setup-micromamba@v2
+      - name: Keep the pinned tools and hosts
+        uses: actions/cache@v4
+        with:
+          path: ~/.cache/ibid-dev
+          key: ibid-dev-${{ hashFiles('scripts/*', 'client/*/test/install', 'client/strands/package.json') }}
       - name: Let the tests make network and mount namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
