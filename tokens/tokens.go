@@ -82,7 +82,13 @@ func (e *encodingState) newCounter() (*Counter, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load the %s vocabulary: %w", e.name, err)
 	}
-	c := &Counter{name: e.name, vocab: v, classes: newClassTable(), split: e.split, recents: make(chan *recent, maxRecents)}
+	c := &Counter{
+		name:    e.name,
+		vocab:   v,
+		classes: newClassTable(),
+		split:   e.split,
+		recents: make(chan *recent, maxRecents),
+	}
 	for range min(runtime.GOMAXPROCS(0), maxRecents) {
 		c.recents <- new(recent)
 	}

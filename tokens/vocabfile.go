@@ -40,7 +40,8 @@ func parseVocab(r io.Reader, size int) (*vocab, error) {
 		}
 		start := len(text)
 		var err error
-		if text, err = base64.StdEncoding.AppendDecode(text, encoded); err != nil {
+		text, err = base64.StdEncoding.AppendDecode(text, encoded)
+		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", rank+1, err)
 		}
 		if n := len(text) - start; n == 0 || n > maxTokenLen {
