@@ -47,7 +47,8 @@ func extentOfRun(r *run, number int) string {
 	sign, path := "", ""
 	if r.targetBare {
 		sign = signWords[r.target.lines[r.targetAt].sign]
-		if path = r.target.path(r.targetAt); path != "" {
+		path = r.target.path(r.targetAt)
+		if path != "" {
 			path = OneLine(path) + " "
 		}
 	}
@@ -150,7 +151,8 @@ func (r *run) sharedWithRivals(text string) int {
 		// Copies that overlap are not compared: that would be quadratic in a flood.
 		if v != last || i >= compared {
 			same := r.linesAlsoAt(v, i)
-			if last, compared = v, i+same; same == r.length {
+			last, compared = v, i+same
+			if same == r.length {
 				return true
 			}
 		}
@@ -203,7 +205,8 @@ func sharedOpening(text, other string) int {
 			continue
 		}
 		rest, same := strings.CutPrefix(strings.TrimLeftFunc(other, unicode.IsSpace), string(r))
-		if other = rest; !same || at >= maxQuote {
+		other = rest
+		if !same || at >= maxQuote {
 			return at
 		}
 	}
@@ -230,7 +233,8 @@ func quotable(line string) bool {
 	letters := 0
 	for _, r := range line {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			if letters++; letters == 2 {
+			letters++
+			if letters == 2 {
 				return true
 			}
 		}

@@ -3,6 +3,9 @@ package dedup
 import (
 	"slices"
 	"strings"
+
+	"github.com/ibid/ibid/internal/text/jsonx"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 // MinSourceBytes is the size below which a text is too short to be worth referring to.
@@ -123,16 +126,21 @@ func (f *folder) worthWording(repeat span, sourceBytes int) bool {
 // target is a view that is being folded.
 type target struct {
 	*view
-	guarded guarded
-	depth   int
+	guarded    guarded
+	searchHits guarded
+	// depth counts the JSON strings that the view lies within.
+	depth int
 }
 
 // foldText appends the references in text, with offsets into that text.
 func (f *folder) foldText(text string, depth int) {
 	t := target{view: newView(f.self, text), guarded: findGuarded(text), depth: depth}
-	if root, ok := parseJSON(text, 0, len(text)); ok && (depth > 0 || f.FirstLine == 0) {
+	t.searchHits = findSearchHits(text)
+	document, isJSON := jsonx.Parse(text)
+	if isJSON && (depth > 0 || f.FirstLine == 0) {
+		root := document.Root
 		// Inside a string a whole document can go, since the result stays JSON.
-		if depth == 0 || root.kind == '"' || f.foldValues(t, []node{root}, false) == 0 {
+		if depth == 0 || root.Kind == '"' || f.foldValues(t, []jsonx.Node{root}, false) == 0 {
 			f.foldInside(t, root)
 		}
 		return
@@ -192,7 +200,8 @@ func (f *folder) keepLine(t target) {
 	for _, value := range t.embeddedJSON(t.shown) {
 		f.foldInside(t, value)
 	}
-	if t.lines[t.shown].folded = len(f.found) > before; !t.lines[t.shown].folded {
+	t.lines[t.shown].folded = len(f.found) > before
+	if !t.lines[t.shown].folded {
 		f.above.postLine(t.view, t.shown)
 	}
 	t.shown++
@@ -211,26 +220,31 @@ func (f *folder) referToRun(t target, r *run) (Reference, bool) {
 	if !ok {
 		return reference, false
 	}
-	if reference.HasGutter = hostNumber == 0 && r.numbered() || r.dropsGutter(); reference.HasGutter {
+	reference.HasGutter = hostNumber == 0 && r.numbered() || r.dropsGutter()
+	if reference.HasGutter {
 		reference.FirstLine = int(t.lines[r.targetAt].gutter.number)
 	} else if hostNumber > 0 {
 		reference.FirstLine = hostNumber + r.targetAt
 	}
-	reference.Signed = slices.ContainsFunc(t.lines[r.targetAt:r.targetAt+r.length], func(l line) bool { return l.sign != 0 })
+	lines := t.lines[r.targetAt : r.targetAt+r.length]
+	reference.Signed = slices.ContainsFunc(lines, func(l line) bool { return l.sign != 0 })
 	reference.PrefixInDoubt = hostNumber == 0 && r.prefixInDoubt()
 	reference.description = describe(extentOfRun(r, reference.FirstLine), f.nameOf(r.source), start)
 	s := r.span()
 	reference.Start, reference.End = s.start, s.end
-	bonus := 0
 	if hostNumber > 0 {
-		// The head and the tail need no padding, so their numbers are saved too.
-		if r.targetAt == 0 || r.targetAt+r.length == len(t.lines) {
-			bonus = paddingTokens * (r.length - 1)
-		} else {
-			bonus = -(r.length - 1)
-		}
+		return reference, f.pays(t, reference, r.numberingBonus())
 	}
-	return reference, f.pays(t, reference, bonus)
+	return reference, f.pays(t, reference, 0)
+}
+
+// numberingBonus is the tokens that a fold gains or loses because the host numbers the lines.
+func (r *run) numberingBonus() int {
+	// The head and the tail need no padding, so their numbers are saved too.
+	if r.targetAt == 0 || r.targetAt+r.length == len(r.target.lines) {
+		return paddingTokens * (r.length - 1)
+	}
+	return -(r.length - 1)
 }
 
 func (f *folder) newReference(t target, source *view) Reference {
@@ -250,7 +264,7 @@ func (f *folder) pays(t target, reference Reference, bonus int) bool {
 	text := t.text[reference.Start:reference.End]
 	// No marker costs anything near a sample this long.
 	const sample = 4 << 10
-	text = escape(text[:min(len(text), sample)], t.depth)
-	cost := f.Count(reference.Marker(placeholderID))
+	text = jsonx.Escape(text[:min(len(text), sample)], t.depth)
+	cost := f.Count(reference.Marker(marker.SampleID))
 	return f.Count(text)+bonus-cost >= max(minGain, cost/2)
 }

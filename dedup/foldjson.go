@@ -10,15 +10,15 @@ import (
 )
 
 // foldInside folds what lies within n and leaves n's own brackets or quotes.
-func (f *folder) foldInside(t target, n node) {
+func (f *folder) foldInside(t target, n jsonx.Node) {
 	before := len(f.found)
-	if n.kind == '"' {
+	if n.Kind == '"' {
 		f.foldString(t, n)
 	}
-	for i := 0; i < len(n.children); {
-		values := n.children[i : i+1]
-		if n.kind == '[' {
-			values = n.children[i:]
+	for i := 0; i < len(n.Children); {
+		values := n.Children[i : i+1]
+		if n.Kind == '[' {
+			values = n.Children[i:]
 		}
 		folded := f.foldValues(t, values, true)
 		if folded == 0 {
@@ -31,25 +31,25 @@ func (f *folder) foldInside(t target, n node) {
 	}
 }
 
-func (f *folder) foldString(t target, n node) {
+func (f *folder) foldString(t target, n jsonx.Node) {
 	text, ok := t.stringAt(n, t.depth)
-	if !ok || t.guarded.crosses(span{n.start, n.end}) {
+	if !ok || t.guarded.crosses(span{n.Start, n.End}) {
 		return
 	}
 	before := len(f.found)
 	f.foldText(text, t.depth+1)
-	offsets := jsonx.NewOffsets(t.text[n.start+1 : n.end-1])
+	offsets := jsonx.NewOffsets(t.text[n.Start+1 : n.End-1])
 	for i := before; i < len(f.found); i++ {
 		r := &f.found[i]
-		r.Start, r.End = n.start+1+offsets.Raw(r.Start), n.start+1+offsets.Raw(r.End)
+		r.Start, r.End = n.Start+1+offsets.Raw(r.Start), n.Start+1+offsets.Raw(r.End)
 	}
 }
 
 // foldValues tries to replace the first of values, and as many after it as a
 // source also has next, with one marker. It returns how many it replaced.
-func (f *folder) foldValues(t target, values []node, quoted bool) int {
+func (f *folder) foldValues(t target, values []jsonx.Node, quoted bool) int {
 	first := values[0]
-	if f.Failed || first.end-first.start < minValueBytes || len(f.found) == maxReferences {
+	if f.Failed || first.Len() < minValueBytes || len(f.found) == maxReferences {
 		return 0
 	}
 	// A string inside a string would begin with an escape, and not read as a marker.
@@ -60,17 +60,18 @@ func (f *folder) foldValues(t target, values []node, quoted bool) int {
 	for _, index := range []*Index{f.earlier, &f.above} {
 		for source, at := range index.values.candidates(valueKey(t.view, first)) {
 			r := valueRun{source: source, at: at}
-			if r.extend(t, values, f.shownUpTo(source, at, first)); r.length > best.length {
+			r.extend(t, values, f.shownUpTo(source, at, first))
+			if r.length > best.length {
 				best = r
 			}
 		}
 	}
 	// A lone string is read as lines, which also finds it in other company.
-	if best.length == 0 || best.length == 1 && first.kind == '"' {
+	if best.length == 0 || best.length == 1 && first.Kind == '"' {
 		return 0
 	}
 	reference := f.newReference(t, best.source)
-	reference.Start, reference.End, reference.isValue = first.start, values[best.length-1].end, quoted
+	reference.Start, reference.End, reference.isValue = first.Start, values[best.length-1].End, quoted
 	if !f.worthWording(span{reference.Start, reference.End}, len(best.source.text)) {
 		return 0
 	}
@@ -85,9 +86,9 @@ func (f *folder) foldValues(t target, values []node, quoted bool) int {
 
 // shownUpTo is the offset in source at which a match from at must end. Within
 // the result itself only the value at that offset is known to be intact.
-func (f *folder) shownUpTo(source *view, at int, first node) int {
+func (f *folder) shownUpTo(source *view, at int, first jsonx.Node) int {
 	if source.source == f.self {
-		return min(at+first.end-first.start, len(source.text))
+		return min(at+first.Len(), len(source.text))
 	}
 	return len(source.text)
 }
@@ -99,30 +100,29 @@ type valueRun struct {
 	length int
 }
 
-func (r *valueRun) extend(t target, values []node, limit int) {
-	shift, from := r.at-values[0].start, values[0].start
+func (r *valueRun) extend(t target, values []jsonx.Node, limit int) {
+	shift, from := r.at-values[0].Start, values[0].Start
 	for _, n := range values {
-		end := n.end + shift
-		if n.pinned || end > limit || t.text[from:n.end] != r.source.text[from+shift:end] ||
-			len(t.guarded.touching(span{n.start, n.end})) > 0 {
+		end := n.End + shift
+		if end > limit || !t.canReplace(n) || t.text[from:n.End] != r.source.text[from+shift:end] {
 			return
 		}
 		// A number may go on in the source.
-		if n.kind == '0' && (end == len(r.source.text) || !strings.ContainsRune(",]} \t\r\n", rune(r.source.text[end]))) {
+		if n.Kind == '0' && (end == len(r.source.text) || !strings.ContainsRune(",]} \t\r\n", rune(r.source.text[end]))) {
 			return
 		}
-		from = n.end
+		from = n.End
 		r.length++
 	}
 }
 
-func (r *valueRun) extent(first node) string {
+func (r *valueRun) extent(first jsonx.Node) string {
 	switch {
 	case r.length > 1:
 		return count(r.length, "item")
-	case first.kind == '[':
+	case first.Kind == '[':
 		return "array"
-	case first.kind == '{':
+	case first.Kind == '{':
 		return "object"
 	}
 	return "value"

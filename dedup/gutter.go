@@ -46,9 +46,11 @@ func parseGutter(line string) gutter {
 	for indent < len(line) && indent < maxGutterIndent && line[indent] == ' ' {
 		indent++
 	}
-	if number, end := parseNumber(line, indent); end == len(line) && end > indent {
+	number, end := parseNumber(line, indent)
+	if end == len(line) && end > indent {
 		return gutter{number: number, width: uint16(end)}
-	} else if end > indent {
+	}
+	if end > indent {
 		for sep := sepArrow; sep < separatorCount; sep++ {
 			if strings.HasPrefix(line[end:], separatorText[sep]) {
 				return gutter{number: number, width: uint16(end + len(separatorText[sep])), separator: sep}
@@ -63,18 +65,13 @@ func parsePathGutter(line string) gutter {
 	hasExtension, hasDot, ambiguous := false, false, false
 	for i := 0; i < len(line) && i < maxPathLength; i++ {
 		c := line[i]
-		if c <= ' ' || c == '"' || c == '\\' || c == ']' || c == 0x7f {
+		if !isPathByte(c) {
 			break
 		}
-		if i > 0 && (c == ':' || c == '-' && hasExtension && !ambiguous && line[i-1] != '.') {
-			if number, end := parseNumber(line, i+1); end > i+1 && end < len(line) && line[end] == c {
-				found := gutter{number: number, width: uint16(end + 1), pathWidth: uint16(i), separator: sepColon}
-				if c == ':' {
-					return found
-				}
-				if found.separator = sepDash; !readsAsHit(line[end:]) {
-					return found
-				}
+		mayEndPath := c == ':' || c == '-' && hasExtension && !ambiguous && line[i-1] != '.'
+		if i > 0 && mayEndPath {
+			if found, ok := gutterAfterPath(line, i); ok {
+				return found
 			}
 		}
 		if c == ':' {
@@ -86,6 +83,23 @@ func parsePathGutter(line string) gutter {
 		hasExtension = c == '.' && i > 0 || hasExtension && isWordByte(c)
 	}
 	return gutter{}
+}
+
+func isPathByte(c byte) bool { return c > ' ' && c != '"' && c != '\\' && c != ']' && c != 0x7f }
+
+// gutterAfterPath reads the ":12:" or "-12-" that follows a path of this width.
+func gutterAfterPath(line string, pathWidth int) (gutter, bool) {
+	mark := line[pathWidth]
+	number, end := parseNumber(line, pathWidth+1)
+	if end == pathWidth+1 || end == len(line) || line[end] != mark {
+		return gutter{}, false
+	}
+	found := gutter{number: number, width: uint16(end + 1), pathWidth: uint16(pathWidth), separator: sepColon}
+	if mark == ':' {
+		return found, true
+	}
+	found.separator = sepDash
+	return found, !readsAsHit(line[end:])
 }
 
 // readsAsHit reports whether s could end a path and go on with ":12:".

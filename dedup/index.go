@@ -12,7 +12,7 @@ const (
 	// maxCandidates bounds the work for one line, however long the session is.
 	maxCandidates = 24
 	// minValueBytes is the shortest JSON value that can start a match.
-	minValueBytes = 16
+	minValueBytes = jsonx.MinNodeBytes
 )
 
 // SourceID is the caller's name for a source.
@@ -73,8 +73,8 @@ func (x *Index) AddWith(id SourceID, text string, prefixes Prefixes) {
 // AddArguments makes the strings in a tool call's JSON arguments a source.
 func (x *Index) AddArguments(id SourceID, arguments string) {
 	src := x.newSource(id, arguments, &argumentPrefixes)
-	if root, ok := parseJSON(arguments, 0, len(arguments)); ok {
-		x.addValue(&view{source: src, text: arguments}, root, 0, false)
+	if document, ok := jsonx.Parse(arguments); ok {
+		x.addValue(&view{source: src, text: arguments}, document.Root, 0, false)
 	} else {
 		x.addText(src, arguments, 0)
 	}
@@ -89,7 +89,8 @@ func (x *Index) Remove(id SourceID) {
 	delete(x.sources, id)
 	src.removed = true
 	x.liveBytes -= src.size
-	if x.removedBytes += src.size; x.removedBytes > x.liveBytes/2 {
+	x.removedBytes += src.size
+	if x.removedBytes > x.liveBytes/2 {
 		x.lines.compact()
 		x.values.compact()
 		x.removedBytes = 0
@@ -110,9 +111,9 @@ func (x *Index) addText(src *source, text string, depth int) {
 	v := newView(src, text)
 	v.shown = len(v.lines)
 	src.addView(v)
-	root, isJSON := parseJSON(text, 0, len(text))
+	document, isJSON := jsonx.Parse(text)
 	if isJSON {
-		x.addValue(v, root, depth, true)
+		x.addValue(v, document.Root, depth, true)
 	}
 	for i := range v.lines {
 		x.postLine(v, i)
@@ -124,11 +125,11 @@ func (x *Index) addText(src *source, text string, depth int) {
 	}
 }
 
-func (x *Index) addValue(v *view, n node, depth int, withStructure bool) {
+func (x *Index) addValue(v *view, n jsonx.Node, depth int, withStructure bool) {
 	if withStructure {
 		x.postValue(v, n)
 	}
-	for _, child := range n.children {
+	for _, child := range n.Children {
 		x.addValue(v, child, depth, withStructure)
 	}
 	if text, ok := v.stringAt(n, depth); ok {
@@ -137,15 +138,15 @@ func (x *Index) addValue(v *view, n node, depth int, withStructure bool) {
 }
 
 // stringAt decodes n if it is a string that can be read as lines.
-func (v *view) stringAt(n node, depth int) (string, bool) {
-	if n.kind != '"' || n.end-n.start < minStringBytes || depth == maxEscapeDepth {
+func (v *view) stringAt(n jsonx.Node, depth int) (string, bool) {
+	if n.Kind != '"' || n.Len() < minStringBytes || depth == maxEscapeDepth {
 		return "", false
 	}
-	return jsonx.Decode(v.text[n.start+1 : n.end-1])
+	return jsonx.Decode(v.text[n.Start+1 : n.End-1])
 }
 
 func (x *Index) postLine(v *view, i int) {
-	// Of one line many times over only the first counts: it starts the longest run.
+	// In a row of equal lines the first starts the longest run, so those in the middle are left out.
 	if i > 0 && !v.lines[i-1].folded && v.repeats(i) && v.repeats(i+1) {
 		return
 	}
@@ -154,13 +155,15 @@ func (x *Index) postLine(v *view, i int) {
 	}
 }
 
-func (x *Index) postValue(v *view, n node) {
-	if n.end-n.start >= minValueBytes {
-		x.values.add(valueKey(v, n), v, n.start)
+func (x *Index) postValue(v *view, n jsonx.Node) {
+	if n.Len() >= minValueBytes {
+		x.values.add(valueKey(v, n), v, n.Start)
 	}
 }
 
-func valueKey(v *view, n node) uint32 { return uint32(xxhash.Sum64String(v.text[n.start:n.end])) }
+func valueKey(v *view, n jsonx.Node) uint32 {
+	return uint32(xxhash.Sum64String(v.text[n.Start:n.End]))
+}
 
 // table maps a hash to the places that have it. Chained postings in one slice
 // take a third of the memory of a slice for each hash.
@@ -197,7 +200,8 @@ func (t *table) candidates(key uint32) iter.Seq2[*view, int] {
 			if p.view.source.removed {
 				continue
 			}
-			if tried++; !yield(p.view, int(p.at)) {
+			tried++
+			if !yield(p.view, int(p.at)) {
 				return
 			}
 		}

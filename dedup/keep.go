@@ -1,11 +1,14 @@
 package dedup
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"sort"
 	"strings"
 	"sync"
+
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 const (
@@ -31,11 +34,12 @@ type guarded []span
 
 func findGuarded(text string) guarded {
 	var found guarded
-	for _, word := range append([]string{markerPrefix, reminderClose}, fences...) {
+	for at := range marker.All(text) {
+		found = append(found, span{at, at + len(marker.Opening)})
+	}
+	for _, word := range append([]string{reminderClose}, fences...) {
 		for at := range occurrences(text, word) {
-			if word != markerPrefix || markerID(text[at:]) != "" {
-				found = append(found, span{at, at + len(word)})
-			}
+			found = append(found, span{at, at + len(word)})
 		}
 	}
 	closes := slices.Collect(occurrences(text, reminderClose))
@@ -78,8 +82,10 @@ var failedStatus = sync.OnceValue(func() *regexp.Regexp {
 func reportsFailure(text string) bool {
 	for _, end := range []string{text[:min(len(text), statusReach)], text[max(0, len(text)-statusReach):]} {
 		lower := strings.ToLower(end)
-		if (strings.Contains(lower, "exit") || strings.Contains(lower, "returncode") || strings.Contains(lower, "return_code")) &&
-			failedStatus().MatchString(end) {
+		// The pattern is slow, so it is tried only where one of its words stands.
+		mentionsStatus := strings.Contains(lower, "exit") ||
+			strings.Contains(lower, "returncode") || strings.Contains(lower, "return_code")
+		if mentionsStatus && failedStatus().MatchString(end) {
 			return true
 		}
 	}
@@ -92,7 +98,8 @@ func (v *view) keepLines(g guarded, failed bool) {
 		l := &v.lines[i]
 		// One past the end, so that a blank line inside a reminder counts.
 		l.kept = len(g) > 0 && len(g.touching(span{int(l.start), int(l.end) + 1})) > 0
-		if nearEnd := l.start < statusReach || len(v.text)-int(l.end) < statusReach; failed && nearEnd {
+		nearEnd := l.start < statusReach || len(v.text)-int(l.end) < statusReach
+		if failed && nearEnd {
 			l.kept = l.kept || reportsFailure(v.body(i, false))
 		}
 	}
@@ -100,6 +107,22 @@ func (v *view) keepLines(g guarded, failed bool) {
 		v.lines[i].kept = true
 		if strings.TrimSpace(v.body(i, false)) != "" {
 			left--
+		}
+	}
+}
+
+// occurrences yields the offset of each word in text, without overlap.
+func occurrences(text, word string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; ; at += len(word) {
+			next := strings.Index(text[at:], word)
+			if next < 0 {
+				return
+			}
+			at += next
+			if !yield(at) {
+				return
+			}
 		}
 	}
 }

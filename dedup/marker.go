@@ -1,22 +1,15 @@
 package dedup
 
 import (
-	"iter"
-	"strings"
-
 	"github.com/ibid/ibid/internal/text/jsonx"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 const (
 	// IDDigits is the least length of a marker's id.
-	IDDigits = 12
+	IDDigits = marker.IDDigits
 	// Gap is a line that nothing matches. Put it where a source was cut.
-	Gap = markerPrefix + placeholderID + ": cut]"
-
-	markerPrefix  = "[ibid "
-	placeholderID = "000000000000"
-	introduction  = ". The file or output is intact, only this view skips the repeat. " +
-		"To get the text, pass the id to the ibid_expand tool or run: ibid expand "
+	Gap = marker.Cut
 )
 
 // Reference is a part of a result that a marker can replace.
@@ -47,76 +40,23 @@ type Reference struct {
 
 // Marker returns the text that replaces the reference, escaped for its place.
 func (r Reference) Marker(id string) string {
-	marker := markerPrefix + id + ": " + r.description
+	introduction := marker.NoIntroduction
 	if r.introduces {
-		marker += introduction + id
+		introduction = marker.FoldIntroduction
 	}
-	marker += "]"
+	text := marker.Format(id, r.description, introduction)
 	if r.isValue {
-		marker = `"` + jsonx.Encode(marker) + `"`
+		text = `"` + jsonx.Encode(text) + `"`
 	}
-	return escape(marker, r.Escapes)
-}
-
-func escape(text string, escapes int) string {
-	for range escapes {
-		text = jsonx.Encode(text)
-	}
-	return text
+	return jsonx.Escape(text, r.Escapes)
 }
 
 // Unescape turns a reference's text, as it stood in the result, into what its
 // reader would have understood.
-func Unescape(text string, escapes int) string {
-	for range escapes {
-		text, _ = jsonx.Decode(text)
-	}
-	return text
-}
+func Unescape(text string, escapes int) string { return jsonx.Unescape(text, escapes) }
 
 // MarkerIDs returns the id of everything in text that looks like a marker.
-func MarkerIDs(text string) []string {
-	var ids []string
-	for at := range occurrences(text, markerPrefix) {
-		if id := markerID(text[at:]); id != "" {
-			ids = append(ids, strings.Clone(id))
-		}
-	}
-	return ids
-}
+func MarkerIDs(text string) []string { return marker.IDs(text) }
 
 // Introduces reports whether text holds a marker that explains what markers are.
-func Introduces(text string) bool {
-	for at := range occurrences(text, introduction) {
-		if rest := text[at+len(introduction):]; rest != "" && isDigit(rest[0]) {
-			return true
-		}
-	}
-	return false
-}
-
-func markerID(s string) string {
-	s = strings.TrimPrefix(s, markerPrefix)
-	digits := 0
-	for digits < len(s) && isDigit(s[digits]) {
-		digits++
-	}
-	if digits < IDDigits {
-		return ""
-	}
-	return s[:digits]
-}
-
-func occurrences(text, word string) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for at := 0; ; at += len(word) {
-			next := strings.Index(text[at:], word)
-			if next < 0 {
-				return
-			}
-			if at += next; !yield(at) {
-				return
-			}
-		}
-	}
-}
+func Introduces(text string) bool { return marker.Introduces(text) }

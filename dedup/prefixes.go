@@ -3,6 +3,8 @@ package dedup
 import (
 	"math"
 	"strings"
+
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 // Likelihood says whether a tool prints a kind of prefix.
@@ -109,7 +111,7 @@ func (v *view) separatorCountingFrom(first int) separator {
 		g := l.gutter
 		if g.width == 0 || g.pathWidth > 0 {
 			// A marker stands for numbered lines. Any other line may only come before or after them all.
-			isMarker := markerID(v.body(i, false)) != "" && strings.HasPrefix(v.body(i, false), markerPrefix)
+			isMarker := marker.LeadingID(v.body(i, false)) != ""
 			afterMarker = afterMarker || isMarker
 			ended = ended || numbered > 0 && !isMarker
 			continue

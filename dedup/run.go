@@ -20,19 +20,32 @@ func longestRun(target *view, i int, indexes ...*Index) run {
 	}
 	for _, index := range indexes {
 		for source, at := range index.lines.candidates(anchor) {
-			for reading := range 4 {
-				r := run{target: target, source: source, targetAt: i, sourceAt: at,
-					targetBare: reading&1 != 0, sourceBare: reading&2 != 0}
-				if r.targetBare && !target.hasPrefix(i) || r.sourceBare && (!source.hasPrefix(at) || source.lines[at].headless) {
-					continue
-				}
-				if reading != 0 && !formsAgree(target, i, source, at) {
-					continue
-				}
-				if r.extend(); r.length > best.length {
-					best = r
-				}
+			if r := longestReading(target, i, source, at); r.length > best.length {
+				best = r
 			}
+		}
+	}
+	return best
+}
+
+// longestReading compares the lines from i of target with those from at of source, each
+// side with and without its prefixes. Of equal runs it takes the first.
+func longestReading(target *view, i int, source *view, at int) run {
+	var best run
+	canBareTarget := target.hasPrefix(i)
+	canBareSource := source.hasPrefix(at) && !source.lines[at].headless
+	for reading := range 4 {
+		r := run{target: target, source: source, targetAt: i, sourceAt: at,
+			targetBare: reading&1 != 0, sourceBare: reading&2 != 0}
+		if r.targetBare && !canBareTarget || r.sourceBare && !canBareSource {
+			continue
+		}
+		if reading != 0 && !formsAgree(target, i, source, at) {
+			continue
+		}
+		r.extend()
+		if r.length > best.length {
+			best = r
 		}
 	}
 	return best
@@ -68,7 +81,8 @@ func (r *run) targetPrefixContinues(t int) bool {
 	if first.sign != 0 {
 		return next.sign == first.sign
 	}
-	return r.target.numberFollows(t) && (next.gutter.separator == first.gutter.separator || next.gutter.separator == sepNone)
+	sameSeparator := next.gutter.separator == first.gutter.separator || next.gutter.separator == sepNone
+	return sameSeparator && r.target.numberFollows(t)
 }
 
 func (r *run) sourcePrefixContinues(s int) bool {

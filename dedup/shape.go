@@ -1,5 +1,7 @@
 package dedup
 
+import "github.com/ibid/ibid/internal/text/jsonx"
+
 // This file lets the stages before dedup read a text as dedup does.
 
 // Span is a part of a text, by byte offsets.
@@ -21,20 +23,20 @@ func ReportsFailure(text string) bool { return reportsFailure(text) }
 // LongStrings returns the insides of the string values that are worth reading as
 // lines, if text is one JSON object, array or string.
 func LongStrings(text string) (spans []Span, isJSON bool) {
-	root, isJSON := parseJSON(text, 0, len(text))
+	document, isJSON := jsonx.Parse(text)
 	if !isJSON {
 		return nil, false
 	}
-	var visit func(n node)
-	visit = func(n node) {
-		if n.kind == '"' && n.end-n.start >= minStringBytes {
-			spans = append(spans, Span{n.start + 1, n.end - 1})
+	var visit func(n jsonx.Node)
+	visit = func(n jsonx.Node) {
+		if n.Kind == '"' && n.Len() >= minStringBytes {
+			spans = append(spans, Span{n.Start + 1, n.End - 1})
 		}
-		for _, child := range n.children {
+		for _, child := range n.Children {
 			visit(child)
 		}
 	}
-	visit(root)
+	visit(document.Root)
 	return spans, true
 }
 

@@ -128,7 +128,8 @@ func (v *view) anchor(i int) (hash uint32, ok bool) {
 	weight := 0
 	for _, l := range v.lines[i:min(len(v.lines), i+anchorLines)] {
 		hash = hash*16777619 ^ l.key
-		if weight += int(l.weight); weight >= anchorBytes {
+		weight += int(l.weight)
+		if weight >= anchorBytes {
 			break
 		}
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline/stage/command"
-	"github.com/ibid/ibid/internal/pipeline/stage/redact"
 	"github.com/ibid/ibid/internal/pipeline/toolcall"
 	"github.com/ibid/ibid/internal/text/marker"
 )
@@ -76,7 +75,7 @@ func askAboutCall(ctx context.Context, s *scope, call Call, verdict CallVerdict)
 	switch {
 	case answer.Block != "":
 		return blocked(s.redactor.Text(answer.Block))
-	case redact.HoldsPlaceholder(string(answer.Args)):
+	case marker.HoldsPlaceholder(string(answer.Args)):
 		return blocked(rewrittenSecretReason)
 	case verdict.Tool != "" && !call.CanSwapTool:
 		return blocked(fmt.Sprintf("Not run: the user's rule says to use the %s tool for this.", answer.Tool))

@@ -16,7 +16,7 @@ import (
 const (
 	wayBack = "To get the text, repeat the tool call whose result held the marker, " +
 		"or read that part of the file another way."
-	unknownID = `no marker here has it. An id is the digits after "[ibid ". ` +
+	unknownID = `no marker here has it. An id is the digits after "` + marker.Opening + `". ` +
 		"If it was copied correctly, trying it again will not help. " + wayBack
 )
 

@@ -10,8 +10,6 @@ import (
 
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/pipeline/stage/annotate"
-	"github.com/ibid/ibid/internal/pipeline/stage/redact"
 	"github.com/ibid/ibid/internal/pipeline/toolcall"
 	"github.com/ibid/ibid/internal/text/marker"
 )
@@ -34,10 +32,10 @@ const (
 // one that the call names, if any.
 func (p *Pipeline) guardMarkers(ctx context.Context, s *scope, call Call, file string) (CallVerdict, error) {
 	arguments := string(call.Arguments)
-	if redact.HoldsPlaceholder(arguments) {
+	if marker.HoldsPlaceholder(arguments) {
 		return blocked(placeholderReason), nil
 	}
-	if s.annotates() && strings.Contains(arguments, annotate.Opening) {
+	if s.annotates() && strings.Contains(arguments, marker.NoteOpening) {
 		return blocked(noteReason), nil
 	}
 	ids := dedup.MarkerIDs(arguments)
@@ -60,7 +58,7 @@ func (p *Pipeline) guardMarkers(ctx context.Context, s *scope, call Call, file s
 			return blocked(fmt.Sprintf(markerReason, id)), nil
 		}
 	}
-	if redact.HoldsPlaceholder(arguments) {
+	if marker.HoldsPlaceholder(arguments) {
 		return blocked(placeholderReason), nil
 	}
 	return CallVerdict{Arguments: []byte(arguments)}, nil

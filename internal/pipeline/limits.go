@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/text/jsonx"
 )
 
 // The limits are the API's. Nothing else here knows of that package.
@@ -57,28 +58,4 @@ func fitsLimits(text string) bool {
 // countLines also counts the lines inside JSON strings.
 func countLines(text string) int { return strings.Count(text, "\n") + strings.Count(text, `\n`) }
 
-// tooDeep follows text only as far as it looks like JSON, so that a log's
-// unpaired brackets do not count.
-func tooDeep(text string) bool {
-	depth := 0
-	for at := 0; at < len(text); at++ {
-		switch c := text[at]; {
-		case c == '[' || c == '{':
-			depth++
-			if depth > maxJSONDepth {
-				return true
-			}
-		case c == ']' || c == '}':
-			depth--
-		case c == '"':
-			for at++; at < len(text) && text[at] != '"'; at++ {
-				if text[at] == '\\' {
-					at++
-				}
-			}
-		case strings.IndexByte(" \t\r\n,:0123456789+-.Etruefalsn", c) < 0:
-			return false
-		}
-	}
-	return false
-}
+func tooDeep(text string) bool { return jsonx.NestedOver(text, maxJSONDepth) }

@@ -8,15 +8,18 @@ import (
 
 var (
 	// A command that is spelled out: as one plain string, or as a list of them.
-	commandString = regexp.MustCompile(`\b(?:terminal|os\.system|subprocess\.(?:run|call|check_call))\(\s*(?:command=)?(?:"([^"\\\n]*)"|'([^'\\\n]*)')\s*[,)]`)
-	commandList   = regexp.MustCompile(`\bsubprocess\.(?:run|call|check_call)\(\s*\[((?:\s*["'][^"'\\\n]*["']\s*,?)+)\s*\]\s*[,)]`)
-	listItem      = regexp.MustCompile(`["']([^"']*)["']`)
-	importLine    = regexp.MustCompile(`\b(?:from\s+([\w.]+)\s+import[^\n;]*|import\s+([^\n;]+))`)
-	calledName    = regexp.MustCompile(`([\w\])]+)\s*\(`)
-	nameInCode    = regexp.MustCompile(`\b(open|stdin|input|read\w*|as|lambda|def)\b`)
+	commandString = regexp.MustCompile(`\b(?:terminal|os\.system|subprocess\.(?:run|call|check_call))\(\s*` +
+		`(?:command=)?(?:"([^"\\\n]*)"|'([^'\\\n]*)')\s*[,)]`)
+	commandList = regexp.MustCompile(`\bsubprocess\.(?:run|call|check_call)\(\s*` +
+		`\[((?:\s*["'][^"'\\\n]*["']\s*,?)+)\s*\]\s*[,)]`)
+	listItem   = regexp.MustCompile(`["']([^"']*)["']`)
+	importLine = regexp.MustCompile(`\b(?:from\s+([\w.]+)\s+import[^\n;]*|import\s+([^\n;]+))`)
+	calledName = regexp.MustCompile(`([\w\])]+)\s*\(`)
+	nameInCode = regexp.MustCompile(`\b(open|stdin|input|read\w*|as|lambda|def)\b`)
 
 	plainModules = strings.Fields("os sys time subprocess hermes_tools tqdm")
-	plainCalls   = strings.Fields("print range len str int sleep write flush get strip format tqdm trange in if and or not")
+	plainCalls   = strings.Fields(
+		"print range len str int sleep write flush get strip format tqdm trange in if and or not")
 )
 
 // printedByCode reads inline Python. It is a log only if all that it does is to

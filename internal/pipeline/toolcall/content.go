@@ -12,7 +12,7 @@ import (
 // RewriteContent passes each string in a call's arguments through change, but for
 // commands and patches, where text has a syntax. Every other byte stays.
 func RewriteContent(arguments string, change func(string) string) string {
-	decoder := jsontext.NewDecoder(strings.NewReader(arguments), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsonx.NewDecoder(arguments)
 	var out strings.Builder
 	at := 0
 	for {
@@ -31,7 +31,8 @@ func RewriteContent(arguments string, change func(string) string) string {
 		if !exact || hasSyntax(decoder.StackPointer()) {
 			continue
 		}
-		if changed, end := change(text), int(decoder.InputOffset()); changed != text {
+		if changed := change(text); changed != text {
+			end := int(decoder.InputOffset())
 			out.WriteString(arguments[at:end-size] + `"` + jsonx.Encode(changed) + `"`)
 			at = end
 		}

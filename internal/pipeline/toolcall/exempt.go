@@ -23,7 +23,9 @@ var (
 	}
 	secretPrefixes   = []string{".env", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}
 	secretExtensions = []string{".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".tfvars"}
-	secretPaths      = []string{".ssh/", ".gnupg/", ".aws/credentials", ".kube/config", ".docker/config.json", ".config/gh/hosts.yml"}
+	secretPaths      = []string{
+		".ssh/", ".gnupg/", ".aws/credentials", ".kube/config", ".docker/config.json", ".config/gh/hosts.yml",
+	}
 	// A file with one of these stems is secret if it holds data, not code.
 	secretStems    = []string{"credential", "secret", "service-account", "service_account", "client_secret"}
 	dataExtensions = []string{".json", ".yaml", ".yml", ".toml", ".ini", ".txt", ".xml", ".csv", ".properties"}
@@ -33,15 +35,18 @@ var (
 
 // Hosts name their arguments freely, so a path is known by how its key ends.
 var (
-	pathKeyEndings = []string{"path", "paths", "file", "files", "filename", "filenames", "file_name", "uri", "glob", "include"}
-	scriptKeys     = slices.Concat(commandKeys, wrapperKeys, []string{"commands", "commandline", "argv", "input", "patch"})
+	pathKeyEndings = []string{
+		"path", "paths", "file", "files", "filename", "filenames", "file_name", "uri", "glob", "include",
+	}
+	scriptKeys = slices.Concat(commandKeys, wrapperKeys, []string{"commands", "commandline", "argv", "input", "patch"})
 )
 
 func (c *Call) noteTool(tool string) {
 	tool = strings.ToLower(tool)
 	c.Instructions = c.Instructions || slices.Contains(instructionTools, tool)
 	c.Expansion = c.Expansion || strings.HasSuffix(tool, marker.ExpandTool)
-	c.Untrusted = c.Untrusted || anyOf(outsideTools, tool[strings.LastIndexByte(tool, ':')+1:], strings.HasPrefix) || strings.HasPrefix(tool, "mcp:")
+	name := tool[strings.LastIndexByte(tool, ':')+1:]
+	c.Untrusted = c.Untrusted || anyOf(outsideTools, name, strings.HasPrefix) || strings.HasPrefix(tool, "mcp:")
 }
 
 // noteValue looks for paths and commands at any depth. key is in lower case.

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ibid/ibid/dedup"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 // InertName spells out each character that no tool's name needs. A server chooses its
@@ -28,7 +29,7 @@ func InertName(name string) string {
 func inert(text string) string {
 	text = dedup.OneLine(text[:min(len(text), 8*maxSubjectBytes)])
 	end := unpairedBracket(text)
-	for _, opener := range []string{"<", "[ibid"} {
+	for _, opener := range []string{"<", marker.Tag} {
 		if at := strings.Index(text[:end], opener); at >= 0 {
 			end = at
 		}

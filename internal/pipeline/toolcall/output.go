@@ -83,7 +83,8 @@ func Expect(tool string, arguments []byte) Output { return outputOf(tool, parseA
 func outputOf(tool string, fields map[string]any) Output {
 	if inner, innerFields, ok := unwrap(fields); ok && (tool == "tool_call" || textOf(fields, commandKeys...) == "") {
 		output := expect(inner[strings.LastIndexByte(inner, ':')+1:], innerFields)
-		if output.Dispatched = tool == "tool_call"; !output.Dispatched {
+		output.Dispatched = tool == "tool_call"
+		if !output.Dispatched {
 			// The name and arguments may as well be those of a program.
 			output.Prints |= expect(tool, fields).Prints
 		}
@@ -180,7 +181,8 @@ func namesFile(key string, value any) bool {
 	case []any:
 		return slices.ContainsFunc(value, func(item any) bool { return namesFile(key, item) })
 	case string:
-		isPath := anyOf(pathKeyEndings, key, strings.HasSuffix) || anyOf([]string{"file:", "/", "./", "../", "~/"}, value, strings.HasPrefix)
+		isPath := anyOf(pathKeyEndings, key, strings.HasSuffix) ||
+			anyOf([]string{"file:", "/", "./", "../", "~/"}, value, strings.HasPrefix)
 		return value != "" && isPath || strings.Contains(value, ".") && jsonFileName.MatchString(value)
 	}
 	return false

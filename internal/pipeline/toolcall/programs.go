@@ -9,8 +9,8 @@ import (
 
 var (
 	// quietPrograms print nothing, or a few words of their own.
-	quietPrograms = strings.Fields(`cd pushd popd pwd echo printf true false : set unset exit sleep wait test [ mkdir rmdir rm cp mv
-		touch chmod ln which date nproc`)
+	quietPrograms = strings.Fields(`cd pushd popd pwd echo printf true false : set unset exit sleep wait test [
+		mkdir rmdir rm cp mv touch chmod ln which date nproc`)
 	listingPrograms = strings.Fields("ls tree wc du stat file realpath dirname basename")
 	filePrograms    = strings.Fields("cat head tail sed awk less more bat tac cut sort uniq tee diff jq yq")
 	browserPrograms = strings.Fields("agent-browser chrome-devtools playwright-cli")
@@ -43,6 +43,16 @@ func printedByProgram(argv []string, piped Prints, depth int) Prints {
 	switch {
 	case slices.Contains(shells, name) && len(args) == 2 && hasOption(args[:1], "c"):
 		return piped | printedByShell(args[1], depth+1)
+	case name == "xargs" && len(args) > 0 && piped == Paths:
+		command := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-0" })
+		return printedByProgram(command, File, depth+1)
+	}
+	return printedByTool(name, args, piped)
+}
+
+// printedByTool is printedByProgram for a program that runs no other command.
+func printedByTool(name string, args []string, piped Prints) Prints {
+	switch {
 	case (name == "echo" || name == "printf") && strings.Contains(strings.Join(args, ""), computed):
 		// Mostly a name in a loop, and in any case not a build's log.
 		return Paths
@@ -57,8 +67,6 @@ func printedByProgram(argv []string, piped Prints, depth int) Prints {
 			return Unknown
 		}
 		return Paths
-	case name == "xargs" && len(args) > 0 && piped == Paths:
-		return printedByProgram(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-0" }), File, depth+1)
 	case isSearch(name):
 		return printedBySearch(args)
 	case name == "git":
@@ -162,7 +170,9 @@ func printedByGit(args []string) Prints {
 		return printedBySearch(args)
 	case command == "clone" || command == "fetch":
 		return Log
-	case command == "ls-files" || command == "ls-tree" || command == "rev-parse", command == "status" && !hasOption(args, "v", "--verbose"):
+	case command == "ls-files" || command == "ls-tree" || command == "rev-parse":
+		return Paths
+	case command == "status" && !hasOption(args, "v", "--verbose"):
 		return Paths
 	case command == "diff" && hasOption(args, "", "--name-only"):
 		return Paths
@@ -188,7 +198,8 @@ func hasOption(args []string, letters string, words ...string) bool {
 		if i > 0 && args[i-1] == "-e" {
 			continue
 		}
-		if slices.Contains(words, arg) || strings.ContainsAny(arg, letters) && shortOptions.MatchString(arg) && !takesValue(arg, letters) {
+		inCluster := strings.ContainsAny(arg, letters) && shortOptions.MatchString(arg) && !takesValue(arg, letters)
+		if inCluster || slices.Contains(words, arg) {
 			return true
 		}
 	}

@@ -63,7 +63,8 @@ func printedByStatement(statement *syntax.Stmt, piped Prints, depth int) Prints 
 			own = printedByProgram(literals(command.Args), piped, depth)
 		}
 		// A substitution's text may be echoed, now or through a variable. A search only looks for it.
-		if prints |= own; own != Hits|Paths && own != Numbered && printedWithin(command, depth)&^Paths != 0 {
+		prints |= own
+		if own != Hits|Paths && own != Numbered && printedWithin(command, depth)&^Paths != 0 {
 			prints |= Unknown
 		}
 		return prints

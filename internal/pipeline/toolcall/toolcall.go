@@ -18,7 +18,10 @@ const (
 )
 
 var (
-	pathKeys    = []string{"file_path", "path", "filePath", "file", "filename", "file_name", "target_file", "absolute_path", "notebook_path", "paths", "files", "uri"}
+	pathKeys = []string{
+		"file_path", "path", "filePath", "file", "filename", "file_name", "target_file", "absolute_path",
+		"notebook_path", "paths", "files", "uri",
+	}
 	commandKeys = []string{"command", "cmd", "code", "script", "chars"}
 	queryKeys   = []string{"pattern", "query", "q", "url", "urls"}
 	// wrapperKeys hold the real call's arguments when one tool dispatches to others.
@@ -82,6 +85,8 @@ func Read(tool string, arguments []byte) Call {
 	return call
 }
 
+// parseArguments uses encoding/json, because stores hold each call's Hash, which is
+// taken from the bytes that this library writes for the values that it has read.
 func parseArguments(arguments []byte) map[string]any {
 	if len(arguments) == 0 {
 		return map[string]any{}
@@ -110,8 +115,8 @@ func objectOf(value any) (map[string]any, bool) {
 func unwrap(fields map[string]any) (name string, inner map[string]any, ok bool) {
 	name = textOf(fields, "id", "name", "tool")
 	for _, key := range wrapperKeys {
-		if inner, ok = objectOf(fields[key]); ok && name != "" {
-			return name, inner, true
+		if wrapped, isObject := objectOf(fields[key]); isObject && name != "" {
+			return name, wrapped, true
 		}
 	}
 	return "", nil, false

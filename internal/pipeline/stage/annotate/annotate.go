@@ -2,17 +2,14 @@
 package annotate
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ibid/ibid/internal/text/jsonx"
+	"github.com/ibid/ibid/internal/text/marker"
 )
-
-// Opening begins every note.
-const Opening = "[ibid note: "
 
 // Fields lists what a template may name in braces.
 func Fields() []string {
@@ -48,19 +45,20 @@ func (t Template) Fill(values map[string]string) string {
 // Place says where in text a note goes, and in which form. In a JSON object it is a
 // last member. Other JSON has no place for one, and the insertion is then empty.
 func Place(text, note string) (at int, insertion string) {
-	note = Opening + strings.Join(strings.Fields(note), " ") + "]"
-	body := strings.TrimRight(text, " \t\r\n")
-	switch {
-	case !json.Valid([]byte(text)) || !strings.ContainsAny(body[len(body)-1:], `}]"`):
+	note = marker.Note(note)
+	document, isJSON := jsonx.Parse(text)
+	if !isJSON || !document.Standard {
 		if text != "" && !strings.HasSuffix(text, "\n") {
 			note = "\n" + note
 		}
 		return len(text), note
-	case !strings.HasSuffix(body, "}"):
+	}
+	if document.Root.Kind != '{' {
 		return 0, ""
 	}
-	members := strings.TrimRight(body[:len(body)-1], " \t\r\n")
-	if insertion = `"ibid_note":"` + jsonx.Encode(note) + `"`; !strings.HasSuffix(members, "{") {
+	members := strings.TrimRight(text[:document.Root.End-1], jsonx.Space)
+	insertion = `"ibid_note":"` + jsonx.Encode(note) + `"`
+	if !strings.HasSuffix(members, "{") {
 		insertion = "," + insertion
 	}
 	return len(members), insertion

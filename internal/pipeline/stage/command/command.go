@@ -1,5 +1,8 @@
 // Package command runs the user's own stage: a program that gets an event as
 // JSON on its standard input, and answers with a change or with nothing.
+//
+// It uses encoding/json, since users' programs rely on how that writes and reads: bytes
+// that are not UTF-8 are replaced, and an answer's names match in any case.
 package command
 
 import (
@@ -74,18 +77,23 @@ func Run(ctx context.Context, command config.Command, event Event) (Answer, erro
 	defer cancel()
 	var output boundedBuffer
 	process := exec.CommandContext(ctx, command.Run[0], command.Run[1:]...)
-	process.Stdin, process.Stdout, process.WaitDelay = bytes.NewReader(append(input, '\n')), &output, pipeGrace
+	process.Stdin = bytes.NewReader(append(input, '\n'))
+	process.Stdout = &output
+	process.WaitDelay = pipeGrace
 	endsWithItsChildren(process)
-	if err := process.Run(); ctx.Err() != nil {
+	err = process.Run()
+	if ctx.Err() != nil {
 		return Answer{}, fmt.Errorf("it did not answer within %v", command.Timeout)
-	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	}
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return Answer{}, err
 	}
 	return parseAnswer(output.data)
 }
 
 func parseAnswer(output []byte) (Answer, error) {
-	if output = bytes.TrimSpace(bytes.TrimPrefix(output, []byte("\ufeff"))); len(output) == 0 {
+	output = bytes.TrimSpace(bytes.TrimPrefix(output, []byte("\ufeff")))
+	if len(output) == 0 {
 		return Answer{}, nil
 	}
 	var answer Answer

@@ -48,10 +48,11 @@ type selection struct {
 // extract clears the kept flag of rows until the rest fit the caps.
 func (p *page) extract(rows []row, thinned bool) {
 	s := selection{page: p, rows: rows, limit: size{cmp.Or(p.MaxLines, noCap), cmp.Or(p.MaxTokens, noCap)}}
-	if len(p.lines) <= s.limit.lines && (p.MaxTokens == 0 || len(p.text) <= p.MaxTokens || p.Count(p.text) <= p.MaxTokens) {
+	if len(p.lines) <= s.limit.lines && p.fitsTokenCap() {
 		return
 	}
-	if s.limit.tokens -= reservedTokens; thinned && (p.SparseNumbers || len(rows) < len(p.lines)) {
+	s.limit.tokens -= reservedTokens
+	if thinned && (p.SparseNumbers || len(rows) < len(p.lines)) {
 		s.limit.lines--
 	}
 	whole := size{lines: len(rows)}
@@ -71,6 +72,11 @@ func (p *page) extract(rows []row, thinned bool) {
 	s.nestings = p.nestings(rows)
 	s.oddities = p.oddities(rows)
 	s.choose()
+}
+
+// fitsTokenCap counts tokens only if it must: a text has no more of them than bytes.
+func (p *page) fitsTokenCap() bool {
+	return p.MaxTokens == 0 || len(p.text) <= p.MaxTokens || p.Count(p.text) <= p.MaxTokens
 }
 
 // choose keeps rows in the order of their worth.
@@ -115,7 +121,8 @@ func (s *selection) tokensOf(i int) int {
 	r.tokens = s.Count(s.text[l.Start:l.End]) + 1
 	if r.tokens > s.MaxTokens/lineShare && !l.fixed && !s.alarms[i].isError {
 		if start, end := s.middleOf(r.first); end-start > 8*markerTokens {
-			r.clipped, r.tokens = true, s.Count(s.text[l.Start:start])+markerTokens+s.Count(s.text[end:l.End])
+			r.clipped = true
+			r.tokens = s.Count(s.text[l.Start:start]) + markerTokens + s.Count(s.text[end:l.End])
 		}
 	}
 	return r.tokens
@@ -248,10 +255,12 @@ func (s *selection) growEdges(until size) {
 	s.limit = size{min(s.limit.lines, until.lines), min(s.limit.tokens, until.tokens)}
 	head, tail := 0, len(s.rows)-1
 	for headGrows, tailGrows := true, true; (headGrows || tailGrows) && head <= tail; {
-		if headGrows = headGrows && s.offer(head); headGrows {
+		headGrows = headGrows && s.offer(head)
+		if headGrows {
 			head++
 		}
-		if tailGrows = tailGrows && s.offer(tail); tailGrows {
+		tailGrows = tailGrows && s.offer(tail)
+		if tailGrows {
 			tail--
 		}
 	}
@@ -284,7 +293,8 @@ func (s *selection) closeSmallGaps() {
 		if end == start || end > start+1 && !overCap {
 			continue
 		}
-		if text := s.text[s.lines[s.rows[start].first].Start:s.lines[s.rows[end-1].last].End]; len(text) < 8*markerTokens && s.Count(text) < markerTokens {
+		text := s.text[s.lines[s.rows[start].first].Start:s.lines[s.rows[end-1].last].End]
+		if len(text) < 8*markerTokens && s.Count(text) < markerTokens {
 			for i := start; i < end; i++ {
 				s.set(i, true)
 			}

@@ -50,7 +50,8 @@ func Shorten(result Result, options Options) (text string, gaps []marker.Span) {
 		Options: options, output: result.Output,
 		failed: result.Failed || dedup.ReportsFailure(result.Text), hostLine: result.FirstLine,
 	}
-	if !s.output.Runs && !s.output.Reads && !s.output.Any(toolcall.Hits|toolcall.Paths|toolcall.Snapshot) && s.hostLine == 0 {
+	printsLines := s.output.Runs || s.output.Reads || s.output.Any(toolcall.Hits|toolcall.Paths|toolcall.Snapshot)
+	if !printsLines && s.hostLine == 0 {
 		return result.Text, nil
 	}
 	if s.output.Any(toolcall.Snapshot) {
@@ -61,7 +62,7 @@ func Shorten(result Result, options Options) (text string, gaps []marker.Span) {
 		return result.Text, nil
 	}
 	for i := range edits {
-		if e := &edits[i]; e.note != "" {
+		if e := &edits[i]; e.words != "" {
 			e.gap.ID = options.NewID()
 			e.gap.Marker = e.marker(e.gap.ID, options.Introduce && len(gaps) == 0)
 			gaps = append(gaps, e.gap)
@@ -94,7 +95,7 @@ func (s *shortener) shorten(text string, escapes int) []edit {
 		edited, starts := jsonx.NewOffsets(raw), jsonx.NewOffsets(raw)
 		for _, e := range s.shorten(inner, escapes+1) {
 			e.start, e.end = literal.Start+edited.Raw(e.start), literal.Start+edited.Raw(e.end)
-			if e.note != "" {
+			if e.words != "" {
 				start := starts.Raw(e.gap.Start)
 				size := jsonx.NewOffsets(raw[start:]).Raw(e.gap.End - e.gap.Start)
 				e.gap.Start, e.gap.End = literal.Start+start, literal.Start+start+size
@@ -129,30 +130,20 @@ func (s *shortener) shortenLines(text string) []edit {
 	return nil
 }
 
-func escape(text string, escapes int) string {
-	for range escapes {
-		text = jsonx.Encode(text)
-	}
-	return text
-}
-
-// edit replaces text[start:end] by a marker, if it has a note, and then newlines.
+// edit replaces text[start:end] by a marker, if it has words for one, and then newlines.
 type edit struct {
 	start, end int
-	note       string
+	words      string
 	newlines   int
 	gap        marker.Span
 }
 
-const placeholderID = "100000000000"
-
 func (e *edit) marker(id string, introduces bool) string {
-	marker := "[ibid " + id + ": " + e.note
+	introduction := marker.NoIntroduction
 	if introduces {
-		marker += ". The file or output is intact, only this view is shortened. " +
-			"To get the text, pass the id to the ibid_expand tool or run: ibid expand " + id
+		introduction = marker.GapIntroduction
 	}
-	return escape(marker+"]", e.gap.Escapes)
+	return jsonx.Escape(marker.Format(id, e.words, introduction), e.gap.Escapes)
 }
 
 func render(text string, edits []edit) string {
@@ -163,10 +154,10 @@ func render(text string, edits []edit) string {
 		out.WriteString(text[done:e.start])
 		if e.gap.Marker != "" {
 			out.WriteString(e.gap.Marker)
-		} else if e.note != "" {
-			out.WriteString(e.marker(placeholderID, false))
+		} else if e.words != "" {
+			out.WriteString(e.marker(marker.SampleID, false))
 		}
-		out.WriteString(strings.Repeat(escape("\n", e.gap.Escapes), e.newlines))
+		out.WriteString(strings.Repeat(jsonx.Escape("\n", e.gap.Escapes), e.newlines))
 		done = e.end
 	}
 	out.WriteString(text[done:])

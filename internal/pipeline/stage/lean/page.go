@@ -55,7 +55,8 @@ func (s *shortener) newPage(text string) *page {
 		p.lines[i] = line{Line: l, fixed: isGuarded || onlyNumbered && l.Gutter == 0 || statesExit(text[l.Start:l.End])}
 	}
 	for i, left := len(p.lines)-1, failureTail; s.failed && i >= 0 && left > 0; i-- {
-		if p.lines[i].fixed = true; !p.isBlank(i) {
+		p.lines[i].fixed = true
+		if !p.isBlank(i) {
 			left--
 		}
 	}
@@ -163,7 +164,11 @@ func (p *page) repeats(i int) bool {
 func (p *page) copiesPay(first, last int) bool {
 	const sampleBytes = 4 << 10
 	copies := p.text[p.lines[first].Start:p.lines[last].End]
-	return !p.isBlank(first) && len(copies) > 2*markerTokens && p.Count(copies[:min(len(copies), sampleBytes)]) > markerTokens+markerTokens/2
+	if p.isBlank(first) || len(copies) <= 2*markerTokens {
+		return false
+	}
+	sample := copies[:min(len(copies), sampleBytes)]
+	return p.Count(sample) > markerTokens+markerTokens/2
 }
 
 // gap describes the lines from first to last by their true numbers: the file's

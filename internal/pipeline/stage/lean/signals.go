@@ -9,17 +9,22 @@ import (
 // Each pattern is tried only on lines that hold one of a few words, since a
 // regular expression is many times slower than that search.
 var (
-	exitStatus = regexp.MustCompile(`(?i)(exit(ed)?[ _]?(with )?(code|status|value)?|return_?code)\W{1,6}\d|killed by signal`)
+	exitStatus = regexp.MustCompile(
+		`(?i)(exit(ed)?[ _]?(with )?(code|status|value)?|return_?code)\W{1,6}\d|killed by signal`)
 
 	errorHints = []string{
-		"err", "fail", "fatal", "panic", "exception", "traceback", "critical", "not ok", "not found", "no such", "denied", "fault",
-		"undefined", "cannot", "could not", "unable", "timed out", "abort", "killed", "refused", "assert", "✗", "✕", "✖", "×", "●", "❌",
+		"err", "fail", "fatal", "panic", "exception", "traceback", "critical", "not ok",
+		"not found", "no such", "denied", "fault", "undefined", "cannot", "could not", "unable", "timed out",
+		"abort", "killed", "refused", "assert", "✗", "✕", "✖", "×", "●", "❌",
 	}
 	// loggedError is an error as programs report it, and as source text seldom has it.
-	loggedError = regexp.MustCompile(`^\W{0,8}(?i:error|fatal|panic)(\[\w+\])?: |: (?i:fatal |fatal: )?error\b[ :]|\b(ERROR|FATAL|FAIL|FAILED|CRITICAL)[\]: ]|` +
+	loggedError = regexp.MustCompile(`^\W{0,8}(?i:error|fatal|panic)(\[\w+\])?: |` +
+		`: (?i:fatal |fatal: )?error\b[ :]|\b(ERROR|FATAL|FAIL|FAILED|CRITICAL)[\]: ]|` +
 		`^[\w.]*(Error|Exception)(: |$)|^Traceback |^npm (ERR!|error)|level\W{1,4}(error|fatal)|Segmentation fault`)
-	errorWord = regexp.MustCompile(`(?i)\b(err|errors?|errno|fail(s|ed|ing|ures?)?|fatal|panic(ked)?|exception|traceback|critical|not ok|not found|no such|` +
-		`denied|fault|undefined|cannot|could not|unable to|timed out|aborted|killed|refused|assertion)\b|(?-i:[a-z](Error|Exception)\b)|[✗✕✖×●❌]`)
+	errorWord = regexp.MustCompile(`(?i)\b(err|errors?|errno|fail(s|ed|ing|ures?)?|fatal|panic(ked)?|` +
+		`exception|traceback|critical|not ok|not found|no such|` +
+		`denied|fault|undefined|cannot|could not|unable to|timed out|aborted|killed|refused|assertion)\b|` +
+		`(?-i:[a-z](Error|Exception)\b)|[✗✕✖×●❌]`)
 	// diagnostic is a compiler's or a test's complaint, whatever its words.
 	diagnostic = regexp.MustCompile(
 		`^\s*([A-Za-z]:)?[\pL\w./\\@+~\[\]-]+\.\w+(:\d+(:\d+)?|\(\d+,\d+\)): `)
@@ -28,8 +33,9 @@ var (
 	// failedMark is how a test runner starts the line of a test that failed.
 	failedMark = regexp.MustCompile(`^\s*(not ok\b|[✗✕✖×●❌])`)
 
-	sectionWords = strings.Fields(`func type package class def async function export interface enum struct impl trait fn pub mod module
-		namespace public private protected static CREATE diff @@ # ## ### #### ##### ###### ==> ===`)
+	sectionWords = strings.Fields(`func type package class def async function export interface enum struct
+		impl trait fn pub mod module namespace public private protected static
+		CREATE diff @@ # ## ### #### ##### ###### ==> ===`)
 	snapshotHeading = regexp.MustCompile(`^(- |uid=\S+ )(heading|main|navigation|dialog|form|alert)\b`)
 	// cFunction is the head of a function that starts with its type.
 	cFunction = regexp.MustCompile(`^[A-Za-z_][\w:<>*& ]* [*&]*[\w:]+\([^;]*$`)
@@ -77,5 +83,8 @@ func startsSection(line string) bool {
 	case word[0] == '#' && trimmed != line:
 		return false // a comment
 	}
-	return slices.Contains(sectionWords, word) || trimmed == line && strings.Contains(line, "(") && cFunction.MatchString(line)
+	if slices.Contains(sectionWords, word) {
+		return true
+	}
+	return trimmed == line && strings.Contains(line, "(") && cFunction.MatchString(line)
 }

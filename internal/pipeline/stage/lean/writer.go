@@ -2,9 +2,10 @@ package lean
 
 import (
 	"fmt"
-	"github.com/ibid/ibid/internal/text/marker"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 // numberEvery is the distance between the line numbers that a sparse text keeps.
@@ -32,24 +33,26 @@ func (w *writer) keep(r row) {
 	if w.sparse && l.Gutter > 0 && !l.fixed && l.Number == w.counting && l.Number%numberEvery != 0 {
 		w.thin(r.first, r.first, edit{start: l.Start, end: l.Start + l.Gutter})
 	}
-	if w.counting = 0; l.Gutter > 0 {
+	w.counting = 0
+	if l.Gutter > 0 {
 		w.counting = l.Number + 1
 	}
 	if r.clipped {
 		start, end := w.middleOf(r.first)
-		note := fmt.Sprintf("%d characters of this line left out", utf8.RuneCountInString(w.text[start:end]))
-		w.edits = append(w.edits, edit{start: start, end: end, note: note, gap: marker.Span{Start: start, End: end}})
+		words := fmt.Sprintf("%d characters of this line left out", utf8.RuneCountInString(w.text[start:end]))
+		w.edits = append(w.edits, edit{start: start, end: end, words: words, gap: marker.Span{Start: start, End: end}})
 	}
 }
 
 // cut replaces the lines from first to last by a marker.
 func (w *writer) cut(first, last int, why string) {
 	gap, extent := w.gap(first, last)
-	e := edit{start: gap.Start, end: gap.End, note: extent + " " + why, gap: gap}
+	e := edit{start: gap.Start, end: gap.End, words: extent + " " + why, gap: gap}
 	if w.hostLine > 0 && last < len(w.lines)-1 {
 		e.newlines = last - first
 	}
-	w.edits, w.counting = append(w.edits, e), 0
+	w.edits = append(w.edits, e)
+	w.counting = 0
 }
 
 // dropBlanks removes the lines from first up to end.
@@ -65,7 +68,8 @@ func (w *writer) thin(first, last int, e edit) {
 	if w.firstThinned < 0 {
 		w.firstThinned, w.thinnedAt = first, len(w.edits)
 	}
-	w.lastThinned, w.edits = last, append(w.edits, e)
+	w.lastThinned = last
+	w.edits = append(w.edits, e)
 }
 
 // finish adds the marker that leads back to what thinning removed.
@@ -80,9 +84,9 @@ func (w *writer) finish() []edit {
 	}
 	gap, extent := w.gap(first, w.lastThinned)
 	gap.End = w.afterLine(w.lastThinned)
-	note := extent + " follow without their blank lines"
+	words := extent + " follow without their blank lines"
 	if w.sparse {
-		note = extent + " follow with only every tenth line number"
+		words = extent + " follow with only every tenth line number"
 	}
-	return slices.Insert(w.edits, at, edit{start: gap.Start, end: gap.Start, note: note, newlines: 1, gap: gap})
+	return slices.Insert(w.edits, at, edit{start: gap.Start, end: gap.Start, words: words, newlines: 1, gap: gap})
 }

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -38,7 +39,7 @@ func TestExactlyTheSecretIsHidden(t *testing.T) {
 			want.WriteString([]string{part, "…"}[i%2])
 		}
 		got := New().Text(strings.NewReplacer("‹", "", "›", "").Replace(marked))
-		if shown := placeholder().ReplaceAllString(got, "…"); shown != want.String() {
+		if shown := placeholder.ReplaceAllString(got, "…"); shown != want.String() {
 			t.Errorf("got  %s\nwant %s", shown, &want)
 		}
 		if again := New().Text(got); again != got {
@@ -83,6 +84,8 @@ func TestARuleForSomeFilesAppliesOnlyToThem(t *testing.T) {
 func TestAnInlineImageIsLeftAloneAndASecretBesideItIsNot(t *testing.T) {
 	image := `<img src="data:image/png;base64,` + drawn(base62+"+/", 200_000)(seeded(1)) + `"> `
 	if got := New().Text(image + token); got != image+"[ibid redacted: github-pat]" {
-		t.Errorf("%d placeholders", strings.Count(got, placeholderStart))
+		t.Errorf("%d placeholders", strings.Count(got, "[ibid redacted: "))
 	}
 }
+
+var placeholder = regexp.MustCompile(`\[ibid redacted: [\w-]+\]`)

@@ -165,7 +165,7 @@ func TestFalseHits(t *testing.T) {
 		for i, after := range strings.Split(New().For(path).Text(string(data)), "\n") {
 			if after != before[i] {
 				changed++
-				byRule[placeholder().FindString(after)]++
+				byRule[placeholder.FindString(after)]++
 				t.Logf("%s:%d: %.160s", path, i+1, strings.TrimSpace(before[i]))
 			}
 		}

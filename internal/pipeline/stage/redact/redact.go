@@ -7,14 +7,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/ibid/ibid/internal/text/jsonx"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 const (
-	placeholderStart = "[ibid redacted: "
-	ownRule          = "pattern"
+	ownRule = "pattern"
 	// minEcho is the shortest secret that is also hidden where it stands alone, and
 	// minWordEcho the shortest that is made of words.
 	minEcho     = 8
@@ -22,15 +21,6 @@ const (
 	// maxEchoes bounds the searches through one text.
 	maxEchoes = 256
 )
-
-var placeholder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(regexp.QuoteMeta(placeholderStart) + `[\w-]+\]`)
-})
-
-// HoldsPlaceholder reports whether text has what stands for a secret.
-func HoldsPlaceholder(text string) bool {
-	return strings.Contains(text, placeholderStart) && placeholder().MatchString(text)
-}
 
 // Redactor is safe for concurrent use. A nil Redactor hides nothing.
 type Redactor struct {
@@ -69,7 +59,8 @@ func (r *Redactor) Blocks(blocks []string) []string {
 	if r == nil {
 		return blocks
 	}
-	whole, start := strings.Join(blocks, "\n"), 0
+	whole := strings.Join(blocks, "\n")
+	start := 0
 	found := r.find(whole)
 	for i := 0; i < len(blocks) && len(blocks) > 1; i++ {
 		for _, s := range r.find(blocks[i]) {
@@ -77,17 +68,21 @@ func (r *Redactor) Blocks(blocks []string) []string {
 		}
 		start += len(blocks[i]) + 1
 	}
-	found, start = merge(withEchoes(whole, found)), 0
+	return hideInBlocks(blocks, merge(withEchoes(whole, found)))
+}
+
+// hideInBlocks hides spans whose offsets count in the blocks joined by newlines.
+func hideInBlocks(blocks []string, found []span) []string {
+	start := 0
 	hidden := make([]string, len(blocks))
 	for i, text := range blocks {
-		for len(found) > 0 && found[0].end <= start {
-			found = found[1:]
-		}
+		found = endingAfter(found, start)
 		var own []span
 		for j := 0; j < len(found) && found[j].start < start+len(text); j++ {
 			own = append(own, span{max(found[j].start-start, 0), min(found[j].end-start, len(text)), found[j].rule})
 		}
-		hidden[i], start = hide(text, own), start+len(text)+1
+		hidden[i] = hide(text, own)
+		start += len(text) + 1
 	}
 	return hidden
 }
@@ -96,7 +91,7 @@ func hide(text string, found []span) string {
 	if len(found) == 0 {
 		return text
 	}
-	if isJSON(text) {
+	if document, ok := jsonx.Parse(text); ok && document.Standard {
 		return hideInJSON(text, found)
 	}
 	var out strings.Builder
@@ -113,7 +108,7 @@ type span struct {
 	rule       string
 }
 
-func (s span) placeholder() string { return placeholderStart + s.rule + "]" }
+func (s span) placeholder() string { return marker.Placeholder(s.rule) }
 
 func (r *Redactor) find(text string) []span {
 	if r == nil {
@@ -128,7 +123,7 @@ func (r *Redactor) find(text string) []span {
 	}
 	// A pattern such as `pin=(\S+)` also matches the placeholder that it left.
 	return slices.DeleteFunc(found, func(s span) bool {
-		return strings.HasPrefix(text[s.start:], placeholderStart) && !strings.Contains(text[s.start:s.end-1], "]")
+		return strings.HasPrefix(text[s.start:], marker.PlaceholderOpening) && !strings.Contains(text[s.start:s.end-1], "]")
 	})
 }
 
@@ -193,10 +188,4 @@ func merge(spans []span) []span {
 		}
 	}
 	return merged
-}
-
-func isJSON(text string) bool {
-	trimmed := strings.TrimLeft(text, " \t\r\n")
-	return trimmed != "" && strings.IndexByte(`{["`, trimmed[0]) >= 0 &&
-		jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }

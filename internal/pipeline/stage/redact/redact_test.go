@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 // Secrets are made here, so that no scanner takes this file for a leak.
@@ -48,7 +50,7 @@ func TestSecretsAreHiddenAtEveryDepthOfEscaping(t *testing.T) {
 		r, text := New(regexp.MustCompile(`EMP-(\d+)`)), c.text
 		for depth := range 3 {
 			got := r.Text(text)
-			if strings.Contains(got, c.secret) || !HoldsPlaceholder(got) || !r.Finds(text) {
+			if strings.Contains(got, c.secret) || !marker.HoldsPlaceholder(got) || !r.Finds(text) {
 				t.Errorf("%s, depth %d: %.300s", name, depth, got)
 			}
 			if json.Valid([]byte(text)) != json.Valid([]byte(got)) || strings.Count(text, "\n") != strings.Count(got, "\n") {
@@ -105,4 +107,8 @@ func FuzzText(f *testing.F) {
 			t.Fatalf("%q became %q", text, got)
 		}
 	})
+}
+
+func isJSON(text string) bool {
+	return json.Valid([]byte(text)) && strings.ContainsAny(strings.TrimSpace(text)[:1], `{["`)
 }

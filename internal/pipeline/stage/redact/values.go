@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 // isSecret asks the more of a value, the less its name and its place say.
@@ -68,7 +70,8 @@ var (
 	standIn = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:` + strings.Join([]string{
 			// Variables and templates, then masks, then values that are no text.
-			`\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d|env:\w+)$`, `\$[{(]`, `#?\{.*\}$`, `\{\{`, `<.*>$`, `<%`, `\[.*\]$`, `\[ibid`,
+			`\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d|env:\w+)$`, `\$[{(]`, `#?\{.*\}$`, `\{\{`, `<.*>$`, `<%`, `\[.*\]$`,
+			regexp.QuoteMeta(marker.Tag),
 			`%[-+#\d.]*[a-z]$`, `%\w+%$`, `%\(\w+\)s`, `@\w+@$`, `(?i:x+|[*.•…#?_-]+)$`, `.*(?:\*\*\*|\.\.\.|(?i:xxxx))`,
 			`(?i:true|false|null|nil|none|undefined|yes|no|on|off|redacted|hidden|masked|required|optional|string)$`,
 			`![A-Za-z]+$`, `arn:`, `\\[ux]`, `\w+://`,

@@ -6,15 +6,12 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/pipeline/toolcall"
 	"github.com/ibid/ibid/internal/text/jsonx"
 )
 
-const jsonSpace = " \t\r\n"
-
 func isJSON(text string) bool {
-	_, ok := dedup.LongStrings(text)
+	_, ok := jsonx.Parse(text)
 	return ok
 }
 
@@ -47,23 +44,23 @@ func looksSaved(document string) bool {
 func compact(document string) string {
 	var out strings.Builder
 	out.Grow(len(document))
-	for i := 0; i < len(document); i++ {
-		switch c := document[i]; c {
-		case ' ', '\t', '\r', '\n':
-		case '"':
-			end := i + 1
-			for ; document[end] != '"'; end++ {
-				if document[end] == '\\' {
-					end++
-				}
-			}
-			out.WriteString(spellOut(document[i : end+1]))
-			i = end
-		default:
-			out.WriteByte(c)
+	done := 0
+	for start, end := range jsonx.Literals(document) {
+		writeWithoutSpace(&out, document[done:start])
+		out.WriteString(spellOut(document[start:end]))
+		done = end
+	}
+	writeWithoutSpace(&out, document[done:])
+	return out.String()
+}
+
+func writeWithoutSpace(out *strings.Builder, text string) {
+	for i := range len(text) {
+		// Outside a string, JSON's white space is all that can be this low.
+		if text[i] > ' ' {
+			out.WriteByte(text[i])
 		}
 	}
-	return out.String()
 }
 
 // member is a name and a value of an object, or an item of an array, as written.
@@ -71,9 +68,10 @@ type member struct{ name, value string }
 
 type members []member
 
-// split returns the members of a document that begins with the given bracket.
+// split returns the members of a document that begins with the given bracket. It refuses
+// an object that has a name twice, since find could not tell which one a reader takes.
 func split(document string, bracket jsontext.Kind) (members, bool) {
-	decoder := jsontext.NewDecoder(strings.NewReader(document), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(strings.NewReader(document), jsonx.Lenient, jsontext.AllowDuplicateNames(false))
 	if token, err := decoder.ReadToken(); err != nil || token.Kind() != bracket {
 		return nil, false
 	}
@@ -140,4 +138,4 @@ func changeString(value *string, change func(string) string) {
 }
 
 // afterDocument returns the white space that ends text.
-func afterDocument(text string) string { return text[len(strings.TrimRight(text, jsonSpace)):] }
+func afterDocument(text string) string { return text[len(strings.TrimRight(text, jsonx.Space)):] }

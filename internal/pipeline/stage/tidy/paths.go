@@ -27,26 +27,35 @@ func groupPaths(prints toolcall.Prints, text string, followed bool) string {
 			end++
 		}
 		if end == start {
-			out, end = append(out, lines[start]), end+1
+			out = append(out, lines[start])
+			end++
 			continue
 		}
-		heading := ""
-		for i, width := range chooseHeadings(lines[start:end]) {
-			path := lines[start+i]
-			if path[:width] != heading && width > 0 {
-				out = append(out, path[:width])
-			}
-			if heading = path[:width]; width > 0 {
-				path = " " + path[width:]
-			}
-			out = append(out, path)
-		}
+		grouped, endsUnderHeading := underHeadings(lines[start:end])
+		out = append(out, grouped...)
 		// An indented line would read as one more path under the heading.
-		if heading != "" && (end == len(lines) && followed || end < len(lines) && isIndented(lines[end])) {
+		if endsUnderHeading && (end == len(lines) && followed || end < len(lines) && isIndented(lines[end])) {
 			out = append(out, "")
 		}
 	}
 	return strings.Join(out, "\n") + ending
+}
+
+// underHeadings returns the lines that list these paths.
+func underHeadings(paths []string) (lines []string, endsUnderHeading bool) {
+	heading := ""
+	for i, width := range chooseHeadings(paths) {
+		path := paths[i]
+		if path[:width] != heading && width > 0 {
+			lines = append(lines, path[:width])
+		}
+		heading = path[:width]
+		if width > 0 {
+			path = " " + path[width:]
+		}
+		lines = append(lines, path)
+	}
+	return lines, heading != ""
 }
 
 func isIndented(line string) bool {
@@ -101,7 +110,8 @@ func chooseHeadings(paths []string) []int {
 				cost = costs[depth]
 				steps[i].continues |= 1 << depth
 			}
-			if costs[depth] = cost + 1 + len(path) - widths[depth]; costs[depth] < costs[steps[i].best] {
+			costs[depth] = cost + 1 + len(path) - widths[depth]
+			if costs[depth] < costs[steps[i].best] {
 				steps[i].best = uint8(depth)
 			}
 		}
@@ -110,7 +120,8 @@ func chooseHeadings(paths []string) []int {
 	chosen := make([]int, len(paths))
 	for i, depth := len(paths)-1, steps[len(paths)-1].best; i >= 0; i-- {
 		widths = headingWidths(widths, paths[i])
-		if chosen[i] = widths[depth]; i > 0 && steps[i].continues&(1<<depth) == 0 {
+		chosen[i] = widths[depth]
+		if i > 0 && steps[i].continues&(1<<depth) == 0 {
 			depth = steps[i-1].best
 		}
 	}

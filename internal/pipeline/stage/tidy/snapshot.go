@@ -108,12 +108,14 @@ func (n *node) consume(name, skippable string) (rest string, ok bool) {
 	for _, child := range n.children {
 		said := strings.TrimSpace(child.name)
 		if said == "" {
-			if name, ok = child.consume(name, skippable); !ok {
+			name, ok = child.consume(name, skippable)
+			if !ok {
 				return "", false
 			}
 			continue
 		}
-		if rest, ok = strings.CutPrefix(strings.TrimLeftFunc(name, unicode.IsSpace), said); !ok {
+		rest, ok = strings.CutPrefix(strings.TrimLeftFunc(name, unicode.IsSpace), said)
+		if !ok {
 			name = strings.TrimLeft(name, skippable)
 			rest, ok = strings.CutPrefix(name, said)
 		}

@@ -46,7 +46,8 @@ func tidyToolSearch(inner toolcall.Output, text string) (string, bool) {
 	}
 	*result.find("content") = blocks.array()
 	if details := result.find("details"); details != nil && len(blocks) == 1 {
-		if *details = withoutCopy(*details, payload); *details == "" {
+		*details = withoutCopy(*details, payload)
+		if *details == "" {
 			result = slices.DeleteFunc(result, func(m member) bool { return m.value == "" })
 		}
 	}
@@ -71,7 +72,8 @@ func withoutCopy(details, payload string) string {
 			inPayload[m] = true
 		}
 	}
-	if fields = slices.DeleteFunc(fields, func(m member) bool { return inPayload[m] }); len(fields) == 0 {
+	fields = slices.DeleteFunc(fields, func(m member) bool { return inPayload[m] })
+	if len(fields) == 0 {
 		return ""
 	}
 	for i, m := range fields {

@@ -1,0 +1,73 @@
+package marker
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// pluginSource returns the plugins' Python and TypeScript, which cannot import this package.
+func pluginSource(t *testing.T) string {
+	var source strings.Builder
+	clients := os.DirFS("../../../client")
+	err := fs.WalkDir(clients, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && (strings.HasPrefix(entry.Name(), "test") || entry.Name() == "node_modules"):
+			return fs.SkipDir
+		case path.Ext(name) != ".py" && path.Ext(name) != ".ts":
+			return nil
+		}
+		text, err := fs.ReadFile(clients, name)
+		source.Write(text)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return source.String()
+}
+
+func findInPlugins(t *testing.T, pattern string) [][]string {
+	t.Helper()
+	found := regexp.MustCompile(pattern).FindAllStringSubmatch(pluginSource(t), -1)
+	if len(found) == 0 {
+		t.Fatalf("no plugin has %s", pattern)
+	}
+	return found
+}
+
+func TestPluginsPatternsFindTheIDOfAMarkerAndOfNothingElse(t *testing.T) {
+	for _, found := range findInPlugins(t, `(?:r"|/)(\\\[ibid[^"/]*)`) {
+		pattern := regexp.MustCompile(found[1])
+		for _, introduction := range []Introduction{NoIntroduction, FoldIntroduction, GapIntroduction} {
+			text := Format(someID, "3 lines", introduction)
+			if got := pattern.FindAllStringSubmatch(text, -1); len(got) != 1 || got[0][1] != someID {
+				t.Errorf("%s finds %q in %s", pattern, got, text)
+			}
+		}
+		if other := Placeholder("pattern") + Note("12: tokens"); pattern.MatchString(other) {
+			t.Errorf("%s matches %s", pattern, other)
+		}
+	}
+}
+
+func TestPluginsKnowAPlaceholderByItsOpening(t *testing.T) {
+	for _, found := range findInPlugins(t, `"(\[ibid[^"]*)"`) {
+		if found[1] != PlaceholderOpening {
+			t.Errorf("a plugin looks for %q, and a placeholder begins with %q", found[1], PlaceholderOpening)
+		}
+	}
+}
+
+func TestPluginsDescribeTheExpandToolAlike(t *testing.T) {
+	for _, found := range findInPlugins(t, `description"?: ("[^"]*\[ibid[^"]*")`) {
+		if !strings.Contains(Definition, found[1]) {
+			t.Errorf("a plugin has %s, which is not in %s", found[1], Definition)
+		}
+	}
+}
