@@ -216,6 +216,59 @@ func (LimitState) EnumDescriptor() ([]byte, []int) {
 	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{2}
 }
 
+// How the model can get a marker's text. Markers name only a way that it has.
+type WayBack int32
+
+const (
+	// Only by repeating the call. Lean then leaves nothing out.
+	WayBack_WAY_BACK_UNSPECIFIED WayBack = 0
+	// By running "ibid expand".
+	WayBack_WAY_BACK_SHELL WayBack = 1
+	// By the ibid_expand tool.
+	WayBack_WAY_BACK_EXPAND_TOOL WayBack = 2
+)
+
+// Enum value maps for WayBack.
+var (
+	WayBack_name = map[int32]string{
+		0: "WAY_BACK_UNSPECIFIED",
+		1: "WAY_BACK_SHELL",
+		2: "WAY_BACK_EXPAND_TOOL",
+	}
+	WayBack_value = map[string]int32{
+		"WAY_BACK_UNSPECIFIED": 0,
+		"WAY_BACK_SHELL":       1,
+		"WAY_BACK_EXPAND_TOOL": 2,
+	}
+)
+
+func (x WayBack) Enum() *WayBack {
+	p := new(WayBack)
+	*p = x
+	return p
+}
+
+func (x WayBack) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (WayBack) Descriptor() protoreflect.EnumDescriptor {
+	return file_ibid_v1_ibid_proto_enumTypes[3].Descriptor()
+}
+
+func (WayBack) Type() protoreflect.EnumType {
+	return &file_ibid_v1_ibid_proto_enumTypes[3]
+}
+
+func (x WayBack) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use WayBack.Descriptor instead.
+func (WayBack) EnumDescriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{3}
+}
+
 type TransformToolResultRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The conversation, by the host's id. Required.
@@ -1367,6 +1420,591 @@ func (x *Limit) GetState() LimitState {
 	return LimitState_LIMIT_STATE_UNSPECIFIED
 }
 
+type TransformConversationRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// If empty, the conversation is known by its first messages.
+	Session  string    `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Context  string    `protobuf:"bytes,2,opt,name=context,proto3" json:"context,omitempty"`
+	Settings *Settings `protobuf:"bytes,3,opt,name=settings,proto3" json:"settings,omitempty"`
+	// Types that are valid to be assigned to Request:
+	//
+	//	*TransformConversationRequest_ProviderRequest
+	//	*TransformConversationRequest_Conversation
+	Request isTransformConversationRequest_Request `protobuf_oneof:"request"`
+	// The caller stands between a host and its provider. If a plugin in that host has
+	// handled these results already, they are left alone.
+	Relayed       bool `protobuf:"varint,6,opt,name=relayed,proto3" json:"relayed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TransformConversationRequest) Reset() {
+	*x = TransformConversationRequest{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TransformConversationRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TransformConversationRequest) ProtoMessage() {}
+
+func (x *TransformConversationRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TransformConversationRequest.ProtoReflect.Descriptor instead.
+func (*TransformConversationRequest) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *TransformConversationRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *TransformConversationRequest) GetContext() string {
+	if x != nil {
+		return x.Context
+	}
+	return ""
+}
+
+func (x *TransformConversationRequest) GetSettings() *Settings {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+func (x *TransformConversationRequest) GetRequest() isTransformConversationRequest_Request {
+	if x != nil {
+		return x.Request
+	}
+	return nil
+}
+
+func (x *TransformConversationRequest) GetProviderRequest() *ProviderRequest {
+	if x != nil {
+		if x, ok := x.Request.(*TransformConversationRequest_ProviderRequest); ok {
+			return x.ProviderRequest
+		}
+	}
+	return nil
+}
+
+func (x *TransformConversationRequest) GetConversation() *Conversation {
+	if x != nil {
+		if x, ok := x.Request.(*TransformConversationRequest_Conversation); ok {
+			return x.Conversation
+		}
+	}
+	return nil
+}
+
+func (x *TransformConversationRequest) GetRelayed() bool {
+	if x != nil {
+		return x.Relayed
+	}
+	return false
+}
+
+type isTransformConversationRequest_Request interface {
+	isTransformConversationRequest_Request()
+}
+
+type TransformConversationRequest_ProviderRequest struct {
+	ProviderRequest *ProviderRequest `protobuf:"bytes,4,opt,name=provider_request,json=providerRequest,proto3,oneof"`
+}
+
+type TransformConversationRequest_Conversation struct {
+	Conversation *Conversation `protobuf:"bytes,5,opt,name=conversation,proto3,oneof"`
+}
+
+func (*TransformConversationRequest_ProviderRequest) isTransformConversationRequest_Request() {}
+
+func (*TransformConversationRequest_Conversation) isTransformConversationRequest_Request() {}
+
+// A request in the form of Anthropic's Messages, OpenAI's Chat Completions or
+// Responses, or Gemini. One that is not understood is left alone.
+type ProviderRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The URL's path, which tells the form.
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// Not compressed.
+	Body          []byte `protobuf:"bytes,2,opt,name=body,proto3" json:"body,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ProviderRequest) Reset() {
+	*x = ProviderRequest{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ProviderRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ProviderRequest) ProtoMessage() {}
+
+func (x *ProviderRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ProviderRequest.ProtoReflect.Descriptor instead.
+func (*ProviderRequest) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *ProviderRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *ProviderRequest) GetBody() []byte {
+	if x != nil {
+		return x.Body
+	}
+	return nil
+}
+
+// All that one request shows a model, in order.
+type Conversation struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Messages []*Message             `protobuf:"bytes,1,rep,name=messages,proto3" json:"messages,omitempty"`
+	WayBack  WayBack                `protobuf:"varint,2,opt,name=way_back,json=wayBack,proto3,enum=ibid.v1.WayBack" json:"way_back,omitempty"`
+	// The provider has put a summary in the place of the messages before this one.
+	FirstVisible uint32 `protobuf:"varint,3,opt,name=first_visible,json=firstVisible,proto3" json:"first_visible,omitempty"`
+	// The provider may clear old results unseen, so no new marker is written.
+	MayBeCleared bool `protobuf:"varint,4,opt,name=may_be_cleared,json=mayBeCleared,proto3" json:"may_be_cleared,omitempty"`
+	// The history is on the provider's server, so these messages are only redacted.
+	Partial bool `protobuf:"varint,5,opt,name=partial,proto3" json:"partial,omitempty"`
+	// The request only counts tokens, so nothing is recorded.
+	DryRun        bool `protobuf:"varint,6,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Conversation) Reset() {
+	*x = Conversation{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Conversation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Conversation) ProtoMessage() {}
+
+func (x *Conversation) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Conversation.ProtoReflect.Descriptor instead.
+func (*Conversation) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Conversation) GetMessages() []*Message {
+	if x != nil {
+		return x.Messages
+	}
+	return nil
+}
+
+func (x *Conversation) GetWayBack() WayBack {
+	if x != nil {
+		return x.WayBack
+	}
+	return WayBack_WAY_BACK_UNSPECIFIED
+}
+
+func (x *Conversation) GetFirstVisible() uint32 {
+	if x != nil {
+		return x.FirstVisible
+	}
+	return 0
+}
+
+func (x *Conversation) GetMayBeCleared() bool {
+	if x != nil {
+		return x.MayBeCleared
+	}
+	return false
+}
+
+func (x *Conversation) GetPartial() bool {
+	if x != nil {
+		return x.Partial
+	}
+	return false
+}
+
+func (x *Conversation) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+// A result, a call, or what the user or the model said. List a turn's calls before
+// their results, since a result that the model has spoken after is no longer new.
+type Message struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Kind   ItemKind               `protobuf:"varint,1,opt,name=kind,proto3,enum=ibid.v1.ItemKind" json:"kind,omitempty"`
+	CallId string                 `protobuf:"bytes,2,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// A result may leave these two out if its call is listed.
+	Tool      string `protobuf:"bytes,3,opt,name=tool,proto3" json:"tool,omitempty"`
+	Arguments []byte `protobuf:"bytes,4,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	// The text blocks.
+	Blocks  [][]byte `protobuf:"bytes,5,rep,name=blocks,proto3" json:"blocks,omitempty"`
+	IsError bool     `protobuf:"varint,6,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
+	// The caller cannot change this text.
+	Fixed bool `protobuf:"varint,7,opt,name=fixed,proto3" json:"fixed,omitempty"`
+	// How the caller sent this message before, after these same messages. It outranks
+	// the service's own record, which cannot know of a request that went without it.
+	Sent          *Sent `protobuf:"bytes,8,opt,name=sent,proto3" json:"sent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Message) Reset() {
+	*x = Message{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Message) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Message) ProtoMessage() {}
+
+func (x *Message) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Message.ProtoReflect.Descriptor instead.
+func (*Message) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Message) GetKind() ItemKind {
+	if x != nil {
+		return x.Kind
+	}
+	return ItemKind_ITEM_KIND_UNSPECIFIED
+}
+
+func (x *Message) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *Message) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *Message) GetArguments() []byte {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
+func (x *Message) GetBlocks() [][]byte {
+	if x != nil {
+		return x.Blocks
+	}
+	return nil
+}
+
+func (x *Message) GetIsError() bool {
+	if x != nil {
+		return x.IsError
+	}
+	return false
+}
+
+func (x *Message) GetFixed() bool {
+	if x != nil {
+		return x.Fixed
+	}
+	return false
+}
+
+func (x *Message) GetSent() *Sent {
+	if x != nil {
+		return x.Sent
+	}
+	return nil
+}
+
+type Sent struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty means: as it is.
+	Blocks        [][]byte `protobuf:"bytes,1,rep,name=blocks,proto3" json:"blocks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sent) Reset() {
+	*x = Sent{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sent) ProtoMessage() {}
+
+func (x *Sent) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sent.ProtoReflect.Descriptor instead.
+func (*Sent) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Sent) GetBlocks() [][]byte {
+	if x != nil {
+		return x.Blocks
+	}
+	return nil
+}
+
+type TransformConversationResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For a provider's request, the body to send. Empty means: as it was.
+	Body []byte `protobuf:"bytes,1,opt,name=body,proto3" json:"body,omitempty"`
+	// For a conversation, each message that must go otherwise than its `sent` says or,
+	// without that, otherwise than it is.
+	Rewrites []*Rewrite `protobuf:"bytes,2,rep,name=rewrites,proto3" json:"rewrites,omitempty"`
+	// The session that the request was recorded under, if any.
+	Session string `protobuf:"bytes,3,opt,name=session,proto3" json:"session,omitempty"`
+	// The tokens of the texts that this request decided, without ibid and with it.
+	TokensIn  uint32  `protobuf:"varint,4,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`
+	TokensOut uint32  `protobuf:"varint,5,opt,name=tokens_out,json=tokensOut,proto3" json:"tokens_out,omitempty"`
+	Budget    *Budget `protobuf:"bytes,6,opt,name=budget,proto3" json:"budget,omitempty"`
+	// As in TransformToolResultResponse.
+	Redacting bool `protobuf:"varint,7,opt,name=redacting,proto3" json:"redacting,omitempty"`
+	// A text goes otherwise than before, although the host changed nothing before it.
+	// Only redaction and damage to the store cause that.
+	ChangedHistory bool `protobuf:"varint,8,opt,name=changed_history,json=changedHistory,proto3" json:"changed_history,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *TransformConversationResponse) Reset() {
+	*x = TransformConversationResponse{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TransformConversationResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TransformConversationResponse) ProtoMessage() {}
+
+func (x *TransformConversationResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TransformConversationResponse.ProtoReflect.Descriptor instead.
+func (*TransformConversationResponse) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *TransformConversationResponse) GetBody() []byte {
+	if x != nil {
+		return x.Body
+	}
+	return nil
+}
+
+func (x *TransformConversationResponse) GetRewrites() []*Rewrite {
+	if x != nil {
+		return x.Rewrites
+	}
+	return nil
+}
+
+func (x *TransformConversationResponse) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *TransformConversationResponse) GetTokensIn() uint32 {
+	if x != nil {
+		return x.TokensIn
+	}
+	return 0
+}
+
+func (x *TransformConversationResponse) GetTokensOut() uint32 {
+	if x != nil {
+		return x.TokensOut
+	}
+	return 0
+}
+
+func (x *TransformConversationResponse) GetBudget() *Budget {
+	if x != nil {
+		return x.Budget
+	}
+	return nil
+}
+
+func (x *TransformConversationResponse) GetRedacting() bool {
+	if x != nil {
+		return x.Redacting
+	}
+	return false
+}
+
+func (x *TransformConversationResponse) GetChangedHistory() bool {
+	if x != nil {
+		return x.ChangedHistory
+	}
+	return false
+}
+
+type Rewrite struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The message's position.
+	Index uint32 `protobuf:"varint,1,opt,name=index,proto3" json:"index,omitempty"`
+	// As many as the message has. Empty means: as it is.
+	Blocks [][]byte `protobuf:"bytes,2,rep,name=blocks,proto3" json:"blocks,omitempty"`
+	// The text is from a credential file or holds a key, so keep no copy.
+	Private       bool `protobuf:"varint,3,opt,name=private,proto3" json:"private,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rewrite) Reset() {
+	*x = Rewrite{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rewrite) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rewrite) ProtoMessage() {}
+
+func (x *Rewrite) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rewrite.ProtoReflect.Descriptor instead.
+func (*Rewrite) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *Rewrite) GetIndex() uint32 {
+	if x != nil {
+		return x.Index
+	}
+	return 0
+}
+
+func (x *Rewrite) GetBlocks() [][]byte {
+	if x != nil {
+		return x.Blocks
+	}
+	return nil
+}
+
+func (x *Rewrite) GetPrivate() bool {
+	if x != nil {
+		return x.Private
+	}
+	return false
+}
+
 type ReportContextRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
@@ -1379,7 +2017,7 @@ type ReportContextRequest struct {
 
 func (x *ReportContextRequest) Reset() {
 	*x = ReportContextRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[13]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1391,7 +2029,7 @@ func (x *ReportContextRequest) String() string {
 func (*ReportContextRequest) ProtoMessage() {}
 
 func (x *ReportContextRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[13]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1404,7 +2042,7 @@ func (x *ReportContextRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportContextRequest.ProtoReflect.Descriptor instead.
 func (*ReportContextRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{13}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ReportContextRequest) GetSession() string {
@@ -1450,7 +2088,7 @@ type ReportContextResponse struct {
 
 func (x *ReportContextResponse) Reset() {
 	*x = ReportContextResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[14]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1462,7 +2100,7 @@ func (x *ReportContextResponse) String() string {
 func (*ReportContextResponse) ProtoMessage() {}
 
 func (x *ReportContextResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[14]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1475,7 +2113,7 @@ func (x *ReportContextResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportContextResponse.ProtoReflect.Descriptor instead.
 func (*ReportContextResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{14}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ReportContextResponse) GetWanted() []uint32 {
@@ -1519,7 +2157,7 @@ type Orphan struct {
 
 func (x *Orphan) Reset() {
 	*x = Orphan{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[15]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1531,7 +2169,7 @@ func (x *Orphan) String() string {
 func (*Orphan) ProtoMessage() {}
 
 func (x *Orphan) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[15]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1544,7 +2182,7 @@ func (x *Orphan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Orphan.ProtoReflect.Descriptor instead.
 func (*Orphan) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{15}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Orphan) GetId() string {
@@ -1597,7 +2235,7 @@ type ExpandRequest struct {
 
 func (x *ExpandRequest) Reset() {
 	*x = ExpandRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[16]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1609,7 +2247,7 @@ func (x *ExpandRequest) String() string {
 func (*ExpandRequest) ProtoMessage() {}
 
 func (x *ExpandRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[16]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1622,7 +2260,7 @@ func (x *ExpandRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExpandRequest.ProtoReflect.Descriptor instead.
 func (*ExpandRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{16}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ExpandRequest) GetId() string {
@@ -1685,7 +2323,7 @@ type ExpandResponse struct {
 
 func (x *ExpandResponse) Reset() {
 	*x = ExpandResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1697,7 +2335,7 @@ func (x *ExpandResponse) String() string {
 func (*ExpandResponse) ProtoMessage() {}
 
 func (x *ExpandResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1710,7 +2348,7 @@ func (x *ExpandResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExpandResponse.ProtoReflect.Descriptor instead.
 func (*ExpandResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{17}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ExpandResponse) GetText() []byte {
@@ -1745,7 +2383,7 @@ type CheckToolCallRequest struct {
 
 func (x *CheckToolCallRequest) Reset() {
 	*x = CheckToolCallRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1757,7 +2395,7 @@ func (x *CheckToolCallRequest) String() string {
 func (*CheckToolCallRequest) ProtoMessage() {}
 
 func (x *CheckToolCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1770,7 +2408,7 @@ func (x *CheckToolCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckToolCallRequest.ProtoReflect.Descriptor instead.
 func (*CheckToolCallRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{18}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *CheckToolCallRequest) GetSession() string {
@@ -1844,7 +2482,7 @@ type CheckToolCallResponse struct {
 
 func (x *CheckToolCallResponse) Reset() {
 	*x = CheckToolCallResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1856,7 +2494,7 @@ func (x *CheckToolCallResponse) String() string {
 func (*CheckToolCallResponse) ProtoMessage() {}
 
 func (x *CheckToolCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1869,7 +2507,7 @@ func (x *CheckToolCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckToolCallResponse.ProtoReflect.Descriptor instead.
 func (*CheckToolCallResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{19}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *CheckToolCallResponse) GetBlockReason() string {
@@ -1907,7 +2545,7 @@ type TransformPromptRequest struct {
 
 func (x *TransformPromptRequest) Reset() {
 	*x = TransformPromptRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1919,7 +2557,7 @@ func (x *TransformPromptRequest) String() string {
 func (*TransformPromptRequest) ProtoMessage() {}
 
 func (x *TransformPromptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1932,7 +2570,7 @@ func (x *TransformPromptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformPromptRequest.ProtoReflect.Descriptor instead.
 func (*TransformPromptRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{20}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *TransformPromptRequest) GetSession() string {
@@ -1984,7 +2622,7 @@ type TransformPromptResponse struct {
 
 func (x *TransformPromptResponse) Reset() {
 	*x = TransformPromptResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1996,7 +2634,7 @@ func (x *TransformPromptResponse) String() string {
 func (*TransformPromptResponse) ProtoMessage() {}
 
 func (x *TransformPromptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2009,7 +2647,7 @@ func (x *TransformPromptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformPromptResponse.ProtoReflect.Descriptor instead.
 func (*TransformPromptResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{21}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *TransformPromptResponse) GetBlockReason() string {
@@ -2043,7 +2681,7 @@ type CountTokensRequest struct {
 
 func (x *CountTokensRequest) Reset() {
 	*x = CountTokensRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2055,7 +2693,7 @@ func (x *CountTokensRequest) String() string {
 func (*CountTokensRequest) ProtoMessage() {}
 
 func (x *CountTokensRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2068,7 +2706,7 @@ func (x *CountTokensRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountTokensRequest.ProtoReflect.Descriptor instead.
 func (*CountTokensRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{22}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *CountTokensRequest) GetText() []byte {
@@ -2094,7 +2732,7 @@ type CountTokensResponse struct {
 
 func (x *CountTokensResponse) Reset() {
 	*x = CountTokensResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2106,7 +2744,7 @@ func (x *CountTokensResponse) String() string {
 func (*CountTokensResponse) ProtoMessage() {}
 
 func (x *CountTokensResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2119,7 +2757,7 @@ func (x *CountTokensResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountTokensResponse.ProtoReflect.Descriptor instead.
 func (*CountTokensResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{23}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *CountTokensResponse) GetTokens() uint32 {
@@ -2148,7 +2786,7 @@ type GetReportRequest struct {
 
 func (x *GetReportRequest) Reset() {
 	*x = GetReportRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2160,7 +2798,7 @@ func (x *GetReportRequest) String() string {
 func (*GetReportRequest) ProtoMessage() {}
 
 func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2173,7 +2811,7 @@ func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportRequest.ProtoReflect.Descriptor instead.
 func (*GetReportRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{24}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *GetReportRequest) GetSession() string {
@@ -2236,7 +2874,7 @@ type GetReportResponse struct {
 
 func (x *GetReportResponse) Reset() {
 	*x = GetReportResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2248,7 +2886,7 @@ func (x *GetReportResponse) String() string {
 func (*GetReportResponse) ProtoMessage() {}
 
 func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2261,7 +2899,7 @@ func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportResponse.ProtoReflect.Descriptor instead.
 func (*GetReportResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{25}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *GetReportResponse) GetJson() []byte {
@@ -2289,7 +2927,7 @@ type ForgetRequest struct {
 
 func (x *ForgetRequest) Reset() {
 	*x = ForgetRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2301,7 +2939,7 @@ func (x *ForgetRequest) String() string {
 func (*ForgetRequest) ProtoMessage() {}
 
 func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2314,7 +2952,7 @@ func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetRequest.ProtoReflect.Descriptor instead.
 func (*ForgetRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{26}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ForgetRequest) GetSessions() []string {
@@ -2340,7 +2978,7 @@ type ForgetResponse struct {
 
 func (x *ForgetResponse) Reset() {
 	*x = ForgetResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2352,7 +2990,7 @@ func (x *ForgetResponse) String() string {
 func (*ForgetResponse) ProtoMessage() {}
 
 func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2365,7 +3003,7 @@ func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetResponse.ProtoReflect.Descriptor instead.
 func (*ForgetResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{27}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ForgetResponse) GetSessions() uint32 {
@@ -2383,7 +3021,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2395,7 +3033,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2408,7 +3046,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{28}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{35}
 }
 
 type GetStatusResponse struct {
@@ -2429,7 +3067,7 @@ type GetStatusResponse struct {
 
 func (x *GetStatusResponse) Reset() {
 	*x = GetStatusResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2441,7 +3079,7 @@ func (x *GetStatusResponse) String() string {
 func (*GetStatusResponse) ProtoMessage() {}
 
 func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2454,7 +3092,7 @@ func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusResponse.ProtoReflect.Descriptor instead.
 func (*GetStatusResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{29}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *GetStatusResponse) GetPid() uint32 {
@@ -2521,7 +3159,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[30]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2533,7 +3171,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[30]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2546,7 +3184,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{30}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{37}
 }
 
 type StopResponse struct {
@@ -2557,7 +3195,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[31]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2569,7 +3207,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[31]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2582,7 +3220,7 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{31}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{38}
 }
 
 var File_ibid_v1_ibid_proto protoreflect.FileDescriptor
@@ -2693,7 +3331,50 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\vused_tokens\x18\x02 \x01(\x04R\n" +
 	"usedTokens\x12!\n" +
 	"\flimit_tokens\x18\x03 \x01(\x04R\vlimitTokens\x12)\n" +
-	"\x05state\x18\x04 \x01(\x0e2\x13.ibid.v1.LimitStateR\x05state\"\xa8\x01\n" +
+	"\x05state\x18\x04 \x01(\x0e2\x13.ibid.v1.LimitStateR\x05state\"\xaa\x02\n" +
+	"\x1cTransformConversationRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
+	"\acontext\x18\x02 \x01(\tR\acontext\x12-\n" +
+	"\bsettings\x18\x03 \x01(\v2\x11.ibid.v1.SettingsR\bsettings\x12E\n" +
+	"\x10provider_request\x18\x04 \x01(\v2\x18.ibid.v1.ProviderRequestH\x00R\x0fproviderRequest\x12;\n" +
+	"\fconversation\x18\x05 \x01(\v2\x15.ibid.v1.ConversationH\x00R\fconversation\x12\x18\n" +
+	"\arelayed\x18\x06 \x01(\bR\arelayedB\t\n" +
+	"\arequest\"9\n" +
+	"\x0fProviderRequest\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
+	"\x04body\x18\x02 \x01(\fR\x04body\"\xe7\x01\n" +
+	"\fConversation\x12,\n" +
+	"\bmessages\x18\x01 \x03(\v2\x10.ibid.v1.MessageR\bmessages\x12+\n" +
+	"\bway_back\x18\x02 \x01(\x0e2\x10.ibid.v1.WayBackR\awayBack\x12#\n" +
+	"\rfirst_visible\x18\x03 \x01(\rR\ffirstVisible\x12$\n" +
+	"\x0emay_be_cleared\x18\x04 \x01(\bR\fmayBeCleared\x12\x18\n" +
+	"\apartial\x18\x05 \x01(\bR\apartial\x12\x17\n" +
+	"\adry_run\x18\x06 \x01(\bR\x06dryRun\"\xe7\x01\n" +
+	"\aMessage\x12%\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x11.ibid.v1.ItemKindR\x04kind\x12\x17\n" +
+	"\acall_id\x18\x02 \x01(\tR\x06callId\x12\x12\n" +
+	"\x04tool\x18\x03 \x01(\tR\x04tool\x12\x1c\n" +
+	"\targuments\x18\x04 \x01(\fR\targuments\x12\x16\n" +
+	"\x06blocks\x18\x05 \x03(\fR\x06blocks\x12\x19\n" +
+	"\bis_error\x18\x06 \x01(\bR\aisError\x12\x14\n" +
+	"\x05fixed\x18\a \x01(\bR\x05fixed\x12!\n" +
+	"\x04sent\x18\b \x01(\v2\r.ibid.v1.SentR\x04sent\"\x1e\n" +
+	"\x04Sent\x12\x16\n" +
+	"\x06blocks\x18\x01 \x03(\fR\x06blocks\"\xa7\x02\n" +
+	"\x1dTransformConversationResponse\x12\x12\n" +
+	"\x04body\x18\x01 \x01(\fR\x04body\x12,\n" +
+	"\brewrites\x18\x02 \x03(\v2\x10.ibid.v1.RewriteR\brewrites\x12\x18\n" +
+	"\asession\x18\x03 \x01(\tR\asession\x12\x1b\n" +
+	"\ttokens_in\x18\x04 \x01(\rR\btokensIn\x12\x1d\n" +
+	"\n" +
+	"tokens_out\x18\x05 \x01(\rR\ttokensOut\x12'\n" +
+	"\x06budget\x18\x06 \x01(\v2\x0f.ibid.v1.BudgetR\x06budget\x12\x1c\n" +
+	"\tredacting\x18\a \x01(\bR\tredacting\x12'\n" +
+	"\x0fchanged_history\x18\b \x01(\bR\x0echangedHistory\"Q\n" +
+	"\aRewrite\x12\x14\n" +
+	"\x05index\x18\x01 \x01(\rR\x05index\x12\x16\n" +
+	"\x06blocks\x18\x02 \x03(\fR\x06blocks\x12\x18\n" +
+	"\aprivate\x18\x03 \x01(\bR\aprivate\"\xa8\x01\n" +
 	"\x14ReportContextRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
 	"\acontext\x18\x02 \x01(\tR\acontext\x12-\n" +
@@ -2813,9 +3494,14 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x17LIMIT_STATE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eLIMIT_STATE_OK\x10\x01\x12\x17\n" +
 	"\x13LIMIT_STATE_WARNING\x10\x02\x12\x16\n" +
-	"\x12LIMIT_STATE_PASSED\x10\x032\xe2\x05\n" +
+	"\x12LIMIT_STATE_PASSED\x10\x03*Q\n" +
+	"\aWayBack\x12\x18\n" +
+	"\x14WAY_BACK_UNSPECIFIED\x10\x00\x12\x12\n" +
+	"\x0eWAY_BACK_SHELL\x10\x01\x12\x18\n" +
+	"\x14WAY_BACK_EXPAND_TOOL\x10\x022\xca\x06\n" +
 	"\vIbidService\x12`\n" +
-	"\x13TransformToolResult\x12#.ibid.v1.TransformToolResultRequest\x1a$.ibid.v1.TransformToolResultResponse\x12N\n" +
+	"\x13TransformToolResult\x12#.ibid.v1.TransformToolResultRequest\x1a$.ibid.v1.TransformToolResultResponse\x12f\n" +
+	"\x15TransformConversation\x12%.ibid.v1.TransformConversationRequest\x1a&.ibid.v1.TransformConversationResponse\x12N\n" +
 	"\rReportContext\x12\x1d.ibid.v1.ReportContextRequest\x1a\x1e.ibid.v1.ReportContextResponse\x129\n" +
 	"\x06Expand\x12\x16.ibid.v1.ExpandRequest\x1a\x17.ibid.v1.ExpandResponse\x12N\n" +
 	"\rCheckToolCall\x12\x1d.ibid.v1.CheckToolCallRequest\x1a\x1e.ibid.v1.CheckToolCallResponse\x12T\n" +
@@ -2838,96 +3524,115 @@ func file_ibid_v1_ibid_proto_rawDescGZIP() []byte {
 	return file_ibid_v1_ibid_proto_rawDescData
 }
 
-var file_ibid_v1_ibid_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
+var file_ibid_v1_ibid_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
 var file_ibid_v1_ibid_proto_goTypes = []any{
-	(ItemKind)(0),                       // 0: ibid.v1.ItemKind
-	(PassReason)(0),                     // 1: ibid.v1.PassReason
-	(LimitState)(0),                     // 2: ibid.v1.LimitState
-	(*TransformToolResultRequest)(nil),  // 3: ibid.v1.TransformToolResultRequest
-	(*Block)(nil),                       // 4: ibid.v1.Block
-	(*SizeCap)(nil),                     // 5: ibid.v1.SizeCap
-	(*Settings)(nil),                    // 6: ibid.v1.Settings
-	(*PruneRule)(nil),                   // 7: ibid.v1.PruneRule
-	(*Evidence)(nil),                    // 8: ibid.v1.Evidence
-	(*LiveList)(nil),                    // 9: ibid.v1.LiveList
-	(*Item)(nil),                        // 10: ibid.v1.Item
-	(*TransformToolResultResponse)(nil), // 11: ibid.v1.TransformToolResultResponse
-	(*Reference)(nil),                   // 12: ibid.v1.Reference
-	(*StageCount)(nil),                  // 13: ibid.v1.StageCount
-	(*Budget)(nil),                      // 14: ibid.v1.Budget
-	(*Limit)(nil),                       // 15: ibid.v1.Limit
-	(*ReportContextRequest)(nil),        // 16: ibid.v1.ReportContextRequest
-	(*ReportContextResponse)(nil),       // 17: ibid.v1.ReportContextResponse
-	(*Orphan)(nil),                      // 18: ibid.v1.Orphan
-	(*ExpandRequest)(nil),               // 19: ibid.v1.ExpandRequest
-	(*ExpandResponse)(nil),              // 20: ibid.v1.ExpandResponse
-	(*CheckToolCallRequest)(nil),        // 21: ibid.v1.CheckToolCallRequest
-	(*CheckToolCallResponse)(nil),       // 22: ibid.v1.CheckToolCallResponse
-	(*TransformPromptRequest)(nil),      // 23: ibid.v1.TransformPromptRequest
-	(*TransformPromptResponse)(nil),     // 24: ibid.v1.TransformPromptResponse
-	(*CountTokensRequest)(nil),          // 25: ibid.v1.CountTokensRequest
-	(*CountTokensResponse)(nil),         // 26: ibid.v1.CountTokensResponse
-	(*GetReportRequest)(nil),            // 27: ibid.v1.GetReportRequest
-	(*GetReportResponse)(nil),           // 28: ibid.v1.GetReportResponse
-	(*ForgetRequest)(nil),               // 29: ibid.v1.ForgetRequest
-	(*ForgetResponse)(nil),              // 30: ibid.v1.ForgetResponse
-	(*GetStatusRequest)(nil),            // 31: ibid.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),           // 32: ibid.v1.GetStatusResponse
-	(*StopRequest)(nil),                 // 33: ibid.v1.StopRequest
-	(*StopResponse)(nil),                // 34: ibid.v1.StopResponse
-	(*durationpb.Duration)(nil),         // 35: google.protobuf.Duration
+	(ItemKind)(0),                         // 0: ibid.v1.ItemKind
+	(PassReason)(0),                       // 1: ibid.v1.PassReason
+	(LimitState)(0),                       // 2: ibid.v1.LimitState
+	(WayBack)(0),                          // 3: ibid.v1.WayBack
+	(*TransformToolResultRequest)(nil),    // 4: ibid.v1.TransformToolResultRequest
+	(*Block)(nil),                         // 5: ibid.v1.Block
+	(*SizeCap)(nil),                       // 6: ibid.v1.SizeCap
+	(*Settings)(nil),                      // 7: ibid.v1.Settings
+	(*PruneRule)(nil),                     // 8: ibid.v1.PruneRule
+	(*Evidence)(nil),                      // 9: ibid.v1.Evidence
+	(*LiveList)(nil),                      // 10: ibid.v1.LiveList
+	(*Item)(nil),                          // 11: ibid.v1.Item
+	(*TransformToolResultResponse)(nil),   // 12: ibid.v1.TransformToolResultResponse
+	(*Reference)(nil),                     // 13: ibid.v1.Reference
+	(*StageCount)(nil),                    // 14: ibid.v1.StageCount
+	(*Budget)(nil),                        // 15: ibid.v1.Budget
+	(*Limit)(nil),                         // 16: ibid.v1.Limit
+	(*TransformConversationRequest)(nil),  // 17: ibid.v1.TransformConversationRequest
+	(*ProviderRequest)(nil),               // 18: ibid.v1.ProviderRequest
+	(*Conversation)(nil),                  // 19: ibid.v1.Conversation
+	(*Message)(nil),                       // 20: ibid.v1.Message
+	(*Sent)(nil),                          // 21: ibid.v1.Sent
+	(*TransformConversationResponse)(nil), // 22: ibid.v1.TransformConversationResponse
+	(*Rewrite)(nil),                       // 23: ibid.v1.Rewrite
+	(*ReportContextRequest)(nil),          // 24: ibid.v1.ReportContextRequest
+	(*ReportContextResponse)(nil),         // 25: ibid.v1.ReportContextResponse
+	(*Orphan)(nil),                        // 26: ibid.v1.Orphan
+	(*ExpandRequest)(nil),                 // 27: ibid.v1.ExpandRequest
+	(*ExpandResponse)(nil),                // 28: ibid.v1.ExpandResponse
+	(*CheckToolCallRequest)(nil),          // 29: ibid.v1.CheckToolCallRequest
+	(*CheckToolCallResponse)(nil),         // 30: ibid.v1.CheckToolCallResponse
+	(*TransformPromptRequest)(nil),        // 31: ibid.v1.TransformPromptRequest
+	(*TransformPromptResponse)(nil),       // 32: ibid.v1.TransformPromptResponse
+	(*CountTokensRequest)(nil),            // 33: ibid.v1.CountTokensRequest
+	(*CountTokensResponse)(nil),           // 34: ibid.v1.CountTokensResponse
+	(*GetReportRequest)(nil),              // 35: ibid.v1.GetReportRequest
+	(*GetReportResponse)(nil),             // 36: ibid.v1.GetReportResponse
+	(*ForgetRequest)(nil),                 // 37: ibid.v1.ForgetRequest
+	(*ForgetResponse)(nil),                // 38: ibid.v1.ForgetResponse
+	(*GetStatusRequest)(nil),              // 39: ibid.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),             // 40: ibid.v1.GetStatusResponse
+	(*StopRequest)(nil),                   // 41: ibid.v1.StopRequest
+	(*StopResponse)(nil),                  // 42: ibid.v1.StopResponse
+	(*durationpb.Duration)(nil),           // 43: google.protobuf.Duration
 }
 var file_ibid_v1_ibid_proto_depIdxs = []int32{
-	6,  // 0: ibid.v1.TransformToolResultRequest.settings:type_name -> ibid.v1.Settings
-	8,  // 1: ibid.v1.TransformToolResultRequest.evidence:type_name -> ibid.v1.Evidence
-	4,  // 2: ibid.v1.TransformToolResultRequest.content:type_name -> ibid.v1.Block
-	5,  // 3: ibid.v1.TransformToolResultRequest.size_cap:type_name -> ibid.v1.SizeCap
-	7,  // 4: ibid.v1.Settings.prune:type_name -> ibid.v1.PruneRule
-	35, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
-	10, // 6: ibid.v1.Evidence.arrived:type_name -> ibid.v1.Item
-	9,  // 7: ibid.v1.Evidence.live:type_name -> ibid.v1.LiveList
-	10, // 8: ibid.v1.LiveList.items:type_name -> ibid.v1.Item
+	7,  // 0: ibid.v1.TransformToolResultRequest.settings:type_name -> ibid.v1.Settings
+	9,  // 1: ibid.v1.TransformToolResultRequest.evidence:type_name -> ibid.v1.Evidence
+	5,  // 2: ibid.v1.TransformToolResultRequest.content:type_name -> ibid.v1.Block
+	6,  // 3: ibid.v1.TransformToolResultRequest.size_cap:type_name -> ibid.v1.SizeCap
+	8,  // 4: ibid.v1.Settings.prune:type_name -> ibid.v1.PruneRule
+	43, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
+	11, // 6: ibid.v1.Evidence.arrived:type_name -> ibid.v1.Item
+	10, // 7: ibid.v1.Evidence.live:type_name -> ibid.v1.LiveList
+	11, // 8: ibid.v1.LiveList.items:type_name -> ibid.v1.Item
 	0,  // 9: ibid.v1.Item.kind:type_name -> ibid.v1.ItemKind
-	4,  // 10: ibid.v1.TransformToolResultResponse.content:type_name -> ibid.v1.Block
-	12, // 11: ibid.v1.TransformToolResultResponse.references:type_name -> ibid.v1.Reference
+	5,  // 10: ibid.v1.TransformToolResultResponse.content:type_name -> ibid.v1.Block
+	13, // 11: ibid.v1.TransformToolResultResponse.references:type_name -> ibid.v1.Reference
 	1,  // 12: ibid.v1.TransformToolResultResponse.pass_reason:type_name -> ibid.v1.PassReason
-	13, // 13: ibid.v1.TransformToolResultResponse.stages:type_name -> ibid.v1.StageCount
-	14, // 14: ibid.v1.TransformToolResultResponse.budget:type_name -> ibid.v1.Budget
-	15, // 15: ibid.v1.Budget.limits:type_name -> ibid.v1.Limit
+	14, // 13: ibid.v1.TransformToolResultResponse.stages:type_name -> ibid.v1.StageCount
+	15, // 14: ibid.v1.TransformToolResultResponse.budget:type_name -> ibid.v1.Budget
+	16, // 15: ibid.v1.Budget.limits:type_name -> ibid.v1.Limit
 	2,  // 16: ibid.v1.Limit.state:type_name -> ibid.v1.LimitState
-	6,  // 17: ibid.v1.ReportContextRequest.settings:type_name -> ibid.v1.Settings
-	8,  // 18: ibid.v1.ReportContextRequest.evidence:type_name -> ibid.v1.Evidence
-	18, // 19: ibid.v1.ReportContextResponse.orphans:type_name -> ibid.v1.Orphan
-	14, // 20: ibid.v1.ReportContextResponse.budget:type_name -> ibid.v1.Budget
-	6,  // 21: ibid.v1.CheckToolCallRequest.settings:type_name -> ibid.v1.Settings
-	6,  // 22: ibid.v1.TransformPromptRequest.settings:type_name -> ibid.v1.Settings
-	35, // 23: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
-	3,  // 24: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
-	16, // 25: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
-	19, // 26: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
-	21, // 27: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
-	23, // 28: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
-	25, // 29: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
-	27, // 30: ibid.v1.IbidService.GetReport:input_type -> ibid.v1.GetReportRequest
-	29, // 31: ibid.v1.IbidService.Forget:input_type -> ibid.v1.ForgetRequest
-	31, // 32: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
-	33, // 33: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
-	11, // 34: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
-	17, // 35: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
-	20, // 36: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
-	22, // 37: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
-	24, // 38: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
-	26, // 39: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
-	28, // 40: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
-	30, // 41: ibid.v1.IbidService.Forget:output_type -> ibid.v1.ForgetResponse
-	32, // 42: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
-	34, // 43: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
-	34, // [34:44] is the sub-list for method output_type
-	24, // [24:34] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	7,  // 17: ibid.v1.TransformConversationRequest.settings:type_name -> ibid.v1.Settings
+	18, // 18: ibid.v1.TransformConversationRequest.provider_request:type_name -> ibid.v1.ProviderRequest
+	19, // 19: ibid.v1.TransformConversationRequest.conversation:type_name -> ibid.v1.Conversation
+	20, // 20: ibid.v1.Conversation.messages:type_name -> ibid.v1.Message
+	3,  // 21: ibid.v1.Conversation.way_back:type_name -> ibid.v1.WayBack
+	0,  // 22: ibid.v1.Message.kind:type_name -> ibid.v1.ItemKind
+	21, // 23: ibid.v1.Message.sent:type_name -> ibid.v1.Sent
+	23, // 24: ibid.v1.TransformConversationResponse.rewrites:type_name -> ibid.v1.Rewrite
+	15, // 25: ibid.v1.TransformConversationResponse.budget:type_name -> ibid.v1.Budget
+	7,  // 26: ibid.v1.ReportContextRequest.settings:type_name -> ibid.v1.Settings
+	9,  // 27: ibid.v1.ReportContextRequest.evidence:type_name -> ibid.v1.Evidence
+	26, // 28: ibid.v1.ReportContextResponse.orphans:type_name -> ibid.v1.Orphan
+	15, // 29: ibid.v1.ReportContextResponse.budget:type_name -> ibid.v1.Budget
+	7,  // 30: ibid.v1.CheckToolCallRequest.settings:type_name -> ibid.v1.Settings
+	7,  // 31: ibid.v1.TransformPromptRequest.settings:type_name -> ibid.v1.Settings
+	43, // 32: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
+	4,  // 33: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
+	17, // 34: ibid.v1.IbidService.TransformConversation:input_type -> ibid.v1.TransformConversationRequest
+	24, // 35: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
+	27, // 36: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
+	29, // 37: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
+	31, // 38: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
+	33, // 39: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
+	35, // 40: ibid.v1.IbidService.GetReport:input_type -> ibid.v1.GetReportRequest
+	37, // 41: ibid.v1.IbidService.Forget:input_type -> ibid.v1.ForgetRequest
+	39, // 42: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
+	41, // 43: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
+	12, // 44: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
+	22, // 45: ibid.v1.IbidService.TransformConversation:output_type -> ibid.v1.TransformConversationResponse
+	25, // 46: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
+	28, // 47: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
+	30, // 48: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
+	32, // 49: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
+	34, // 50: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
+	36, // 51: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
+	38, // 52: ibid.v1.IbidService.Forget:output_type -> ibid.v1.ForgetResponse
+	40, // 53: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
+	42, // 54: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
+	44, // [44:55] is the sub-list for method output_type
+	33, // [33:44] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_ibid_v1_ibid_proto_init() }
@@ -2941,15 +3646,19 @@ func file_ibid_v1_ibid_proto_init() {
 	}
 	file_ibid_v1_ibid_proto_msgTypes[7].OneofWrappers = []any{}
 	file_ibid_v1_ibid_proto_msgTypes[8].OneofWrappers = []any{}
-	file_ibid_v1_ibid_proto_msgTypes[21].OneofWrappers = []any{}
-	file_ibid_v1_ibid_proto_msgTypes[24].OneofWrappers = []any{}
+	file_ibid_v1_ibid_proto_msgTypes[13].OneofWrappers = []any{
+		(*TransformConversationRequest_ProviderRequest)(nil),
+		(*TransformConversationRequest_Conversation)(nil),
+	}
+	file_ibid_v1_ibid_proto_msgTypes[28].OneofWrappers = []any{}
+	file_ibid_v1_ibid_proto_msgTypes[31].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ibid_v1_ibid_proto_rawDesc), len(file_ibid_v1_ibid_proto_rawDesc)),
-			NumEnums:      3,
-			NumMessages:   32,
+			NumEnums:      4,
+			NumMessages:   39,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,16 +19,17 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	IbidService_TransformToolResult_FullMethodName = "/ibid.v1.IbidService/TransformToolResult"
-	IbidService_ReportContext_FullMethodName       = "/ibid.v1.IbidService/ReportContext"
-	IbidService_Expand_FullMethodName              = "/ibid.v1.IbidService/Expand"
-	IbidService_CheckToolCall_FullMethodName       = "/ibid.v1.IbidService/CheckToolCall"
-	IbidService_TransformPrompt_FullMethodName     = "/ibid.v1.IbidService/TransformPrompt"
-	IbidService_CountTokens_FullMethodName         = "/ibid.v1.IbidService/CountTokens"
-	IbidService_GetReport_FullMethodName           = "/ibid.v1.IbidService/GetReport"
-	IbidService_Forget_FullMethodName              = "/ibid.v1.IbidService/Forget"
-	IbidService_GetStatus_FullMethodName           = "/ibid.v1.IbidService/GetStatus"
-	IbidService_Stop_FullMethodName                = "/ibid.v1.IbidService/Stop"
+	IbidService_TransformToolResult_FullMethodName   = "/ibid.v1.IbidService/TransformToolResult"
+	IbidService_TransformConversation_FullMethodName = "/ibid.v1.IbidService/TransformConversation"
+	IbidService_ReportContext_FullMethodName         = "/ibid.v1.IbidService/ReportContext"
+	IbidService_Expand_FullMethodName                = "/ibid.v1.IbidService/Expand"
+	IbidService_CheckToolCall_FullMethodName         = "/ibid.v1.IbidService/CheckToolCall"
+	IbidService_TransformPrompt_FullMethodName       = "/ibid.v1.IbidService/TransformPrompt"
+	IbidService_CountTokens_FullMethodName           = "/ibid.v1.IbidService/CountTokens"
+	IbidService_GetReport_FullMethodName             = "/ibid.v1.IbidService/GetReport"
+	IbidService_Forget_FullMethodName                = "/ibid.v1.IbidService/Forget"
+	IbidService_GetStatus_FullMethodName             = "/ibid.v1.IbidService/GetStatus"
+	IbidService_Stop_FullMethodName                  = "/ibid.v1.IbidService/Stop"
 )
 
 // IbidServiceClient is the client API for IbidService service.
@@ -42,6 +43,10 @@ type IbidServiceClient interface {
 	// Folds one tool result. The reply is pending, and no source for later
 	// results, until evidence says that it arrived.
 	TransformToolResult(ctx context.Context, in *TransformToolResultRequest, opts ...grpc.CallOption) (*TransformToolResultResponse, error)
+	// Rewrites a whole request to a model as it leaves. What an earlier request sent
+	// stays as it was sent, only new results are decided, and sources come only from
+	// this request. Always send the original texts, never the rewritten ones.
+	TransformConversation(ctx context.Context, in *TransformConversationRequest, opts ...grpc.CallOption) (*TransformConversationResponse, error)
 	// Says what a context gained or lost, and asks which references are orphans.
 	ReportContext(ctx context.Context, in *ReportContextRequest, opts ...grpc.CallOption) (*ReportContextResponse, error)
 	// Returns the text that a marker stands for.
@@ -75,6 +80,16 @@ func (c *ibidServiceClient) TransformToolResult(ctx context.Context, in *Transfo
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(TransformToolResultResponse)
 	err := c.cc.Invoke(ctx, IbidService_TransformToolResult_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *ibidServiceClient) TransformConversation(ctx context.Context, in *TransformConversationRequest, opts ...grpc.CallOption) (*TransformConversationResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TransformConversationResponse)
+	err := c.cc.Invoke(ctx, IbidService_TransformConversation_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -182,6 +197,10 @@ type IbidServiceServer interface {
 	// Folds one tool result. The reply is pending, and no source for later
 	// results, until evidence says that it arrived.
 	TransformToolResult(context.Context, *TransformToolResultRequest) (*TransformToolResultResponse, error)
+	// Rewrites a whole request to a model as it leaves. What an earlier request sent
+	// stays as it was sent, only new results are decided, and sources come only from
+	// this request. Always send the original texts, never the rewritten ones.
+	TransformConversation(context.Context, *TransformConversationRequest) (*TransformConversationResponse, error)
 	// Says what a context gained or lost, and asks which references are orphans.
 	ReportContext(context.Context, *ReportContextRequest) (*ReportContextResponse, error)
 	// Returns the text that a marker stands for.
@@ -213,6 +232,9 @@ type UnimplementedIbidServiceServer struct{}
 
 func (UnimplementedIbidServiceServer) TransformToolResult(context.Context, *TransformToolResultRequest) (*TransformToolResultResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method TransformToolResult not implemented")
+}
+func (UnimplementedIbidServiceServer) TransformConversation(context.Context, *TransformConversationRequest) (*TransformConversationResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method TransformConversation not implemented")
 }
 func (UnimplementedIbidServiceServer) ReportContext(context.Context, *ReportContextRequest) (*ReportContextResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReportContext not implemented")
@@ -276,6 +298,24 @@ func _IbidService_TransformToolResult_Handler(srv interface{}, ctx context.Conte
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(IbidServiceServer).TransformToolResult(ctx, req.(*TransformToolResultRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _IbidService_TransformConversation_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(TransformConversationRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(IbidServiceServer).TransformConversation(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: IbidService_TransformConversation_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(IbidServiceServer).TransformConversation(ctx, req.(*TransformConversationRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -452,6 +492,10 @@ var IbidService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "TransformToolResult",
 			Handler:    _IbidService_TransformToolResult_Handler,
+		},
+		{
+			MethodName: "TransformConversation",
+			Handler:    _IbidService_TransformConversation_Handler,
 		},
 		{
 			MethodName: "ReportContext",

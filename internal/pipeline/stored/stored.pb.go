@@ -123,7 +123,10 @@ type Snapshot struct {
 	// For each recent sign that the model struggles with markers, the value of `results` then.
 	Strikes []uint64 `protobuf:"varint,8,rep,packed,name=strikes,proto3" json:"strikes,omitempty"`
 	// No result is folded until `results` reaches this.
-	PausedUntil   uint64 `protobuf:"varint,9,opt,name=paused_until,json=pausedUntil,proto3" json:"paused_until,omitempty"`
+	PausedUntil uint64 `protobuf:"varint,9,opt,name=paused_until,json=pausedUntil,proto3" json:"paused_until,omitempty"`
+	// Every place that is remembered, oldest first, and the items of theirs that are not held.
+	Places        *Places `protobuf:"bytes,10,opt,name=places,proto3" json:"places,omitempty"`
+	Placed        []*Item `protobuf:"bytes,11,rep,name=placed,proto3" json:"placed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -221,6 +224,20 @@ func (x *Snapshot) GetPausedUntil() uint64 {
 	return 0
 }
 
+func (x *Snapshot) GetPlaces() *Places {
+	if x != nil {
+		return x.Places
+	}
+	return nil
+}
+
+func (x *Snapshot) GetPlaced() []*Item {
+	if x != nil {
+		return x.Placed
+	}
+	return nil
+}
+
 type Change struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
@@ -232,6 +249,7 @@ type Change struct {
 	//	*Change_Hold
 	//	*Change_PruneKeeping
 	//	*Change_Expansion
+	//	*Change_Place
 	Kind          isChange_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -337,6 +355,15 @@ func (x *Change) GetExpansion() *Expansion {
 	return nil
 }
 
+func (x *Change) GetPlace() *Places {
+	if x != nil {
+		if x, ok := x.Kind.(*Change_Place); ok {
+			return x.Place
+		}
+	}
+	return nil
+}
+
 type isChange_Kind interface {
 	isChange_Kind()
 }
@@ -375,6 +402,11 @@ type Change_Expansion struct {
 	Expansion *Expansion `protobuf:"bytes,7,opt,name=expansion,proto3,oneof"`
 }
 
+type Change_Place struct {
+	// These held items were sent at these places of a whole request.
+	Place *Places `protobuf:"bytes,8,opt,name=place,proto3,oneof"`
+}
+
 func (*Change_Lose) isChange_Kind() {}
 
 func (*Change_Add) isChange_Kind() {}
@@ -389,6 +421,125 @@ func (*Change_PruneKeeping) isChange_Kind() {}
 
 func (*Change_Expansion) isChange_Kind() {}
 
+func (*Change_Place) isChange_Kind() {}
+
+type Places struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For each, 16 bytes that hash a message and all the messages before it.
+	Hashes        []byte   `protobuf:"bytes,1,opt,name=hashes,proto3" json:"hashes,omitempty"`
+	Numbers       []uint64 `protobuf:"varint,2,rep,packed,name=numbers,proto3" json:"numbers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Places) Reset() {
+	*x = Places{}
+	mi := &file_stored_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Places) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Places) ProtoMessage() {}
+
+func (x *Places) ProtoReflect() protoreflect.Message {
+	mi := &file_stored_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Places.ProtoReflect.Descriptor instead.
+func (*Places) Descriptor() ([]byte, []int) {
+	return file_stored_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Places) GetHashes() []byte {
+	if x != nil {
+		return x.Hashes
+	}
+	return nil
+}
+
+func (x *Places) GetNumbers() []uint64 {
+	if x != nil {
+		return x.Numbers
+	}
+	return nil
+}
+
+// How an item of a whole request came from the host's message.
+type Origin struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 16 bytes that hash the message as the host has it.
+	Content []byte `protobuf:"bytes,1,opt,name=content,proto3" json:"content,omitempty"`
+	// If the item has no reply and differs from that message, the size of each of its blocks.
+	BlockSizes []uint32 `protobuf:"varint,2,rep,packed,name=block_sizes,json=blockSizes,proto3" json:"block_sizes,omitempty"`
+	// Its digests before markers in it got their text back. Later markers name it by those.
+	FormerDigests [][]byte `protobuf:"bytes,3,rep,name=former_digests,json=formerDigests,proto3" json:"former_digests,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Origin) Reset() {
+	*x = Origin{}
+	mi := &file_stored_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Origin) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Origin) ProtoMessage() {}
+
+func (x *Origin) ProtoReflect() protoreflect.Message {
+	mi := &file_stored_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Origin.ProtoReflect.Descriptor instead.
+func (*Origin) Descriptor() ([]byte, []int) {
+	return file_stored_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Origin) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+func (x *Origin) GetBlockSizes() []uint32 {
+	if x != nil {
+		return x.BlockSizes
+	}
+	return nil
+}
+
+func (x *Origin) GetFormerDigests() [][]byte {
+	if x != nil {
+		return x.FormerDigests
+	}
+	return nil
+}
+
 // Item numbers, as pairs of a first number and a count.
 type Listing struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -399,7 +550,7 @@ type Listing struct {
 
 func (x *Listing) Reset() {
 	*x = Listing{}
-	mi := &file_stored_proto_msgTypes[3]
+	mi := &file_stored_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -411,7 +562,7 @@ func (x *Listing) String() string {
 func (*Listing) ProtoMessage() {}
 
 func (x *Listing) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[3]
+	mi := &file_stored_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -424,7 +575,7 @@ func (x *Listing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Listing.ProtoReflect.Descriptor instead.
 func (*Listing) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{3}
+	return file_stored_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Listing) GetRanges() []uint64 {
@@ -446,7 +597,7 @@ type Expansion struct {
 
 func (x *Expansion) Reset() {
 	*x = Expansion{}
-	mi := &file_stored_proto_msgTypes[4]
+	mi := &file_stored_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -458,7 +609,7 @@ func (x *Expansion) String() string {
 func (*Expansion) ProtoMessage() {}
 
 func (x *Expansion) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[4]
+	mi := &file_stored_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -471,7 +622,7 @@ func (x *Expansion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expansion.ProtoReflect.Descriptor instead.
 func (*Expansion) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{4}
+	return file_stored_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Expansion) GetId() string {
@@ -519,13 +670,14 @@ type Item struct {
 	Secret bool `protobuf:"varint,13,opt,name=secret,proto3" json:"secret,omitempty"`
 	// What its call's tool puts before each line of a result. Unset is nothing.
 	Prefixes      *Prefixes `protobuf:"bytes,14,opt,name=prefixes,proto3" json:"prefixes,omitempty"`
+	Origin        *Origin   `protobuf:"bytes,15,opt,name=origin,proto3" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Item) Reset() {
 	*x = Item{}
-	mi := &file_stored_proto_msgTypes[5]
+	mi := &file_stored_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -537,7 +689,7 @@ func (x *Item) String() string {
 func (*Item) ProtoMessage() {}
 
 func (x *Item) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[5]
+	mi := &file_stored_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -550,7 +702,7 @@ func (x *Item) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Item.ProtoReflect.Descriptor instead.
 func (*Item) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{5}
+	return file_stored_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Item) GetNumber() uint64 {
@@ -651,6 +803,13 @@ func (x *Item) GetPrefixes() *Prefixes {
 	return nil
 }
 
+func (x *Item) GetOrigin() *Origin {
+	if x != nil {
+		return x.Origin
+	}
+	return nil
+}
+
 // The fields of dedup.Prefixes, with each likelihood as its number.
 type Prefixes struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -665,7 +824,7 @@ type Prefixes struct {
 
 func (x *Prefixes) Reset() {
 	*x = Prefixes{}
-	mi := &file_stored_proto_msgTypes[6]
+	mi := &file_stored_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -677,7 +836,7 @@ func (x *Prefixes) String() string {
 func (*Prefixes) ProtoMessage() {}
 
 func (x *Prefixes) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[6]
+	mi := &file_stored_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -690,7 +849,7 @@ func (x *Prefixes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prefixes.ProtoReflect.Descriptor instead.
 func (*Prefixes) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{6}
+	return file_stored_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Prefixes) GetNumbers() uint32 {
@@ -763,7 +922,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_stored_proto_msgTypes[7]
+	mi := &file_stored_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -775,7 +934,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[7]
+	mi := &file_stored_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -788,7 +947,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{7}
+	return file_stored_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Reply) GetRunId() string {
@@ -907,7 +1066,7 @@ type Stage struct {
 
 func (x *Stage) Reset() {
 	*x = Stage{}
-	mi := &file_stored_proto_msgTypes[8]
+	mi := &file_stored_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -919,7 +1078,7 @@ func (x *Stage) String() string {
 func (*Stage) ProtoMessage() {}
 
 func (x *Stage) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[8]
+	mi := &file_stored_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -932,7 +1091,7 @@ func (x *Stage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stage.ProtoReflect.Descriptor instead.
 func (*Stage) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{8}
+	return file_stored_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Stage) GetName() string {
@@ -962,7 +1121,7 @@ type Fold struct {
 
 func (x *Fold) Reset() {
 	*x = Fold{}
-	mi := &file_stored_proto_msgTypes[9]
+	mi := &file_stored_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -974,7 +1133,7 @@ func (x *Fold) String() string {
 func (*Fold) ProtoMessage() {}
 
 func (x *Fold) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[9]
+	mi := &file_stored_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -987,7 +1146,7 @@ func (x *Fold) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fold.ProtoReflect.Descriptor instead.
 func (*Fold) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{9}
+	return file_stored_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Fold) GetId() string {
@@ -1029,7 +1188,7 @@ type Cut struct {
 
 func (x *Cut) Reset() {
 	*x = Cut{}
-	mi := &file_stored_proto_msgTypes[10]
+	mi := &file_stored_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1041,7 +1200,7 @@ func (x *Cut) String() string {
 func (*Cut) ProtoMessage() {}
 
 func (x *Cut) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[10]
+	mi := &file_stored_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1054,7 +1213,7 @@ func (x *Cut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cut.ProtoReflect.Descriptor instead.
 func (*Cut) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{10}
+	return file_stored_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Cut) GetHead() uint32 {
@@ -1097,7 +1256,7 @@ type Reference struct {
 
 func (x *Reference) Reset() {
 	*x = Reference{}
-	mi := &file_stored_proto_msgTypes[11]
+	mi := &file_stored_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1109,7 +1268,7 @@ func (x *Reference) String() string {
 func (*Reference) ProtoMessage() {}
 
 func (x *Reference) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[11]
+	mi := &file_stored_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1122,7 +1281,7 @@ func (x *Reference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reference.ProtoReflect.Descriptor instead.
 func (*Reference) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{11}
+	return file_stored_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Reference) GetOffset() uint32 {
@@ -1214,7 +1373,7 @@ const file_stored_proto_rawDesc = "" +
 	"\x04host\x18\x03 \x01(\tR\x04host\x12#\n" +
 	"\rwindow_tokens\x18\x04 \x01(\rR\fwindowTokens\x12%\n" +
 	"\x0ehorizon_tokens\x18\x05 \x01(\rR\rhorizonTokens\x121\n" +
-	"\bsnapshot\x18\x06 \x01(\v2\x15.ibid.stored.SnapshotR\bsnapshot\"\xd0\x02\n" +
+	"\bsnapshot\x18\x06 \x01(\v2\x15.ibid.stored.SnapshotR\bsnapshot\"\xa8\x03\n" +
 	"\bSnapshot\x12%\n" +
 	"\x04held\x18\x01 \x03(\v2\x11.ibid.stored.ItemR\x04held\x12+\n" +
 	"\apending\x18\x02 \x03(\v2\x11.ibid.stored.ItemR\apending\x12\x16\n" +
@@ -1225,7 +1384,10 @@ const file_stored_proto_rawDesc = "" +
 	"\x06recent\x18\x06 \x03(\v2\x11.ibid.stored.ItemR\x06recent\x12\x18\n" +
 	"\aresults\x18\a \x01(\x04R\aresults\x12\x18\n" +
 	"\astrikes\x18\b \x03(\x04R\astrikes\x12!\n" +
-	"\fpaused_until\x18\t \x01(\x04R\vpausedUntil\"\x92\x02\n" +
+	"\fpaused_until\x18\t \x01(\x04R\vpausedUntil\x12+\n" +
+	"\x06places\x18\n" +
+	" \x01(\v2\x13.ibid.stored.PlacesR\x06places\x12)\n" +
+	"\x06placed\x18\v \x03(\v2\x11.ibid.stored.ItemR\x06placed\"\xbf\x02\n" +
 	"\x06Change\x12\x14\n" +
 	"\x04lose\x18\x01 \x01(\bH\x00R\x04lose\x12%\n" +
 	"\x03add\x18\x02 \x01(\v2\x11.ibid.stored.ItemH\x00R\x03add\x12\x1a\n" +
@@ -1233,14 +1395,23 @@ const file_stored_proto_rawDesc = "" +
 	"\bwithdraw\x18\x04 \x01(\x04H\x00R\bwithdraw\x12*\n" +
 	"\x04hold\x18\x05 \x01(\v2\x14.ibid.stored.ListingH\x00R\x04hold\x12%\n" +
 	"\rprune_keeping\x18\x06 \x01(\rH\x00R\fpruneKeeping\x126\n" +
-	"\texpansion\x18\a \x01(\v2\x16.ibid.stored.ExpansionH\x00R\texpansionB\x06\n" +
-	"\x04kind\"!\n" +
+	"\texpansion\x18\a \x01(\v2\x16.ibid.stored.ExpansionH\x00R\texpansion\x12+\n" +
+	"\x05place\x18\b \x01(\v2\x13.ibid.stored.PlacesH\x00R\x05placeB\x06\n" +
+	"\x04kind\":\n" +
+	"\x06Places\x12\x16\n" +
+	"\x06hashes\x18\x01 \x01(\fR\x06hashes\x12\x18\n" +
+	"\anumbers\x18\x02 \x03(\x04R\anumbers\"j\n" +
+	"\x06Origin\x12\x18\n" +
+	"\acontent\x18\x01 \x01(\fR\acontent\x12\x1f\n" +
+	"\vblock_sizes\x18\x02 \x03(\rR\n" +
+	"blockSizes\x12%\n" +
+	"\x0eformer_digests\x18\x03 \x03(\fR\rformerDigests\"!\n" +
 	"\aListing\x12\x16\n" +
 	"\x06ranges\x18\x01 \x03(\x04R\x06ranges\"O\n" +
 	"\tExpansion\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06tokens\x18\x02 \x01(\rR\x06tokens\x12\x1a\n" +
-	"\bunfenced\x18\x03 \x01(\bR\bunfenced\"\x8b\x03\n" +
+	"\bunfenced\x18\x03 \x01(\bR\bunfenced\"\xb8\x03\n" +
 	"\x04Item\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x04R\x06number\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\x05R\x04kind\x12\x12\n" +
@@ -1259,7 +1430,8 @@ const file_stored_proto_rawDesc = "" +
 	"introduces\x12(\n" +
 	"\x05reply\x18\f \x01(\v2\x12.ibid.stored.ReplyR\x05reply\x12\x16\n" +
 	"\x06secret\x18\r \x01(\bR\x06secret\x121\n" +
-	"\bprefixes\x18\x0e \x01(\v2\x15.ibid.stored.PrefixesR\bprefixes\"\x8e\x01\n" +
+	"\bprefixes\x18\x0e \x01(\v2\x15.ibid.stored.PrefixesR\bprefixes\x12+\n" +
+	"\x06origin\x18\x0f \x01(\v2\x13.ibid.stored.OriginR\x06origin\"\x8e\x01\n" +
 	"\bPrefixes\x12\x18\n" +
 	"\anumbers\x18\x01 \x01(\rR\anumbers\x12\x1d\n" +
 	"\n" +
@@ -1329,41 +1501,47 @@ func file_stored_proto_rawDescGZIP() []byte {
 	return file_stored_proto_rawDescData
 }
 
-var file_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_stored_proto_goTypes = []any{
 	(*Record)(nil),    // 0: ibid.stored.Record
 	(*Snapshot)(nil),  // 1: ibid.stored.Snapshot
 	(*Change)(nil),    // 2: ibid.stored.Change
-	(*Listing)(nil),   // 3: ibid.stored.Listing
-	(*Expansion)(nil), // 4: ibid.stored.Expansion
-	(*Item)(nil),      // 5: ibid.stored.Item
-	(*Prefixes)(nil),  // 6: ibid.stored.Prefixes
-	(*Reply)(nil),     // 7: ibid.stored.Reply
-	(*Stage)(nil),     // 8: ibid.stored.Stage
-	(*Fold)(nil),      // 9: ibid.stored.Fold
-	(*Cut)(nil),       // 10: ibid.stored.Cut
-	(*Reference)(nil), // 11: ibid.stored.Reference
+	(*Places)(nil),    // 3: ibid.stored.Places
+	(*Origin)(nil),    // 4: ibid.stored.Origin
+	(*Listing)(nil),   // 5: ibid.stored.Listing
+	(*Expansion)(nil), // 6: ibid.stored.Expansion
+	(*Item)(nil),      // 7: ibid.stored.Item
+	(*Prefixes)(nil),  // 8: ibid.stored.Prefixes
+	(*Reply)(nil),     // 9: ibid.stored.Reply
+	(*Stage)(nil),     // 10: ibid.stored.Stage
+	(*Fold)(nil),      // 11: ibid.stored.Fold
+	(*Cut)(nil),       // 12: ibid.stored.Cut
+	(*Reference)(nil), // 13: ibid.stored.Reference
 }
 var file_stored_proto_depIdxs = []int32{
 	2,  // 0: ibid.stored.Record.changes:type_name -> ibid.stored.Change
 	1,  // 1: ibid.stored.Record.snapshot:type_name -> ibid.stored.Snapshot
-	5,  // 2: ibid.stored.Snapshot.held:type_name -> ibid.stored.Item
-	5,  // 3: ibid.stored.Snapshot.pending:type_name -> ibid.stored.Item
-	5,  // 4: ibid.stored.Snapshot.recent:type_name -> ibid.stored.Item
-	5,  // 5: ibid.stored.Change.add:type_name -> ibid.stored.Item
-	3,  // 6: ibid.stored.Change.hold:type_name -> ibid.stored.Listing
-	4,  // 7: ibid.stored.Change.expansion:type_name -> ibid.stored.Expansion
-	7,  // 8: ibid.stored.Item.reply:type_name -> ibid.stored.Reply
-	6,  // 9: ibid.stored.Item.prefixes:type_name -> ibid.stored.Prefixes
-	9,  // 10: ibid.stored.Reply.folds:type_name -> ibid.stored.Fold
-	10, // 11: ibid.stored.Reply.cut:type_name -> ibid.stored.Cut
-	8,  // 12: ibid.stored.Reply.stages:type_name -> ibid.stored.Stage
-	9,  // 13: ibid.stored.Reply.note:type_name -> ibid.stored.Fold
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	7,  // 2: ibid.stored.Snapshot.held:type_name -> ibid.stored.Item
+	7,  // 3: ibid.stored.Snapshot.pending:type_name -> ibid.stored.Item
+	7,  // 4: ibid.stored.Snapshot.recent:type_name -> ibid.stored.Item
+	3,  // 5: ibid.stored.Snapshot.places:type_name -> ibid.stored.Places
+	7,  // 6: ibid.stored.Snapshot.placed:type_name -> ibid.stored.Item
+	7,  // 7: ibid.stored.Change.add:type_name -> ibid.stored.Item
+	5,  // 8: ibid.stored.Change.hold:type_name -> ibid.stored.Listing
+	6,  // 9: ibid.stored.Change.expansion:type_name -> ibid.stored.Expansion
+	3,  // 10: ibid.stored.Change.place:type_name -> ibid.stored.Places
+	9,  // 11: ibid.stored.Item.reply:type_name -> ibid.stored.Reply
+	8,  // 12: ibid.stored.Item.prefixes:type_name -> ibid.stored.Prefixes
+	4,  // 13: ibid.stored.Item.origin:type_name -> ibid.stored.Origin
+	11, // 14: ibid.stored.Reply.folds:type_name -> ibid.stored.Fold
+	12, // 15: ibid.stored.Reply.cut:type_name -> ibid.stored.Cut
+	10, // 16: ibid.stored.Reply.stages:type_name -> ibid.stored.Stage
+	11, // 17: ibid.stored.Reply.note:type_name -> ibid.stored.Fold
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_stored_proto_init() }
@@ -1379,15 +1557,16 @@ func file_stored_proto_init() {
 		(*Change_Hold)(nil),
 		(*Change_PruneKeeping)(nil),
 		(*Change_Expansion)(nil),
+		(*Change_Place)(nil),
 	}
-	file_stored_proto_msgTypes[7].OneofWrappers = []any{}
+	file_stored_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stored_proto_rawDesc), len(file_stored_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
