@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/ibid/ibid/bench/internal/recording"
+	"github.com/ibid/ibid/bench/internal/recording/sqlite"
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/report"
 )
@@ -17,7 +18,7 @@ var errInterleaved = errors.New("the file's sessions are interleaved")
 // replayFile keeps files apart: two may be copies of one session, and the copy
 // must not pass for repetition.
 func (r *run) replayFile(ctx context.Context, path string) (*outcome, error) {
-	file, err := recording.Open(path)
+	file, err := recording.Open(path, sqlite.Open)
 	if err != nil {
 		part := r.newOutcome()
 		part.skip(path, strings.TrimPrefix(err.Error(), path+": "))

@@ -43,7 +43,7 @@ func (l *lab) readCorpus() {
 		return bytes
 	}
 	for _, path := range must(recording.Find([]string{l.corpusDir})) {
-		file, err := recording.Open(path)
+		file, err := recording.Open(path, nil)
 		if err != nil {
 			continue
 		}

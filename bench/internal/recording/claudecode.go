@@ -10,7 +10,6 @@ import (
 
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/replay/event/jsonl"
-	"github.com/ibid/ibid/internal/text/textfile"
 )
 
 // isClaudeRow knows a transcript's message. Claude Code's stream-json has the
@@ -76,11 +75,7 @@ type claudeLog struct {
 }
 
 func (l *claudeLog) load(r io.Reader) error {
-	text, err := textfile.NewReader(r)
-	if err != nil {
-		return err
-	}
-	for record, err := range jsonl.Split(text) {
+	for record, err := range jsonl.Read(r) {
 		if err != nil {
 			return err
 		}

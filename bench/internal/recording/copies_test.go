@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ibid/ibid/bench/internal/recording"
+	"github.com/ibid/ibid/bench/internal/recording/sqlite"
 )
 
 // outline gives a recording's results, losses, usage and errors, each after its session and context.
@@ -214,7 +215,7 @@ func TestAForkLeavesOutWhatItsParentFileHas(t *testing.T) {
 func TestAnOpenClawExportIsReadOnce(t *testing.T) {
 	folder := t.TempDir()
 	write(t, folder, "events.jsonl", content(t, "testdata/openclaw-export.jsonl"))
-	_, err := recording.Open(write(t, folder, "session-branch.json", content(t, "testdata/openclaw-export.branch.json")))
+	_, err := recording.Open(write(t, folder, "session-branch.json", content(t, "testdata/openclaw-export.branch.json")), sqlite.Open)
 	if err == nil || !strings.Contains(err.Error(), "second copy of the session in events.jsonl") {
 		t.Errorf("got %v", err)
 	}

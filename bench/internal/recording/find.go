@@ -26,12 +26,13 @@ func Find(paths []string) ([]string, error) {
 			files = append(files, filepath.Clean(path))
 		}
 		if err != nil {
-			return nil, plain(err)
+			return nil, PlainError(err)
 		}
 	}
 	slices.Sort(files)
 	parts := readAsPart(files)
-	return distinct(slices.DeleteFunc(slices.Clone(files), func(file string) bool { return parts[file] || isCompanion(file, files) })), nil
+	isPart := func(file string) bool { return parts[file] || isCompanion(file, files) }
+	return distinct(slices.DeleteFunc(slices.Clone(files), isPart)), nil
 }
 
 // isCompanion knows a file that is read as part of a database among the sorted files.
@@ -81,8 +82,8 @@ func resolve(path string) string {
 	return path
 }
 
-// plain leaves the name of the system call out of an error.
-func plain(err error) error {
+// PlainError leaves the name of the system call out of an error.
+func PlainError(err error) error {
 	var failed *fs.PathError
 	if errors.As(err, &failed) {
 		return fmt.Errorf("%s: %w", failed.Path, failed.Err)

@@ -2,7 +2,6 @@ package recording
 
 import (
 	"bytes"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/replay/event/jsonl"
-	"github.com/ibid/ibid/internal/text/textfile"
 )
 
 // ErrUnknownFormat means that a file is no recording that this package reads.
@@ -28,7 +26,10 @@ var formats = []format{
 	{name: "openclaw", within: 10, claims: isOpenClawHeader, read: readPi},
 	{name: "pi", within: 10, claims: isPiEntry, read: readPi},
 	{name: "openclaw-export", within: 50, claims: isOpenClawTrace, read: readOpenClawTrace, mixed: true},
-	{name: "openclaw-export", within: 10, claims: isOpenClawBranch, read: readOpenClawBranch, refuse: besideOpenClawTrace},
+	{
+		name: "openclaw-export", within: 10, claims: isOpenClawBranch, read: readOpenClawBranch,
+		refuse: besideOpenClawTrace,
+	},
 	{name: "hermes-export", within: 10, claims: isHermesExport, read: readHermesExport, mixed: true},
 	{name: "hermes-dump", within: 10, claims: isHermesDump, read: readHermesDumps, mixed: true, series: true},
 	{name: "nemo-gym", within: 10, claims: isGymRollout, read: readGymRollouts},
@@ -39,19 +40,6 @@ var formats = []format{
 	{name: "atif", within: 10, claims: isATIF, read: readATIF},
 	{name: "messages", within: 10, claims: isMessageList, read: readMessageLists, mixed: true},
 	{name: "events", within: 10, claims: isEvent, read: readEvents, mixed: true},
-}
-
-// storeFormats is tried in order on an SQLite database.
-var storeFormats = []storeFormat{
-	{name: "openclaw-sqlite", columns: []string{"session_windows.session_id", "transcript_events.event_json"}, read: readOpenClawStore},
-	{name: "hermes-sqlite", columns: []string{"sessions.parent_session_id", "messages.tool_call_id"}, read: readHermesStore},
-}
-
-type storeFormat struct {
-	name string
-	// columns, each with its table, are found together in no other store.
-	columns []string
-	read    func(*sql.DB) iter.Seq2[event.Event, error]
 }
 
 type format struct {
@@ -72,19 +60,17 @@ type format struct {
 // A reader is given a file as it is stored, and its path.
 type reader func(r io.Reader, path string) iter.Seq2[event.Event, error]
 
+// detect tells a file's format from its first records.
 func detect(r io.Reader) (format, error) {
-	text, err := textfile.NewReader(r)
-	if err != nil {
-		return format{}, err
-	}
 	why, count := "the file is empty", 0
-	for record, err := range jsonl.Split(text) {
+	for record, err := range jsonl.Read(r) {
 		if err != nil {
 			return format{}, err
 		}
+		count++
 		var o object
 		err = unmarshal(record.Data, &o)
-		if count++; count == 1 {
+		if count == 1 {
 			why = describe(record, o, err)
 		}
 		undecided := false

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/ibid/ibid/bench/internal/recording"
+	"github.com/ibid/ibid/bench/internal/recording/sqlite"
 )
 
 func content(t testing.TB, path string) string {
@@ -129,7 +130,7 @@ func FuzzOpen(f *testing.F) {
 				t.Errorf("an error holds a control character: %q", err)
 			}
 		}
-		file, err := recording.Open(path)
+		file, err := recording.Open(path, sqlite.Open)
 		if err != nil {
 			safe(err)
 			return

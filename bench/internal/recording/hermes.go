@@ -2,12 +2,10 @@ package recording
 
 import (
 	"cmp"
-	"database/sql"
 	"fmt"
 	"io"
 	"iter"
 	"path/filepath"
-	"strings"
 
 	"github.com/ibid/ibid/internal/replay/event"
 )
@@ -51,50 +49,4 @@ func readHermesExport(r io.Reader, _ string) iter.Seq2[event.Event, error] {
 		}
 		return sessions.advance(x.ID, events)
 	}), nil)
-}
-
-func readHermesStore(db *sql.DB) iter.Seq2[event.Event, error] {
-	return func(yield func(event.Event, error) bool) {
-		sessions, err := allRows(db, `SELECT id, parent_session_id, model_config FROM sessions ORDER BY started_at, rowid`)
-		if err != nil {
-			yield(event.Event{}, err)
-			return
-		}
-		families := hermesFamilies{}
-		for _, session := range sessions {
-			s := families.begin(session.text("id"), session.text("parent_session_id"), session.text("model_config"))
-			for r, err := range rows(db, `SELECT * FROM messages WHERE session_id = ? ORDER BY id`, s.id) {
-				if err != nil {
-					yield(event.Event{}, err)
-					return
-				}
-				m, err := hermesMessage(r)
-				if err != nil && !yield(event.Event{}, rowError(s.id, r["id"], err)) || err == nil && !yieldAll(yield, s.add(m, hermesStateOf(r))) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func hermesMessage(r row) (message, error) {
-	m := message{Role: r.text("role"), ToolCallID: r.text("tool_call_id"), Name: r.text("tool_name")}
-	m.Content = anthropicContent{{Type: "text", Text: r.text("content")}}
-	if blocks, ok := strings.CutPrefix(r.text("content"), "\x00json:"); ok {
-		if err := unmarshal([]byte(blocks), &m.Content); err != nil {
-			return m, err
-		}
-	}
-	err := unmarshal([]byte(cmp.Or(r.text("tool_calls"), "null")), &m.ToolCalls)
-	return m, err
-}
-
-func hermesStateOf(r row) hermesState {
-	switch {
-	case r["active"] != int64(0):
-		return hermesActive
-	case r["compacted"] == int64(1):
-		return hermesCompacted
-	}
-	return hermesUndone
 }

@@ -14,13 +14,9 @@ import (
 // lenient lets through what tools print: bad UTF-8 and halves of surrogate pairs.
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
-// unmarshal also accepts raw control characters in strings.
+// unmarshal is jsonl.Unmarshal with errors in a user's words.
 func unmarshal(data []byte, into any) error {
-	err := json.Unmarshal(data, into, lenient)
-	var syntax *jsontext.SyntacticError
-	if errors.As(err, &syntax) {
-		err = json.Unmarshal(jsonl.EscapeControls(data), into, lenient)
-	}
+	err := jsonl.Unmarshal(data, into)
 	// The library's message names Go types, which mean nothing to a user.
 	var mismatch *json.SemanticError
 	if !errors.As(err, &mismatch) {

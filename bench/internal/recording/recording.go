@@ -21,18 +21,20 @@ type File struct {
 	// Format names the kind of recording, such as "events" or "claude-code".
 	Format string
 
-	file    *os.File
-	content io.ReaderAt
-	store   *database
-	read    func() iter.Seq2[event.Event, error]
+	file     *os.File
+	content  io.ReaderAt
+	database Database
+	read     func() iter.Seq2[event.Event, error]
 }
 
 // Open tells the format of the file at path from its content. If that is no
 // known recording, the error wraps ErrUnknownFormat. Errors begin with path.
-func Open(path string) (*File, error) {
+//
+// It reads a database only if openDatabase is not nil.
+func Open(path string, openDatabase DatabaseOpener) (*File, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, plain(err)
+		return nil, PlainError(err)
 	}
 	f := &File{file: file, content: file}
 	if !isRegular(path) {
@@ -40,40 +42,47 @@ func Open(path string) (*File, error) {
 		data, err := io.ReadAll(file)
 		if err != nil {
 			file.Close()
-			return nil, plain(err)
+			return nil, PlainError(err)
 		}
 		f.content = bytes.NewReader(data)
 	}
-	choose := f.chooseText
-	if isSQLite(f.fromStart()) {
-		choose = f.chooseStore
+	if openDatabase != nil && f.isSQLite() {
+		err = f.useDatabase(path, openDatabase)
+	} else {
+		err = f.useText(path)
 	}
-	if err := choose(path); err != nil {
+	if err != nil {
 		f.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
 }
 
-func (f *File) chooseText(path string) error {
+func (f *File) useText(path string) error {
 	format, err := detect(f.fromStart())
-	if err == nil && format.refuse != nil {
-		err = format.refuse(path)
-	}
-	read := func() iter.Seq2[event.Event, error] { return format.read(f.fromStart(), path) }
-	if f.Format, f.read = format.name, read; format.mixed {
-		f.read = func() iter.Seq2[event.Event, error] { return together(read) }
-	}
-	return err
-}
-
-func (f *File) chooseStore(path string) (err error) {
-	if f.store, err = openDatabase(path, f.fromStart); err != nil {
+	if err != nil {
 		return err
 	}
-	format, err := f.store.format()
-	f.Format, f.read = format.name, func() iter.Seq2[event.Event, error] { return format.read(f.store.DB) }
-	return err
+	if format.refuse != nil {
+		if err := format.refuse(path); err != nil {
+			return err
+		}
+	}
+	read := func() iter.Seq2[event.Event, error] { return format.read(f.fromStart(), path) }
+	f.Format, f.read = format.name, read
+	if format.mixed {
+		f.read = func() iter.Seq2[event.Event, error] { return together(read) }
+	}
+	return nil
+}
+
+func (f *File) useDatabase(path string, open DatabaseOpener) error {
+	database, err := open(resolve(path), f.unpacked)
+	if err != nil {
+		return err
+	}
+	f.database, f.Format, f.read = database, database.Format(), database.Events
+	return nil
 }
 
 // Events yields the recording from its start. Every event has a Session: the
@@ -99,7 +108,8 @@ func (f *File) Events() iter.Seq2[event.Event, error] {
 					clear(calls)
 				}
 			}
-			switch key := (callKey{e.Context, e.CallID}); e.Kind {
+			key := callKey{e.Context, e.CallID}
+			switch e.Kind {
 			case event.Call:
 				calls[key] = e
 			case event.Result:
@@ -118,8 +128,8 @@ func (f *File) Events() iter.Seq2[event.Event, error] {
 
 // Close releases the file.
 func (f *File) Close() error {
-	if f.store != nil {
-		return errors.Join(f.store.Close(), f.file.Close())
+	if f.database != nil {
+		return errors.Join(f.database.Close(), f.file.Close())
 	}
 	return f.file.Close()
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/ibid/ibid/bench/internal/recording"
+	"github.com/ibid/ibid/bench/internal/recording/sqlite"
 	"github.com/ibid/ibid/internal/replay/event"
 )
 
@@ -27,7 +28,7 @@ func write(t *testing.T, folder, name string, lines ...string) string {
 
 func open(t *testing.T, path string) *recording.File {
 	t.Helper()
-	f, err := recording.Open(path)
+	f, err := recording.Open(path, sqlite.Open)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -130,7 +131,7 @@ func TestUnknownFormats(t *testing.T) {
 		`{"type":"message","id":"a","parentId":null,` + message + `}`:             "other JSON",
 		`{"type":"user","uuid":"u","parentUuid":null,"message":{"parts":["hi"]}}`: "other JSON",
 	} {
-		_, err := recording.Open(write(t, t.TempDir(), "file", content))
+		_, err := recording.Open(write(t, t.TempDir(), "file", content), sqlite.Open)
 		if !errors.Is(err, recording.ErrUnknownFormat) || !strings.Contains(err.Error(), why) {
 			t.Errorf("%q: got %v, want %q", content, err, why)
 		}

@@ -89,7 +89,7 @@ func streamFile(path string, parse parser) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
 		file, err := os.Open(path)
 		if err != nil {
-			yield(event.Event{}, plain(err))
+			yield(event.Event{}, PlainError(err))
 			return
 		}
 		defer file.Close()

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ibid/ibid/bench/internal/recording"
+	"github.com/ibid/ibid/bench/internal/recording/sqlite"
 )
 
 // The schemas have the columns that matter of Hermes 0.18.2 and OpenClaw 2026.9.6.
@@ -204,7 +205,7 @@ func TestAStoreThatIsBeingWritten(t *testing.T) {
 			finished = true
 		default:
 		}
-		f, err := recording.Open(path)
+		f, err := recording.Open(path, sqlite.Open)
 		if err != nil {
 			if finished || !strings.Contains(err.Error(), "keeps rewriting") {
 				t.Error(err)
@@ -225,7 +226,7 @@ func TestOtherDatabases(t *testing.T) {
 	create(t, filepath.Join(folder, "other"), `CREATE TABLE messages (text TEXT)`)
 	write(t, folder, "damaged", "SQLite format 3\x00"+strings.Repeat("x", 200))
 	for name, why := range map[string]string{"other": "without the tables of a known host", "damaged": "cannot read the SQLite database"} {
-		if _, err := recording.Open(filepath.Join(folder, name)); err == nil || !strings.Contains(err.Error(), why) {
+		if _, err := recording.Open(filepath.Join(folder, name), sqlite.Open); err == nil || !strings.Contains(err.Error(), why) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/replay/event/jsonl"
-	"github.com/ibid/ibid/internal/text/textfile"
 )
 
 // A parser turns one record of a file into events, and may keep state for the next.
@@ -28,22 +27,25 @@ func parsing[T any](convert func(T) []event.Event) parser {
 // gives the events that parse still held back at the end.
 func stream(r io.Reader, parse parser, rest func() []event.Event) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
-		text, failure := textfile.NewReader(r)
-		if failure != nil {
-			yield(event.Event{}, failure)
-			return
-		}
-		for record, err := range jsonl.Split(text) {
-			if failure = err; failure != nil {
+		var readErr error
+		for record, err := range jsonl.Read(r) {
+			if err != nil {
+				readErr = err
 				break
 			}
 			events, err := parse(record)
-			if !yieldAll(yield, events) || err != nil && !yield(event.Event{}, event.NewLineError(record, err)) {
+			if !yieldAll(yield, events) {
+				return
+			}
+			if err != nil && !yield(event.Event{}, event.NewLineError(record, err)) {
 				return
 			}
 		}
-		if (rest == nil || yieldAll(yield, rest())) && failure != nil {
-			yield(event.Event{}, failure)
+		if rest != nil && !yieldAll(yield, rest()) {
+			return
+		}
+		if readErr != nil {
+			yield(event.Event{}, readErr)
 		}
 	}
 }
@@ -85,7 +87,8 @@ func loss() []event.Event { return []event.Event{{Kind: event.Compaction}} }
 type sessionNames map[string]int
 
 func (n sessionNames) next(name string) string {
-	if n[name]++; n[name] > 1 {
+	n[name]++
+	if n[name] > 1 {
 		return n.next(fmt.Sprintf("%s#%d", name, n[name]))
 	}
 	return name
@@ -96,39 +99,62 @@ func (n sessionNames) next(name string) string {
 // events that come too early are held.
 func together(read func() iter.Seq2[event.Event, error]) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
-		left := map[string]int{}
-		var order []string
-		for e, err := range read() {
-			if err == nil {
-				if left[e.Session]++; left[e.Session] == 1 {
-					order = append(order, e.Session)
-				}
-			}
-		}
-		held := map[string][]event.Event{}
+		queue := newSessionQueue(read())
 		for e, err := range read() {
 			if err != nil && !yield(e, err) {
 				return
 			}
-			// What was appended to the file since the first pass is left out.
-			if err != nil || left[e.Session] == 0 {
-				continue
-			}
-			left[e.Session]--
-			held[e.Session] = append(held[e.Session], e)
-			for ; len(order) > 0; order = order[1:] {
-				if !yieldAll(yield, held[order[0]]) {
-					return
-				}
-				if delete(held, order[0]); left[order[0]] > 0 {
-					break
-				}
+			if err == nil && !yieldAll(yield, queue.add(e)) {
+				return
 			}
 		}
-		for _, session := range order {
-			if !yieldAll(yield, held[session]) {
+		for _, session := range queue.order {
+			if !yieldAll(yield, queue.held[session]) {
 				return
 			}
 		}
 	}
+}
+
+// sessionQueue holds each session's events back until the sessions before it have ended.
+type sessionQueue struct {
+	// order lists the sessions that are not through yet, by their first events.
+	order []string
+	// left counts each session's events that are still to come.
+	left map[string]int
+	held map[string][]event.Event
+}
+
+func newSessionQueue(events iter.Seq2[event.Event, error]) *sessionQueue {
+	q := &sessionQueue{left: map[string]int{}, held: map[string][]event.Event{}}
+	for e, err := range events {
+		if err != nil {
+			continue
+		}
+		if q.left[e.Session] == 0 {
+			q.order = append(q.order, e.Session)
+		}
+		q.left[e.Session]++
+	}
+	return q
+}
+
+// add takes the next event, and returns those whose turn has come.
+func (q *sessionQueue) add(e event.Event) (ready []event.Event) {
+	// What was appended to the file since the first pass is left out.
+	if q.left[e.Session] == 0 {
+		return nil
+	}
+	q.left[e.Session]--
+	q.held[e.Session] = append(q.held[e.Session], e)
+	for len(q.order) > 0 {
+		first := q.order[0]
+		ready = append(ready, q.held[first]...)
+		delete(q.held, first)
+		if q.left[first] > 0 {
+			break
+		}
+		q.order = q.order[1:]
+	}
+	return ready
 }

@@ -48,7 +48,7 @@ func TestFields(t *testing.T) {
 		`{"text":"a","text":"b"}`:                                             result("b", "b", ""),
 		`{"text":"a\\","args":"ls"}`:                                          result(`a\`, `a\\`, `"ls"`),
 		`{"text":"\u0000\ud83d\n"}`:                                           result("\x00\ufffd\n", `\u0000\ud83d\n`, ""),
-		"{\"text\":\"\xff\x00\t\",\t\"args\":[\"\x00\"]}":                     result("\xff\x00\t", "\xff\x00\t", `["\u0000"]`),
+		"{\"text\":\"\xff\x00\t\",\t\"args\":[\"\x00\"]}":                     result("\xff\x00\t", "\xff\\u0000\\u0009", `["\u0000"]`),
 	} {
 		var got []event.Event
 		for e, err := range event.Read(strings.NewReader(line)) {

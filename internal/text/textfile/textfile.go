@@ -1,5 +1,4 @@
-// Package textfile reads text the way people save it: compressed, with a byte
-// order mark, or as UTF-16.
+// Package textfile turns the bytes of a file into text, where the file is opened.
 package textfile
 
 import (
@@ -8,56 +7,55 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"strings"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// NewReader returns the text of r as UTF-8. It undoes gzip and zstd, drops a leading
-// byte order mark and decodes UTF-16 of either order, all told by content.
-// Anything else passes unchanged, even if it is not valid UTF-8.
+// headBytes is enough to tell an encoding or a compression by.
+const headBytes = 4
+
+// NewReader returns the text of r as UTF-8. It drops a byte order mark, and decodes
+// UTF-16 if it has one. Other bytes pass unchanged, since tools print invalid UTF-8.
+// UTF-32, and UTF-16 without a mark, are errors.
 //
-// It waits for the first four bytes or the first line, whichever is shorter,
-// so r may be a pipe whose writer awaits an answer to each line.
+// It waits for no more than the first line, so r may be a pipe whose writer awaits
+// an answer to each line.
 func NewReader(r io.Reader) (io.Reader, error) {
-	head, r, err := peek(r)
+	head, r, err := Peek(r)
 	if err != nil {
 		return nil, err
 	}
-	var packed unpacker
-	switch {
-	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
-		packed.method = "gzip"
-		packed.Reader, err = gzip.NewReader(r)
-	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
-		// With one worker the decoder starts no goroutine, and needs no closing.
-		packed.method = "zstd"
-		packed.Reader, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+	if name := refusedEncoding(head); name != "" {
+		return nil, fmt.Errorf("the text seems to be %s, which is not read; save it as UTF-8", name)
 	}
-	if err != nil {
-		return nil, packed.damaged(err)
+	// BOMOverride would wait for a third byte, and a line this short has no mark.
+	if bytes.Contains(head[:min(len(head), 2)], []byte("\n")) {
+		return r, nil
 	}
-	if packed.method != "" {
-		if head, r, err = peek(packed); err != nil {
-			return nil, err
-		}
-	}
-	if bytes.HasPrefix(head, []byte("\ufeff")) {
-		_, err := io.CopyN(io.Discard, r, int64(len("\ufeff")))
-		return r, err
-	}
-	if order, ok := utf16Order(head); ok {
-		return unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(r), nil
-	}
-	return r, nil
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
 }
 
-// peek returns the first bytes of r, and a reader that still has them.
-func peek(r io.Reader) (head []byte, whole io.Reader, err error) {
-	const enough = 4
+// ReadFile is os.ReadFile for text, which it decodes as NewReader does.
+func ReadFile(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return io.ReadAll(text)
+}
+
+// Peek returns the first four bytes of r, and a reader that still has them.
+// It does not wait for bytes beyond the first line.
+func Peek(r io.Reader) (head []byte, whole io.Reader, err error) {
 	in := bufio.NewReader(r)
-	for len(head) < enough && !bytes.Contains(head, []byte("\n")) {
+	for len(head) < headBytes && !bytes.Contains(head, []byte("\n")) {
 		head, err = in.Peek(len(head) + 1)
 		if errors.Is(err, io.EOF) {
 			// A terminal reports its end only once, so r is not asked again.
@@ -67,51 +65,24 @@ func peek(r io.Reader) (head []byte, whole io.Reader, err error) {
 			return nil, nil, err
 		}
 	}
-	head, err = in.Peek(min(in.Buffered(), enough))
+	head, err = in.Peek(min(in.Buffered(), headBytes))
 	return bytes.Clone(head), in, err
 }
 
-// utf16Order knows UTF-16 by its mark, or by the zero halves of two Latin
-// characters, which is how any JSON text begins.
-func utf16Order(head []byte) (order unicode.Endianness, ok bool) {
-	switch {
-	case bytes.HasPrefix(head, []byte("\xff\xfe")):
-		return unicode.LittleEndian, true
-	case bytes.HasPrefix(head, []byte("\xfe\xff")):
-		return unicode.BigEndian, true
-	case len(head) < 2:
-		return order, false
+// refusedEncoding names the encoding of a file that begins with head, if it is one
+// that would be misread. Without a mark, the zeros around ASCII characters give it away.
+func refusedEncoding(head []byte) string {
+	shape := bytes.Clone(head)
+	for i, c := range shape {
+		if ' ' <= c && c <= '~' || strings.IndexByte("\t\r\n", c) >= 0 {
+			shape[i] = 'a'
+		}
 	}
-	var little, big = true, true
-	for ; len(head) >= 2; head = head[2:] {
-		little = little && isText(head[0]) && head[1] == 0
-		big = big && head[0] == 0 && isText(head[1])
+	switch string(shape) {
+	case "\xff\xfe\x00\x00", "\x00\x00\xfe\xff", "a\x00\x00\x00", "\x00\x00\x00a":
+		return "UTF-32"
+	case "a\x00a\x00", "\x00a\x00a":
+		return "UTF-16 without a byte order mark"
 	}
-	if big {
-		return unicode.BigEndian, true
-	}
-	return unicode.LittleEndian, little
-}
-
-func isText(c byte) bool { return c >= ' ' || c == '\t' || c == '\n' || c == '\r' }
-
-// unpacker names its method in its errors, as "unexpected EOF" alone explains little.
-type unpacker struct {
-	io.Reader
-	method string
-}
-
-func (u unpacker) Read(p []byte) (int, error) {
-	n, err := u.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = u.damaged(err)
-	}
-	return n, err
-}
-
-func (u unpacker) damaged(err error) error {
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
-	}
-	return fmt.Errorf("cannot unpack %s data: %w", u.method, err)
+	return ""
 }

@@ -12,6 +12,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/ibid/ibid/internal/text/textfile"
+	"github.com/ibid/ibid/internal/text/textfile/unpack"
 )
 
 func inUTF16(text string, order binary.AppendByteOrder) string {
@@ -30,8 +31,16 @@ func zipped(text string) string {
 	return out.String()
 }
 
+func open(r io.Reader) (io.Reader, error) {
+	unpacked, err := unpack.NewReader(r)
+	if err != nil {
+		return nil, err
+	}
+	return textfile.NewReader(unpacked)
+}
+
 func readAll(r io.Reader) (string, error) {
-	text, err := textfile.NewReader(r)
+	text, err := open(r)
 	if err != nil {
 		return "", err
 	}
@@ -46,8 +55,6 @@ func TestEncodings(t *testing.T) {
 		"UTF-8 mark":         "\ufeff" + text,
 		"UTF-16LE":           inUTF16("\ufeff"+text, binary.LittleEndian),
 		"UTF-16BE":           inUTF16("\ufeff"+text, binary.BigEndian),
-		"UTF-16LE, no mark":  inUTF16(text, binary.LittleEndian),
-		"UTF-16BE, no mark":  inUTF16(text, binary.BigEndian),
 		"gzip":               zipped(text),
 		"gzip, joined":       zipped(text[:4]) + zipped(text[4:]),
 		"gzip around UTF-16": zipped(inUTF16("\ufeff"+text, binary.LittleEndian)),
@@ -64,6 +71,28 @@ func TestOtherBytesPassUnchanged(t *testing.T) {
 	for _, file := range []string{"", "\n", "a", "\x1f", "\xef\xbb", "caf\xe9\xff", "\x00\x00\x00\x00", "a\x00bc"} {
 		if got, err := readAll(strings.NewReader(file)); got != file || err != nil {
 			t.Errorf("%q: got %q, %v", file, got, err)
+		}
+	}
+}
+
+func TestInvalidUTF8AfterAMarkPassesUnchanged(t *testing.T) {
+	if got, err := readAll(strings.NewReader("\ufeffcaf\xe9")); got != "caf\xe9" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestOtherEncodingsAreNamed(t *testing.T) {
+	for file, want := range map[string]string{
+		inUTF16(`{"a":1}`, binary.LittleEndian):     "UTF-16 without a byte order mark",
+		inUTF16("\n{}", binary.LittleEndian):        "UTF-16 without a byte order mark",
+		zipped(inUTF16("# mine", binary.BigEndian)): "UTF-16 without a byte order mark",
+		"\xff\xfe\x00\x00{\x00\x00\x00":             "UTF-32",
+		"\x00\x00\xfe\xff\x00\x00\x00{":             "UTF-32",
+		"{\x00\x00\x00}\x00\x00\x00":                "UTF-32",
+	} {
+		_, err := readAll(strings.NewReader(file))
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "save it as UTF-8") {
+			t.Errorf("%q: got %v", file, err)
 		}
 	}
 }
@@ -88,12 +117,13 @@ func (s silence) Read([]byte) (int, error) {
 func TestWaitsForOneLineOnly(t *testing.T) {
 	for file, want := range map[string]string{
 		"\n":         "\n",
+		"7\n":        "7\n",
 		"{}\n":       "{}\n",
 		"\ufeff{}\n": "{}\n",
 		inUTF16("\ufeff{}\n", binary.LittleEndian): "{}\n",
-		inUTF16("{}\n", binary.BigEndian):          "{}\n",
+		inUTF16("\ufeff{}\n", binary.BigEndian):    "{}\n",
 	} {
-		r, err := textfile.NewReader(io.MultiReader(strings.NewReader(file), silence{t}))
+		r, err := open(io.MultiReader(strings.NewReader(file), silence{t}))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,26 +1,35 @@
 package jsonl
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// lenient lets through what tools print: bad UTF-8 and halves of surrogate pairs.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// Unmarshal decodes a record, and accepts raw control characters in its strings.
+func Unmarshal(data []byte, into any) error {
+	err := json.Unmarshal(data, into, lenient)
+	if _, isSyntax := errors.AsType[*jsontext.SyntacticError](err); isSyntax {
+		// They are rare, so only a record that failed pays for the copy.
+		return json.Unmarshal(EscapeControls(data), into, lenient)
+	}
+	return err
+}
 
 // EscapeControls returns a copy of data in which the raw control characters
 // that careless writers leave in strings are escaped, as JSON demands.
 func EscapeControls(data []byte) []byte {
-	return replaceControls(data, func(out []byte, c byte) []byte { return fmt.Appendf(out, `\u%04x`, c) })
-}
-
-// MaskControls is like EscapeControls but puts one harmless byte for each, so
-// that offsets in the copy hold for data too.
-func MaskControls(data []byte) []byte {
-	return replaceControls(data, func(out []byte, _ byte) []byte { return append(out, '?') })
-}
-
-func replaceControls(data []byte, replace func(out []byte, c byte) []byte) []byte {
 	out := make([]byte, 0, len(data))
 	inString, escaped := false, false
 	for _, c := range data {
 		// A line break in a string means a missing quote, which stays an error.
 		if inString && !escaped && c < ' ' && c != '\n' {
-			out = replace(out, c)
+			out = fmt.Appendf(out, `\u%04x`, c)
 			continue
 		}
 		out = append(out, c)

@@ -36,7 +36,4 @@ func TestControlsChangeOnlyInsideStrings(t *testing.T) {
 	if got, want := string(jsonl.EscapeControls(data)), "[\t\"\\\"\\u0009\\\\\",\t\"\\u0000\"]"; got != want {
 		t.Errorf("escaped %q, want %q", got, want)
 	}
-	if got, want := string(jsonl.MaskControls(data)), "[\t\"\\\"?\\\\\",\t\"?\"]"; got != want {
-		t.Errorf("masked %q, want %q", got, want)
-	}
 }

@@ -54,7 +54,7 @@ func Split(r io.Reader) iter.Seq2[Record, error] {
 type splitter struct {
 	yield func(Record, error) bool
 	line  int
-	// arrayLine is where an array of records was opened, or 0.
+	// arrayLine is where the outermost open array of records began.
 	arrayLine int
 	// arrays is how many are open, and opened says that the innermost is still empty.
 	arrays int
@@ -85,34 +85,42 @@ func (s *splitter) feed(line []byte) bool {
 		}
 	}
 	for len(rest) > 0 {
-		end, after := 1, skipSpace(rest[1:])
-		switch c := rest[0]; {
-		case c == '[' && opensRecords(after):
-			if s.arrays++; s.arrays == 1 {
-				s.arrayLine = s.line
-			}
-			s.opened = true
-		case c == ',' && s.arrayLine > 0:
-		case c == ']' && s.arrayLine > 0:
-			if s.arrays--; s.arrays == 0 {
-				s.arrayLine = 0
-			}
-			s.opened = false
-		case c == '{' && len(after) == 0:
-			s.open = Record{s.line, append(s.open.Data[:0], rest...), s.opened}
-			s.depth, s.indent, s.opened = 1, indent, false
-		default:
-			if end = len(rest); c == '{' {
-				end, _ = closing(rest, 0)
-			}
-			if !s.yield(Record{s.line, bytes.TrimRight(rest[:end], "\r\n"), s.opened}, nil) {
-				return false
-			}
-			s.opened = false
+		size, goOn := s.take(rest, indent)
+		if !goOn {
+			return false
 		}
-		rest = skipSpace(rest[end:])
+		rest = skipSpace(rest[size:])
 	}
 	return true
+}
+
+// take handles the bracket, comma or record that the rest of a line begins with, and returns its size.
+func (s *splitter) take(rest []byte, indent int) (size int, goOn bool) {
+	c, after := rest[0], skipSpace(rest[1:])
+	switch {
+	case c == '[' && opensRecords(after):
+		if s.arrays == 0 {
+			s.arrayLine = s.line
+		}
+		s.arrays++
+		s.opened = true
+	case c == ',' && s.arrays > 0:
+	case c == ']' && s.arrays > 0:
+		s.arrays--
+		s.opened = false
+	case c == '{' && len(after) == 0:
+		s.open = Record{s.line, append(s.open.Data[:0], rest...), s.opened}
+		s.depth, s.indent, s.opened = 1, indent, false
+	default:
+		size = len(rest)
+		if c == '{' {
+			size, _ = closing(rest, 0)
+		}
+		record := Record{s.line, bytes.TrimRight(rest[:size], "\r\n"), s.opened}
+		s.opened = false
+		return size, s.yield(record, nil)
+	}
+	return 1, true
 }
 
 // opensRecords says whether what follows a bracket can be objects, or arrays of them.
@@ -128,7 +136,7 @@ func (s *splitter) finish() {
 	switch {
 	case s.depth > 0:
 		s.yield(s.open, nil)
-	case s.arrayLine > 0:
+	case s.arrays > 0:
 		s.yield(Record{Line: s.arrayLine, Data: []byte("[")}, nil)
 	}
 }
@@ -146,7 +154,8 @@ func closing(line []byte, depth int) (end, open int) {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at + 1, 0
 			}
 		}

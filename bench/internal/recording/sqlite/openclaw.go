@@ -1,4 +1,4 @@
-package recording
+package sqlite
 
 import (
 	"database/sql"
@@ -7,13 +7,14 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/ibid/ibid/bench/internal/recording"
 	"github.com/ibid/ibid/internal/replay/event"
 )
 
 // maxOpenClawEntry is well above the size up to which OpenClaw compresses an entry.
 const maxOpenClawEntry = 64 << 20
 
-func readOpenClawStore(db *sql.DB) iter.Seq2[event.Event, error] {
+func readOpenClaw(db *sql.DB) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
 		unzstd, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxOpenClawEntry))
 		if err != nil {
@@ -21,24 +22,21 @@ func readOpenClawStore(db *sql.DB) iter.Seq2[event.Event, error] {
 			return
 		}
 		defer unzstd.Close()
-		log := newPiLog()
 		// A fork or rewind opens a session with a copy of an older one, so that comes first.
 		sessions, err := allRows(db, `SELECT session_id FROM session_windows ORDER BY created_at, rowid`)
 		if err != nil {
 			yield(event.Event{}, err)
 			return
 		}
+		reader := recording.NewPiEntries()
+		entries := table{
+			query: `SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq`, idColumn: "seq",
+			events: func(r row) ([]event.Event, error) { return openClawEvents(r, reader, unzstd) },
+		}
 		for _, session := range sessions {
-			log.begin(session.text("session_id"))
-			for r, err := range rows(db, `SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq`, log.session) {
-				if err != nil {
-					yield(event.Event{}, err)
-					return
-				}
-				entry, err := openClawEntry(r, unzstd)
-				if err != nil && !yield(event.Event{}, rowError(log.session, r["seq"], err)) || err == nil && !yieldAll(yield, log.add(entry)) {
-					return
-				}
+			reader.Begin(session.text("session_id"))
+			if !entries.yieldSession(db, session.text("session_id"), yield) {
+				return
 			}
 		}
 		// Older stores have no such table.
@@ -48,13 +46,15 @@ func readOpenClawStore(db *sql.DB) iter.Seq2[event.Event, error] {
 	}
 }
 
-func openClawEntry(r row, unzstd *zstd.Decoder) (entry piEntry, err error) {
-	data := []byte(r.text("event_json"))
-	if packed, ok := r["event_zstd"].([]byte); ok && len(data) == 0 {
-		if data, err = unzstd.DecodeAll(packed, nil); err != nil {
-			return entry, fmt.Errorf("cannot unpack zstd data: %w", err)
-		}
+func openClawEvents(r row, reader recording.PiEntries, unzstd *zstd.Decoder) ([]event.Event, error) {
+	plain := r.text("event_json")
+	packed, isPacked := r["event_zstd"].([]byte)
+	if plain != "" || !isPacked {
+		return reader.Add([]byte(plain))
 	}
-	err = unmarshal(data, &entry)
-	return entry, err
+	data, err := unzstd.DecodeAll(packed, nil)
+	if err != nil {
+		return nil, fmt.Errorf("cannot unpack zstd data: %w", err)
+	}
+	return reader.Add(data)
 }

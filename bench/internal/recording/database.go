@@ -1,0 +1,105 @@
+package recording
+
+import (
+	"cmp"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/ibid/ibid/internal/replay/event"
+	"github.com/ibid/ibid/internal/text/textfile/unpack"
+)
+
+// This file is what package sqlite needs from this one. That package queries the hosts'
+// tables, and the rows mean what the same hosts' text formats do.
+
+const sqliteMagic = "SQLite format 3\x00"
+
+// sqliteCompanions are the endings of the files that SQLite keeps beside a database.
+var sqliteCompanions = []string{"-wal", "-journal", "-shm"}
+
+// Database is a host's open store of sessions.
+type Database interface {
+	Format() string
+	Events() iter.Seq2[event.Event, error]
+	Close() error
+}
+
+// DatabaseOpener opens the SQLite file at path, which has no links in it. Each call of
+// content gives the file from its start, unpacked.
+type DatabaseOpener func(path string, content func() (io.Reader, error)) (Database, error)
+
+func (f *File) unpacked() (io.Reader, error) { return unpack.NewReader(f.fromStart()) }
+
+func (f *File) isSQLite() bool {
+	r, err := f.unpacked()
+	if err != nil {
+		return false
+	}
+	head := make([]byte, len(sqliteMagic))
+	_, err = io.ReadFull(r, head)
+	return err == nil && string(head) == sqliteMagic
+}
+
+// PiEntries turns the entries of OpenClaw's store, which are pi's, into events.
+type PiEntries struct{ log *piLog }
+
+// NewPiEntries returns a reader for one store.
+func NewPiEntries() PiEntries { return PiEntries{newPiLog()} }
+
+// Begin starts the next session.
+func (p PiEntries) Begin(session string) { p.log.begin(session) }
+
+// Add returns the events of the session's next entry, which is JSON.
+func (p PiEntries) Add(data []byte) ([]event.Event, error) {
+	var entry piEntry
+	if err := unmarshal(data, &entry); err != nil {
+		return nil, err
+	}
+	return p.log.add(entry), nil
+}
+
+// HermesRow is a row of Hermes's table of messages.
+type HermesRow struct {
+	Role, Content, ToolCallID, ToolName, ToolCalls string
+	Active, Compacted                              bool
+}
+
+// HermesRows turns the rows of Hermes's store into events.
+type HermesRows struct {
+	families hermesFamilies
+	session  *hermesSession
+}
+
+// NewHermesRows returns a reader for one store.
+func NewHermesRows() *HermesRows { return &HermesRows{families: hermesFamilies{}} }
+
+// Begin starts the next session.
+func (h *HermesRows) Begin(session, parent, modelConfig string) {
+	h.session = h.families.begin(session, parent, modelConfig)
+}
+
+// Add returns the events of the session's next row.
+func (h *HermesRows) Add(row HermesRow) ([]event.Event, error) {
+	m := message{Role: row.Role, ToolCallID: row.ToolCallID, Name: row.ToolName}
+	m.Content = anthropicContent{{Type: "text", Text: row.Content}}
+	if blocks, ok := strings.CutPrefix(row.Content, "\x00json:"); ok {
+		if err := unmarshal([]byte(blocks), &m.Content); err != nil {
+			return nil, err
+		}
+	}
+	if err := unmarshal([]byte(cmp.Or(row.ToolCalls, "null")), &m.ToolCalls); err != nil {
+		return nil, err
+	}
+	return h.session.add(m, row.state()), nil
+}
+
+func (r HermesRow) state() hermesState {
+	switch {
+	case r.Active:
+		return hermesActive
+	case r.Compacted:
+		return hermesCompacted
+	}
+	return hermesUndone
+}
