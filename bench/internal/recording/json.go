@@ -9,10 +9,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ibid/ibid/internal/replay/event/jsonl"
+	"github.com/ibid/ibid/internal/text/jsonx"
 )
-
-// lenient lets through what tools print: bad UTF-8 and halves of surrogate pairs.
-var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // unmarshal is jsonl.Unmarshal with errors in a user's words.
 func unmarshal(data []byte, into any) error {
@@ -47,7 +45,7 @@ func textOf(value jsontext.Value) (s string) {
 
 // first returns the first element of the member name, if that is an array of objects.
 func (o object) first(name string) (first object) {
-	d := jsontext.NewDecoder(bytes.NewBuffer(o[name]), lenient)
+	d := jsontext.NewDecoder(bytes.NewBuffer(o[name]), jsonx.Lenient)
 	if open, err := d.ReadToken(); err == nil && open.Kind() == '[' {
 		_ = json.UnmarshalDecode(d, &first)
 	}

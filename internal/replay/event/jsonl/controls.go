@@ -6,17 +6,16 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-)
 
-// lenient lets through what tools print: bad UTF-8 and halves of surrogate pairs.
-var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	"github.com/ibid/ibid/internal/text/jsonx"
+)
 
 // Unmarshal decodes a record, and accepts raw control characters in its strings.
 func Unmarshal(data []byte, into any) error {
-	err := json.Unmarshal(data, into, lenient)
+	err := json.Unmarshal(data, into, jsonx.Lenient)
 	if _, isSyntax := errors.AsType[*jsontext.SyntacticError](err); isSyntax {
 		// They are rare, so only a record that failed pays for the copy.
-		return json.Unmarshal(EscapeControls(data), into, lenient)
+		return json.Unmarshal(EscapeControls(data), into, jsonx.Lenient)
 	}
 	return err
 }
