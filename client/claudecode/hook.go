@@ -18,7 +18,6 @@ import (
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/cli/setup"
 	"github.com/ibid/ibid/internal/local/home"
-	"github.com/ibid/ibid/internal/text/textfile"
 )
 
 // moduleVariable names the session that the hooks module serves. register.ts sets it.
@@ -69,7 +68,7 @@ func Hook(ctx context.Context, in io.Reader, options client.Options) (reply []by
 	options.ManualConfirm = true
 	var data []byte
 	reply, err = encoded(func() (answer object, err error) {
-		if data, err = readPayload(in); err != nil {
+		if data, err = io.ReadAll(in); err != nil {
 			return nil, fmt.Errorf("read the hook's payload: %w", err)
 		}
 		return answerPayload(ctx, data, options)
@@ -78,14 +77,6 @@ func Hook(ctx context.Context, in io.Reader, options client.Options) (reply []by
 		reply = answerFailure(ctx, data, options, err)
 	}
 	return reply, err
-}
-
-func readPayload(in io.Reader) ([]byte, error) {
-	text, err := textfile.NewReader(in)
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(text)
 }
 
 func answerPayload(ctx context.Context, data []byte, options client.Options) (object, error) {

@@ -18,9 +18,9 @@ func TestBadPayloadsChangeNothing(t *testing.T) {
 	const post = `{"session_id":"s","hook_event_name":"PostToolUse",`
 	for payload, warning := range map[string]string{
 		"": "payload", "{": "payload", "[]": "payload", "null": "session_id", `{"hook_event_name":"PostToolUse"}`: "session_id",
-		"\ufeff" + `{"session_id":"s","hook_event_name":"SomethingNew"}` + "\r\n": "",
-		`{"session_id":"s","hook_event_name":"PostToolBatch","tool_calls":[{}]}`:  "",
-		post + `"tool_name":"Bash"}`: "",
+		`{"session_id":"s","hook_event_name":"SomethingNew"}` + "\r\n":                    "",
+		`{"session_id":"s","hook_event_name":"PostToolBatch","tool_calls":[{}]}`:          "",
+		post + `"tool_name":"Bash"}`:                                                      "",
 		post + `"tool_name":"Read","tool_response":{"type":"text","file":null}}`:          "",
 		post + `"tool_name":"mcp__a__b","tool_response":[null,{"type":"text","text":1}]}`: "",
 		post + `"tool_name":"Bash","tool_response":{"stdout":"half \ud83d a pair"}}`:      "",

@@ -1,7 +1,6 @@
 package claudecode
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -15,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ibid/ibid/internal/cli/setup/jsonedit"
+	"github.com/ibid/ibid/internal/text/textfile"
 )
 
 // configDir is the folder of the user's Claude Code settings.
@@ -40,8 +40,8 @@ type source struct {
 
 // readSource gives no fields for a file that is missing or broken, which the host ignores too.
 func readSource(path string) source {
-	data, _ := os.ReadFile(path)
-	parsed, ok := decode[fields](bytes.TrimPrefix(data, []byte("\ufeff")))
+	data, _ := textfile.ReadFile(path)
+	parsed, ok := decode[fields](data)
 	if ok {
 		return source{path, parsed}
 	}

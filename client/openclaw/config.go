@@ -12,6 +12,7 @@ import (
 
 	"github.com/ibid/ibid/internal/cli/setup"
 	"github.com/ibid/ibid/internal/cli/setup/jsonedit"
+	"github.com/ibid/ibid/internal/text/textfile"
 )
 
 const (
@@ -137,12 +138,12 @@ func readIncluded(path string, depth int) (any, error) {
 	if depth > maxIncludeDepth {
 		return nil, fmt.Errorf("%s: includes are nested too deeply", path)
 	}
-	data, err := os.ReadFile(path)
+	data, err := textfile.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	// An included file may hold any value, and the parser wants an object.
-	doc, err := jsonedit.Parse([]byte("{value:" + strings.TrimPrefix(string(data), "\ufeff") + "\n}"))
+	doc, err := jsonedit.Parse([]byte("{value:" + string(data) + "\n}"))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ibid/ibid/internal/replay/event"
+	"github.com/ibid/ibid/internal/text/jsonx"
 )
 
 // message is a message of Anthropic's API or OpenAI's chat API, or an item of
@@ -93,20 +94,20 @@ func arguments(value jsontext.Value) []byte {
 	if value.Kind() != '"' || unmarshal(value, &text) != nil {
 		return compact(value)
 	}
-	if inner := jsontext.Value(text); inner.Kind() == '{' && inner.IsValid(lenient) {
+	if inner := jsontext.Value(text); inner.Kind() == '{' && inner.IsValid(jsonx.Lenient) {
 		return inner
 	}
 	return oneArgument("input", text)
 }
 
 func oneArgument(name, text string) []byte {
-	data, _ := json.Marshal(map[string]string{name: text}, lenient)
+	data, _ := json.Marshal(map[string]string{name: text}, jsonx.Lenient)
 	return data
 }
 
 // compact undoes the indenting of a pretty-printed file, which no model saw.
 func compact(value jsontext.Value) []byte {
-	_ = value.Compact(lenient)
+	_ = value.Compact(jsonx.Lenient)
 	return value
 }
 
@@ -124,7 +125,7 @@ func unflaggedResult(id, tool, text string) event.Event {
 	}
 	if strings.HasPrefix(text, "{") {
 		// Text that is not of this shape reports no failure.
-		_ = json.Unmarshal([]byte(text), &outcome, lenient)
+		_ = json.Unmarshal([]byte(text), &outcome, jsonx.Lenient)
 	}
 	failed := failure.MatchString(text) || outcome.Error != "" || cmp.Or(outcome.ExitCode, outcome.Metadata.ExitCode) != 0
 	return event.Event{Kind: event.Result, CallID: id, Tool: tool, Text: text, IsError: failed}

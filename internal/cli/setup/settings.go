@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"os"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/text/textfile"
 )
 
 // SettingsName is the file, in a plugin's folder, that tells it where ibid is. A
@@ -42,12 +42,12 @@ func RemoteFromEnvironment() Remote {
 func RecordedIn(folder string) Remote { return settingsIn(folder).Remote }
 
 func settingsIn(folder string) settings {
-	data, _ := os.ReadFile(filepath.Join(folder, SettingsName))
+	data, _ := textfile.ReadFile(filepath.Join(folder, SettingsName))
 	return parseSettings(data)
 }
 
 func parseSettings(data []byte) (found settings) {
-	_ = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &found)
+	_ = json.Unmarshal(data, &found)
 	return found
 }
 
