@@ -49,7 +49,8 @@ func (l *lab) readCorpus() {
 		}
 		var events []event.Event
 		for e, err := range file.Events() {
-			if check(err); e.Kind == event.Result {
+			check(err)
+			if e.Kind == event.Result {
 				l.results = append(l.results, e.Text)
 			}
 			events = append(events, e)
@@ -58,7 +59,8 @@ func (l *lab) readCorpus() {
 		file.Close()
 	}
 	slices.SortStableFunc(l.sessions, func(a, b []event.Event) int { return cmp.Compare(size(b), size(a)) })
-	if l.text = strings.Join(l.results, "\n"); len(l.text) < 12<<20 {
+	l.text = strings.Join(l.results, "\n")
+	if len(l.text) < 12<<20 {
 		check(errors.New("the sessions must hold at least 12 MB of tool results"))
 	}
 }
@@ -81,7 +83,10 @@ type service struct {
 
 func (l *lab) newService(manualConfirm bool) service {
 	dir := must(os.MkdirTemp(l.work, ""))
-	options := client.Options{Home: dir, Binary: l.binary, Timeout: time.Minute, ManualConfirm: manualConfirm, Remote: client.Remote{Address: client.Local}}
+	options := client.Options{
+		Home: dir, Binary: l.binary, Timeout: time.Minute, ManualConfirm: manualConfirm,
+		Remote: client.Remote{Address: client.Local},
+	}
 	return service{must(client.New(options)), l, home.Dir(dir)}
 }
 
@@ -108,9 +113,10 @@ func (s service) play(player *replay.Player, session string, e event.Event) {
 
 // metric reads one of the service's own figures.
 func (s service) metric(name string) float64 {
-	web := http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) {
+	dial := func(context.Context, string, string) (net.Conn, error) {
 		return net.Dial("unix", must(s.home.HTTPSocket()))
-	}}}
+	}
+	web := http.Client{Transport: &http.Transport{DisableKeepAlives: true, DialContext: dial}}
 	response := must(web.Get("http://ibid/metrics"))
 	defer response.Body.Close()
 	return number(`(?m)^`+name+` (\S+)$`, must(io.ReadAll(response.Body)))
@@ -156,5 +162,8 @@ func span(d time.Duration) string {
 // atMost compares a time with its baseline.
 func atMost(what string, figure, baseline time.Duration, baselineIs string, limit float64) row {
 	ratio := float64(figure) / float64(baseline)
-	return row{what, span(figure), span(baseline) + ", " + baselineIs, fmt.Sprintf("%.2fx", ratio), fmt.Sprintf("≤ %.3gx", limit), ratio <= limit}
+	return row{
+		what: what, figure: span(figure), baseline: span(baseline) + ", " + baselineIs,
+		outcome: fmt.Sprintf("%.2fx", ratio), target: fmt.Sprintf("≤ %.3gx", limit), holds: ratio <= limit,
+	}
 }

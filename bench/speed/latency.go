@@ -22,7 +22,8 @@ func counting(l *lab) []row {
 	for _, text := range l.results {
 		var a, b int
 		ours += timed(func() { a = fast.Count(text) })
-		if theirs += timed(func() { b = plain(text) }); a != b {
+		theirs += timed(func() { b = plain(text) })
+		if a != b {
 			different++
 		}
 	}
@@ -33,7 +34,11 @@ func counting(l *lab) []row {
 	replayed := medians(3, func(int) { check(s.command("bench", "--profile", "exact", "--json", l.corpusDir).Run()) })
 	speedup := float64(theirs) / float64(ours)
 	return []row{
-		{"Counting the corpus", span(ours), span(theirs) + ", tiktoken-go", fmt.Sprintf("%.0fx faster, %d counts differ", speedup, different), "≥ 10x, none", speedup >= 10 && different == 0},
+		{
+			what: "Counting the corpus", figure: span(ours), baseline: span(theirs) + ", tiktoken-go",
+			outcome: fmt.Sprintf("%.0fx faster, %d counts differ", speedup, different),
+			target:  "≥ 10x, none", holds: speedup >= 10 && different == 0,
+		},
 		atMost("Counting 1 MB of one character", runs[0], runs[1], "100 KB of it", 15),
 		atMost("`ibid bench --profile exact`", replayed[0], theirs, "tiktoken-go counting it", 1.0/3),
 	}
@@ -58,8 +63,12 @@ func oneCall(l *lab) []row {
 		func(i int) {
 			hook := s.command("hook", "claude-code")
 			hook.Stdin = strings.NewReader(string(must(json.Marshal(map[string]any{
-				"hook_event_name": "PostToolUse", "session_id": fmt.Sprint("h", i/50), "tool_use_id": fmt.Sprint("t", i), "tool_name": "Bash",
-				"tool_input": map[string]any{"command": fmt.Sprint("cat f", i)}, "tool_response": map[string]any{"stdout": l.result(1000 + i).Text},
+				"hook_event_name": "PostToolUse",
+				"session_id":      fmt.Sprint("h", i/50),
+				"tool_use_id":     fmt.Sprint("t", i),
+				"tool_name":       "Bash",
+				"tool_input":      map[string]any{"command": fmt.Sprint("cat f", i)},
+				"tool_response":   map[string]any{"stdout": l.result(1000 + i).Text},
 			}))))
 			check(hook.Run())
 		},
@@ -101,13 +110,15 @@ func coldStart(l *lab) []row {
 	for i := range 9 {
 		s := l.newService(false)
 		first = append(first, timed(func() { s.send("first", l.result(i)) }))
-		other := service{must(client.New(client.Options{Home: string(s.home), Binary: l.binary, Remote: client.Remote{Address: client.Local}})), l, s.home}
+		options := client.Options{Home: string(s.home), Binary: l.binary, Remote: client.Remote{Address: client.Local}}
+		other := service{must(client.New(options)), l, s.home}
 		second = append(second, timed(func() { other.send("second", l.result(i+1)) }))
 		other.Close()
 		s.stop()
 	}
 	return []row{
 		atMost("The first call, slowest of 9", slices.Max(first), client.DefaultTimeout, "the plugins' deadline", 1),
-		atMost("A second session's first call, slowest of 9", slices.Max(second), slices.Min(first), "the quickest start", 0.5),
+		atMost("A second session's first call, slowest of 9", slices.Max(second),
+			slices.Min(first), "the quickest start", 0.5),
 	}
 }

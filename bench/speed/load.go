@@ -76,9 +76,10 @@ func largeResults(l *lab) (rows []row) {
 		if lastTook > 0 {
 			slower, larger := float64(took)/float64(lastTook), allocated/lastAllocated
 			rows = append(rows, row{
-				fmt.Sprintf("A result of %d MB", size/megabyte), fmt.Sprintf("%s, %.0f MB allocated", span(took), allocated/megabyte),
-				fmt.Sprintf("%s, %.1f MB, a tenth of it", span(lastTook), lastAllocated/megabyte),
-				fmt.Sprintf("%.1fx, %.1fx", slower, larger), "≤ 12x each", max(slower, larger) <= 12,
+				what:     fmt.Sprintf("A result of %d MB", size/megabyte),
+				figure:   fmt.Sprintf("%s, %.0f MB allocated", span(took), allocated/megabyte),
+				baseline: fmt.Sprintf("%s, %.1f MB, a tenth of it", span(lastTook), lastAllocated/megabyte),
+				outcome:  fmt.Sprintf("%.1fx, %.1fx", slower, larger), target: "≤ 12x each", holds: max(slower, larger) <= 12,
 			})
 		}
 		lastTook, lastAllocated = took, allocated
@@ -110,8 +111,9 @@ func memory(l *lab) []row {
 		peak = max(peak, number(`RssAnon:\s+(\d+)`, must(os.ReadFile(status)))*1024/megabyte)
 	}
 	return []row{{
-		"Memory, 1,000 sessions stored and the 50 largest active", fmt.Sprintf("%.0f MB at most", peak), "mapped files aside", "",
-		fmt.Sprintf("< %d MB", limit), peak < limit,
+		what:   "Memory, 1,000 sessions stored and the 50 largest active",
+		figure: fmt.Sprintf("%.0f MB at most", peak), baseline: "mapped files aside",
+		target: fmt.Sprintf("< %d MB", limit), holds: peak < limit,
 	}}
 }
 
@@ -120,7 +122,8 @@ func disk(l *lab) []row {
 	player, raw := replay.New(s.Client, ""), 0
 	for i, events := range l.sessions {
 		for _, e := range events {
-			if s.play(player, fmt.Sprint(i), e); e.Kind == event.Result {
+			s.play(player, fmt.Sprint(i), e)
+			if e.Kind == event.Result {
 				raw += len(e.Text)
 			}
 		}
@@ -128,7 +131,8 @@ func disk(l *lab) []row {
 	s.stop()
 	size := float64(must(os.Stat(s.home.Store())).Size())
 	return []row{{
-		"The store's file after the corpus", fmt.Sprintf("%.1f MB", size/megabyte), fmt.Sprintf("%.1f MB of results", float64(raw)/megabyte),
-		fmt.Sprintf("%.2fx", size/float64(raw)), "< 1x", size < float64(raw),
+		what:   "The store's file after the corpus",
+		figure: fmt.Sprintf("%.1f MB", size/megabyte), baseline: fmt.Sprintf("%.1f MB of results", float64(raw)/megabyte),
+		outcome: fmt.Sprintf("%.2fx", size/float64(raw)), target: "< 1x", holds: size < float64(raw),
 	}}
 }

@@ -71,10 +71,15 @@ func run(corpus string, only []string) (err error) {
 		}
 		log.Print("measuring ", m.name)
 		for _, r := range m.run(l) {
-			out.AppendRow(table.Row{r.what, r.figure, r.baseline, r.outcome, r.target, map[bool]string{true: "yes", false: "NO"}[r.holds]})
+			holds := "NO"
+			if r.holds {
+				holds = "yes"
+			}
+			out.AppendRow(table.Row{r.what, r.figure, r.baseline, r.outcome, r.target, holds})
 		}
 	}
-	_, err = fmt.Printf("%s\n\n%s/%s, %d cores, %s\n", out.RenderMarkdown(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	machine := fmt.Sprintf("%s/%s, %d cores, %s", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	_, err = fmt.Printf("%s\n\n%s\n", out.RenderMarkdown(), machine)
 	return err
 }
 

@@ -59,7 +59,8 @@ func (p *Player) Play(ctx context.Context, e event.Event, deliver func(client.Re
 		r.saw(ctx, client.Item{Kind: client.KindToolInput, CallID: e.CallID, Tool: e.Tool, Text: string(e.Args)})
 	case event.Result:
 		reply := r.TransformToolResult(ctx, client.ToolResult{
-			Tool: e.Tool, CallID: e.CallID, Arguments: e.Args, ArgumentsNotSource: r.calls[e.CallID], Text: e.Text, IsError: e.IsError,
+			Tool: e.Tool, CallID: e.CallID, Arguments: e.Args, ArgumentsNotSource: r.calls[e.CallID],
+			Text: e.Text, IsError: e.IsError,
 			CannotReplace: e.CannotReplace,
 		})
 		delete(r.calls, e.CallID)
@@ -77,7 +78,9 @@ func (r *reader) saw(ctx context.Context, item client.Item) {
 		return
 	}
 	r.Saw(item)
-	if r.waitingBytes, r.waitingItems = r.waitingBytes+len(item.Text), r.waitingItems+1; r.waitingBytes > flushBytes || r.waitingItems > flushItems {
+	r.waitingBytes += len(item.Text)
+	r.waitingItems++
+	if r.waitingBytes > flushBytes || r.waitingItems > flushItems {
 		_ = r.Flush(ctx)
 		r.waitingBytes, r.waitingItems = 0, 0
 	}

@@ -14,7 +14,8 @@ import (
 // csvColumns fit every kind of row. A row leaves empty what it does not have.
 var csvColumns = []string{
 	"by", "name", "session", "results", "tokens_in", "tokens_out",
-	"markers", "unconfirmed_replies", "expansions", "expansion_tokens", "asked_again_tokens", "restored_tokens", "expand_tool_tokens", "net_tokens_saved",
+	"markers", "unconfirmed_replies", "expansions", "expansion_tokens",
+	"asked_again_tokens", "restored_tokens", "expand_tool_tokens", "net_tokens_saved",
 	"tool_output_share_saved", "input_share_saved", "cost_share_saved", "model_calls", "recorded_model_calls",
 	"budget_used", "budget_limit", "budget_left", "budget_state",
 }

@@ -62,7 +62,8 @@ func (r *Report) notes() []string {
 			"if nothing is expanded or asked again. The net saving in fact was %s tokens.",
 			share(r.Estimate.Figures.ToolOutput), terminal.Number(r.NetSaved))
 	}
-	note("Expansion rate: %.1f%% (%s of %s).", 100*r.ExpansionRate, counted(r.Expansions, "expansion", "expansions"), counted(r.Markers, "marker", "markers"))
+	note("Expansion rate: %.1f%% (%s of %s).", 100*r.ExpansionRate,
+		counted(r.Expansions, "expansion", "expansions"), counted(r.Markers, "marker", "markers"))
 	if r.Profile != "" {
 		note("A replay shows what would have been sent, not how a model would have acted on it. It has no expansions.")
 	} else {
@@ -91,12 +92,15 @@ func (r *Report) usageNote() string {
 		}
 	}
 	var note strings.Builder
-	fmt.Fprintf(&note, "The provider's usage is recorded for %s of %s.", terminal.Number(recorded), counted(r.Sessions, "session", "sessions"))
+	fmt.Fprintf(&note, "The provider's usage is recorded for %s of %s.",
+		terminal.Number(recorded), counted(r.Sessions, "session", "sessions"))
 	if r.Figures.RecordedCalls == r.Figures.Calls {
 		return note.String()
 	}
 	if _, estimated := lead(r.Totals, r.Estimate); r.Recorded != nil && !estimated {
-		fmt.Fprintf(&note, " Where it is, the saving is %s of input tokens and %s of cost.", share(r.Recorded.Input), share(r.Recorded.Cost))
+		fmt.Fprintf(&note, " Where it is, the saving is %s of input tokens and %s of cost.",
+			share(r.Recorded.Input), share(r.Recorded.Cost))
 	}
-	return note.String() + " Without it the system prompt and tool definitions are unseen, so the shares of input and cost are upper bounds."
+	return note.String() + " Without it the system prompt and tool definitions are unseen, " +
+		"so the shares of input and cost are upper bounds."
 }

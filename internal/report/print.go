@@ -91,7 +91,8 @@ func (r *Report) Line() string {
 		if estimated {
 			verb = "would save about"
 		}
-		parts = append(parts, fmt.Sprintf("%s %s (%s of tool output)", verb, Short(totals.NetSaved), share(totals.Figures.ToolOutput)))
+		saved, ofOutput := Short(totals.NetSaved), share(totals.Figures.ToolOutput)
+		parts = append(parts, fmt.Sprintf("%s %s (%s of tool output)", verb, saved, ofOutput))
 		for _, c := range session.Contexts {
 			if c.Name == "main" || len(session.Contexts) == 1 {
 				parts = append(parts, "context "+c.Fill.brief())

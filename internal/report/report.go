@@ -162,7 +162,10 @@ func SettingsOf(c *config.Config) (Settings, error) {
 	}
 	return Settings{
 		Encoding: counter.Name(), Budget: c.Budget, ToolTokens: int64(counter.Count(marker.Definition)),
-		Prices: Prices{float64(c.Prices.Input), float64(c.Prices.CacheRead), float64(c.Prices.CacheWrite), float64(c.Prices.Output)},
+		Prices: Prices{
+			Input: float64(c.Prices.Input), Output: float64(c.Prices.Output),
+			CacheRead: float64(c.Prices.CacheRead), CacheWrite: float64(c.Prices.CacheWrite),
+		},
 	}, nil
 }
 
@@ -190,7 +193,8 @@ func (r *Report) Merge(part *Report) {
 	addAll(r.ByStage, part.ByStage)
 	addAll(r.Passed, part.Passed)
 	addAll(r.Unreplaceable, part.Unreplaceable)
-	r.Largest, r.Repeated = top(append(r.Largest, part.Largest...), size), top(append(r.Repeated, part.Repeated...), sizeOfRepeats)
+	r.Largest = top(append(r.Largest, part.Largest...), size)
+	r.Repeated = top(append(r.Repeated, part.Repeated...), sizeOfRepeats)
 	for family, ratios := range part.drifts {
 		r.drifts[family] = append(r.drifts[family], ratios...)
 	}
@@ -208,7 +212,12 @@ func (r *Report) Finish() {
 		r.Recorded = &r.recorded
 	}
 	slices.SortFunc(r.BySession, func(a, b *Session) int {
-		return cmp.Or(b.Last.Compare(a.Last), cmp.Compare(b.NetSaved, a.NetSaved), cmp.Compare(a.File, b.File), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(
+			b.Last.Compare(a.Last),
+			cmp.Compare(b.NetSaved, a.NetSaved),
+			cmp.Compare(a.File, b.File),
+			cmp.Compare(a.ID, b.ID),
+		)
 	})
 	slices.SortStableFunc(r.Skipped, func(a, b Problem) int { return cmp.Compare(a.File, b.File) })
 	r.Tokenizers, r.Notes = summariseDrifts(r.drifts), nil

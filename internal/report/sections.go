@@ -50,10 +50,14 @@ func (s *Section) add(name string, cells ...string) {
 	s.Rows = append(s.Rows, Row{Name: name, Cells: cells})
 }
 
+// sizes gives the cells that every row of tokens begins with.
+func sizes(t Tally) []string {
+	return []string{terminal.Number(t.Results), terminal.Number(t.TokensIn), terminal.Number(t.TokensOut)}
+}
+
 func (s *Section) addTally(name string, t Tally) {
-	s.Rows = append(s.Rows, Row{name, []string{
-		terminal.Number(t.Results), terminal.Number(t.TokensIn), terminal.Number(t.TokensOut), terminal.Percent(t.NetSaved, t.TokensIn),
-	}, t.TokensIn, t.TokensOut})
+	cells := append(sizes(t), terminal.Percent(t.NetSaved, t.TokensIn))
+	s.Rows = append(s.Rows, Row{name, cells, t.TokensIn, t.TokensOut})
 }
 
 // shares marks the figures that are upper bounds.
@@ -66,7 +70,7 @@ func shares(f Figures) []string {
 }
 
 func (s *Section) addTotals(name string, t Totals) {
-	s.add(name, append([]string{terminal.Number(t.Results), terminal.Number(t.TokensIn), terminal.Number(t.TokensOut)}, shares(t.Figures)...)...)
+	s.add(name, append(sizes(t.Tally), shares(t.Figures)...)...)
 }
 
 func totalsSection(title, of string) Section {
@@ -87,7 +91,8 @@ func (r *Report) formatNames() []string {
 func (r *Report) comparison() Section {
 	s := newSection("Share saved, side by side", "method", append([]string{"tokens out"}, figureColumns...)...)
 	for _, m := range r.Comparison {
-		s.Rows = append(s.Rows, Row{m.Name, append([]string{terminal.Number(m.TokensOut)}, shares(m.Figures)...), m.TokensIn, m.TokensOut})
+		cells := append([]string{terminal.Number(m.TokensOut)}, shares(m.Figures)...)
+		s.Rows = append(s.Rows, Row{m.Name, cells, m.TokensIn, m.TokensOut})
 	}
 	return s
 }
@@ -214,7 +219,8 @@ func (r *Report) stages() Section {
 	s := newSection("By stage, where it acted", "stage", "results", "tokens in", "tokens out", "saved")
 	for _, name := range largestFirst(r.ByStage, func(c Count) int64 { return c.TokensIn - c.TokensOut }) {
 		c := r.ByStage[name]
-		s.addTally(name, Tally{Results: c.Results, TokensIn: c.TokensIn, TokensOut: c.TokensOut, NetSaved: c.TokensIn - c.TokensOut})
+		saved := c.TokensIn - c.TokensOut
+		s.addTally(name, Tally{Results: c.Results, TokensIn: c.TokensIn, TokensOut: c.TokensOut, NetSaved: saved})
 	}
 	return s
 }
@@ -233,7 +239,8 @@ func (r *Report) account() Section {
 func (r *Report) passed() Section {
 	s := newSection("Why results were not folded", "reason", "results", "tokens")
 	for _, name := range largestFirst(r.Passed, func(c Count) int64 { return c.TokensIn }) {
-		s.add(strings.ReplaceAll(name, "_", " "), terminal.Number(r.Passed[name].Results), terminal.Number(r.Passed[name].TokensIn))
+		c := r.Passed[name]
+		s.add(strings.ReplaceAll(name, "_", " "), terminal.Number(c.Results), terminal.Number(c.TokensIn))
 	}
 	return s
 }

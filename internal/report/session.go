@@ -42,12 +42,15 @@ func OfSession(source *timeline.Source, origin Origin, settings Settings) (*Repo
 		session.Contexts = append(session.Contexts, context)
 		r.breakDown(session, c)
 	}
-	r.Contexts, r.Totals, r.estimate, r.BySession = int64(len(t.Contexts)), session.Totals, session.Totals, []*Session{session}
+	r.Contexts = int64(len(t.Contexts))
+	r.Totals, r.estimate = session.Totals, session.Totals
+	r.BySession = []*Session{session}
 	if !live {
 		// A replay's records bear the time of the replay.
 		r.ByFormat[origin.Format], r.ByDay = session.Totals, nil
 	}
-	if r.observed = source.Observed(); r.observed {
+	r.observed = source.Observed()
+	if r.observed {
 		t = source.Build(timeline.Foldable, settings.ToolTokens)
 		estimate := TotalsOf(t, settings.Prices)
 		r.estimate, session.Estimate = estimate, &estimate

@@ -83,7 +83,9 @@ type Figure struct {
 }
 
 func (f *Figure) add(without, with float64) {
-	if f.Without, f.With = f.Without+without, f.With+with; f.Without > 0 {
+	f.Without += without
+	f.With += with
+	if f.Without > 0 {
 		f.Saved = (f.Without - f.With) / f.Without
 	}
 }
@@ -146,7 +148,8 @@ func totalsOfContext(c *timeline.Context, prices Prices) (t Totals) {
 		t.Figures.Input.add(float64(call.Without.Total()), float64(call.With.Total()))
 		t.Figures.Cost.add(prices.cost(call.Without, call.Output), prices.cost(call.With, call.Output))
 	}
-	if t.Figures.Calls = int64(len(c.Calls)); c.Recorded {
+	t.Figures.Calls = int64(len(c.Calls))
+	if c.Recorded {
 		t.Figures.RecordedCalls = t.Figures.Calls
 	}
 	return t

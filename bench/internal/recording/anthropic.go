@@ -62,7 +62,8 @@ func (c anthropicContent) events(speaker event.Kind) []event.Event {
 		case b.Type == "toolCall":
 			events = append(events, function{b.Name, b.Arguments}.call(b.ID))
 		case b.Type == "tool_result":
-			events = append(events, event.Event{Kind: event.Result, CallID: b.CallID, Text: b.Content.text(), IsError: b.IsError})
+			result := event.Event{Kind: event.Result, CallID: b.CallID, Text: b.Content.text(), IsError: b.IsError}
+			events = append(events, result)
 		}
 	}
 	return events
@@ -72,7 +73,8 @@ func (c anthropicContent) events(speaker event.Kind) []event.Event {
 func (c anthropicContent) text() string {
 	parts := make([]string, len(c))
 	for i, b := range c {
-		if parts[i] = b.Text; !b.isText() {
+		parts[i] = b.Text
+		if !b.isText() {
 			parts[i] = "[" + b.Type + "]"
 		}
 	}

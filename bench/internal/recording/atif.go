@@ -79,7 +79,8 @@ func (t atifTrajectory) events(context string) (events []event.Event) {
 
 func (t atifTrajectory) step(s atifStep) (events []event.Event) {
 	text := s.Message.text()
-	if s.Extra.has("context_management") || s.Source == "user" && strings.HasPrefix(text, "This session is being continued from") {
+	isSummary := s.Source == "user" && strings.HasPrefix(text, "This session is being continued from")
+	if isSummary || s.Extra.has("context_management") {
 		events = loss()
 	}
 	if s.Source == "user" {
@@ -89,7 +90,9 @@ func (t atifTrajectory) step(s atifStep) (events []event.Event) {
 		return events
 	}
 	m := s.Metrics
-	events = append(events, usageEvents(cmp.Or(s.Model, t.Agent.Model), m.Prompt-m.Cached-m.Extra.CacheWrite, m.Cached, m.Extra.CacheWrite, m.Completion)...)
+	model := cmp.Or(s.Model, t.Agent.Model)
+	uncached := m.Prompt - m.Cached - m.Extra.CacheWrite
+	events = append(events, usageEvents(model, uncached, m.Cached, m.Extra.CacheWrite, m.Completion)...)
 	// Harbor words a step of its own for each call, which the model did not say.
 	if len(s.Calls) == 0 || !strings.HasPrefix(text, "Executed "+s.Calls[0].Name) {
 		events = append(events, said(event.Assistant, text)...)
@@ -114,7 +117,10 @@ func (t atifTrajectory) asSeen(result event.Event, extra object) event.Event {
 	var raw anthropicBlock
 	if unmarshal(extra.child("tool_result_metadata")["raw_tool_result"], &raw) == nil && raw.CallID == result.CallID {
 		result.Text, result.IsError = raw.Content.text(), raw.IsError
-	} else if at := harborAppendix.FindStringIndex(result.Text); at != nil && (extra.has("tool_result_metadata") || t.Agent.Name == "claude-code") {
+		return result
+	}
+	fromClaudeCode := extra.has("tool_result_metadata") || t.Agent.Name == "claude-code"
+	if at := harborAppendix.FindStringIndex(result.Text); at != nil && fromClaudeCode {
 		result.Text = result.Text[:at[0]]
 	}
 	return result

@@ -185,7 +185,8 @@ func hasAgentFile(path string, row *claudeRow) bool {
 	stem := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".gz"), ".jsonl")
 	for _, folder := range []string{".", filepath.Join(stem, "subagents"), filepath.Join(row.session, "subagents")} {
 		name := filepath.Join(folder, "agent-"+row.context+".jsonl")
-		if file := filepath.Join(filepath.Dir(path), name); filepath.IsLocal(name) && (isRegular(file) || isRegular(file+".gz")) {
+		file := filepath.Join(filepath.Dir(path), name)
+		if filepath.IsLocal(name) && (isRegular(file) || isRegular(file+".gz")) {
 			return true
 		}
 	}

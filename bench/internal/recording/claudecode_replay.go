@@ -81,7 +81,10 @@ func (r *claudeReplay) events(row *claudeRow) []event.Event {
 	}
 	t := r.threads[row.claudeThreadID]
 	if t == nil {
-		t = &claudeThread{turnOf: map[*claudeRow]int{}, messages: map[string]bool{}, calls: map[[2]string]bool{}, answered: map[string]bool{}}
+		t = &claudeThread{
+			turnOf: map[*claudeRow]int{}, messages: map[string]bool{},
+			calls: map[[2]string]bool{}, answered: map[string]bool{},
+		}
 		r.threads[row.claudeThreadID] = t
 	}
 	var events []event.Event
@@ -113,7 +116,8 @@ func (r *claudeReplay) parentTurn(t *claudeThread, row *claudeRow) int {
 		if row.parent == "" {
 			return 0
 		}
-		if row = r.byUUID[row.parent]; row == nil {
+		row = r.byUUID[row.parent]
+		if row == nil {
 			break
 		}
 		if turn, ok := t.turnOf[row]; ok {

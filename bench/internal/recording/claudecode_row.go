@@ -59,17 +59,22 @@ func parseClaudeRow(data []byte) (own, relayed *claudeRow, err error) {
 	if err := unmarshal(data, &outer); err != nil {
 		return nil, nil, err
 	}
-	if own, err = outer.row(); err != nil {
+	own, err = outer.row()
+	if err != nil {
 		return nil, nil, err
 	}
 	// Beside its message, progress repeats all earlier ones in normalizedMessages.
-	if outer.Type != "progress" || unmarshal(outer.Data, &progress) != nil || progress.Type != "agent_progress" || progress.Message == nil {
+	if outer.Type != "progress" || unmarshal(outer.Data, &progress) != nil {
+		return own, nil, nil
+	}
+	if progress.Type != "agent_progress" || progress.Message == nil {
 		return own, nil, nil
 	}
 	if err := unmarshal(progress.Message, &inner); err != nil {
 		return nil, nil, err
 	}
-	if relayed, err = inner.row(); err != nil {
+	relayed, err = inner.row()
+	if err != nil {
 		return nil, nil, err
 	}
 	relayed.relayed, relayed.context = true, cmp.Or(progress.Agent, outer.ParentCall, outer.UUID)
@@ -100,5 +105,6 @@ func (j *claudeJSON) row() (*claudeRow, error) {
 // isLocalCommand knows the echo of a slash command. Several can hang from one
 // parent although nothing was rewound.
 func isLocalCommand(e event.Event) bool {
-	return e.Kind == event.User && (strings.HasPrefix(e.Text, "<command-name>") || strings.HasPrefix(e.Text, "<local-command-"))
+	tagged := strings.HasPrefix(e.Text, "<command-name>") || strings.HasPrefix(e.Text, "<local-command-")
+	return e.Kind == event.User && tagged
 }

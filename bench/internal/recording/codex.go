@@ -15,7 +15,8 @@ import (
 )
 
 func isCodexLine(o object) bool {
-	return slices.Contains([]string{"session_meta", "response_item", "turn_context"}, o.text("type")) && o.child("payload") != nil
+	types := []string{"session_meta", "response_item", "turn_context"}
+	return slices.Contains(types, o.text("type")) && o.child("payload") != nil
 }
 
 type codexLine struct {
@@ -87,7 +88,8 @@ func (c *codexRollout) note(line codexLine, note codexNote) (events []event.Even
 	switch {
 	case line.Type == "session_meta" && c.forked.IsZero() && note.ID != c.session:
 		events = c.flush()
-		if c.session = note.ID; note.ForkedFrom != "" {
+		c.session = note.ID
+		if note.ForkedFrom != "" {
 			c.forked = timeOfID(note.ID, logged)
 		}
 	case line.Type == "turn_context" || note.Type == "task_started":
@@ -103,7 +105,8 @@ func (c *codexRollout) note(line codexLine, note codexNote) (events []event.Even
 		return c.lose()
 	case note.Type == "token_count" && note.Info.Total != c.total && note.Info.Total != usage{}:
 		// The same count is logged again whenever the rate limits are.
-		if c.total = note.Info.Total; c.forked.IsZero() {
+		c.total = note.Info.Total
+		if c.forked.IsZero() {
 			c.reply = append(note.Info.Last.events(c.model), c.reply...)
 			return c.flush()
 		}

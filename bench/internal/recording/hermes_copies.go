@@ -32,7 +32,10 @@ func (f hermesFamilies) begin(id, parent, config string) *hermesSession {
 	}
 	maps.Copy(family, f[id])
 	f[id], f[parent] = family, family
-	return &hermesSession{id: id, family: family, inherited: maps.Clone(family), archived: map[uint64]bool{}, calls: map[string]hermesCall{}}
+	return &hermesSession{
+		id: id, family: family, inherited: maps.Clone(family),
+		archived: map[uint64]bool{}, calls: map[string]hermesCall{},
+	}
 }
 
 // hermesSession leaves out the rows that Hermes has inserted a second time. No

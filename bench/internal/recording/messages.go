@@ -19,7 +19,8 @@ func isMessage(o object) bool {
 
 func isMessageList(o object) bool {
 	request := o.child("request")
-	return isMessage(o) || slices.ContainsFunc([]object{o, o.child("body"), request, request.child("body")}, func(o object) bool {
+	places := []object{o, o.child("body"), request, request.child("body")}
+	return isMessage(o) || slices.ContainsFunc(places, func(o object) bool {
 		return isMessage(o.first("messages")) || isMessage(o.first("traj")) || isMessage(o.first("input"))
 	})
 }
@@ -60,7 +61,9 @@ type messageLists struct {
 }
 
 func readMessageLists(r io.Reader, path string) iter.Seq2[event.Event, error] {
-	l := messageLists{name: filepath.Base(path), names: sessionNames{}, sessions: histories{}, byLatest: map[uint64]string{}}
+	l := messageLists{
+		name: filepath.Base(path), names: sessionNames{}, sessions: histories{}, byLatest: map[uint64]string{},
+	}
 	return stream(r, l.parse, l.flush)
 }
 
@@ -108,7 +111,8 @@ func (l *messageLists) add(list []event.Event) []event.Event {
 	var session string
 	var sum, longest uint64
 	for _, d := range digests(list) {
-		if sum = chain(sum, d); l.byLatest[sum] != "" {
+		sum = chain(sum, d)
+		if l.byLatest[sum] != "" {
 			session, longest = l.byLatest[sum], sum
 		}
 	}

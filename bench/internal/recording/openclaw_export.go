@@ -79,7 +79,8 @@ func readOpenClawBranch(r io.Reader, _ string) iter.Seq2[event.Event, error] {
 			events = append(events, log.add(entry)...)
 		}
 		if cut > 0 {
-			err = fmt.Errorf("%d of %d entries were cut short in this file; the export's events.jsonl has them whole", cut, len(branch.Entries))
+			err = fmt.Errorf("%d of %d entries were cut short in this file; the export's events.jsonl has them whole",
+				cut, len(branch.Entries))
 		}
 		return events, err
 	}, nil)

@@ -60,7 +60,8 @@ func (r *openHandsRun) add(h openHandsRecord) []event.Event {
 }
 
 func (r *openHandsRun) events(h openHandsRecord) []event.Event {
-	result := event.Event{Kind: event.Result, Text: h.Content, IsError: h.Observation == "error" || h.Success != nil && !*h.Success}
+	failed := h.Observation == "error" || h.Success != nil && !*h.Success
+	result := event.Event{Kind: event.Result, Text: h.Content, IsError: failed}
 	switch {
 	case h.Action == "condensation" || h.Observation == "condense":
 		return loss()
@@ -76,7 +77,7 @@ func (r *openHandsRun) events(h openHandsRecord) []event.Event {
 			return said(event.User, args.text("content"))
 		}
 		return said(event.Assistant, args.text("content"))
-	case h.Source == "agent" && h.Action != "" && h.Action != "system" && h.Action != "recall" && h.Action != "change_agent_state":
+	case h.Source == "agent" && isToolAction(h.Action):
 		r.action = h.ID
 		return []event.Event{function{h.Action, h.Args}.call(fmt.Sprint("event-", h.ID))}
 	case h.Observation != "" && h.Cause != 0 && h.Cause == r.action:
@@ -124,4 +125,9 @@ func readOpenHands(r io.Reader, path string) iter.Seq2[event.Event, error] {
 		}
 		return inSession(session, events), nil
 	}, nil)
+}
+
+// isToolAction is false for the actions that OpenHands logs as the agent's, but takes itself.
+func isToolAction(action string) bool {
+	return action != "" && action != "system" && action != "recall" && action != "change_agent_state"
 }

@@ -154,7 +154,8 @@ func readPi(r io.Reader, path string) iter.Seq2[event.Event, error] {
 	return stream(r, parsing(func(e piEntry) []event.Event {
 		if e.Type == "session" {
 			log.begin(e.ID)
-			if forked = ""; hasParentFile(path, cmp.Or(e.ParentSession, e.BranchedFrom)) {
+			forked = ""
+			if hasParentFile(path, cmp.Or(e.ParentSession, e.BranchedFrom)) {
 				forked = textOf(e.Timestamp)
 			}
 			return nil

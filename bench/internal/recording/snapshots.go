@@ -51,7 +51,8 @@ func (h *history) advance(snapshot []event.Event) []event.Event {
 	if rewritten {
 		events = loss()
 	}
-	if h.latest = list; h.times == nil {
+	h.latest = list
+	if h.times == nil {
 		h.times = map[uint64]int{}
 	}
 	times := map[uint64]int{}
@@ -61,11 +62,13 @@ func (h *history) advance(snapshot []event.Event) []event.Event {
 			continue
 		}
 		key := list[0]
-		if list = list[1:]; e.CallID != "" {
+		list = list[1:]
+		if e.CallID != "" {
 			// A host that shortens an old call or result keeps its id.
 			key = digest(string(e.Kind), e.CallID)
 		}
-		if times[key]++; times[key] > h.times[key] {
+		times[key]++
+		if times[key] > h.times[key] {
 			h.times[key] = times[key]
 			events = append(append(events, usage...), e)
 		}

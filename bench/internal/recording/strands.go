@@ -52,7 +52,8 @@ type strandsBlock struct {
 
 func (m strandsMessage) events() (events []event.Event) {
 	speaker := event.User
-	if u := m.Metadata.Usage; m.Role == "assistant" {
+	if m.Role == "assistant" {
+		u := m.Metadata.Usage
 		// Some providers count the cache within the input, which the total gives away.
 		if cached := u.CacheRead + u.CacheWrite; u.Input+u.Output == u.Total && u.Input >= cached {
 			u.Input -= cached
@@ -65,7 +66,9 @@ func (m strandsMessage) events() (events []event.Event) {
 			events = append(events, function{use.Name, use.Input}.call(use.ID))
 		}
 		if result := b.ToolResult; result != nil {
-			events = append(events, event.Event{Kind: event.Result, CallID: result.ID, Text: strandsText(result.Content), IsError: result.Status == "error"})
+			events = append(events, event.Event{
+				Kind: event.Result, CallID: result.ID, Text: strandsText(result.Content), IsError: result.Status == "error",
+			})
 		}
 	}
 	return events

@@ -73,12 +73,15 @@ func (t sweTrajectory) events() (events []event.Event) {
 		default:
 			response := m.Extra.Response
 			events = append(events, message{
-				Role: m.Role, Content: m.Content, ToolCalls: m.ToolCalls, ToolCallID: cmp.Or(m.ToolCallID, cmp.Or(m.ToolCallIDs...)),
-				Model: response.Model, Usage: response.Usage,
+				Role: m.Role, Content: m.Content, ToolCalls: m.ToolCalls,
+				ToolCallID: cmp.Or(m.ToolCallID, cmp.Or(m.ToolCallIDs...)),
+				Model:      response.Model, Usage: response.Usage,
 			}.events()...)
-			if awaited = ""; m.Role == "assistant" && len(m.ToolCalls) == 0 && m.command() != "" {
+			awaited = ""
+			if m.Role == "assistant" && len(m.ToolCalls) == 0 && m.command() != "" {
 				awaited = "step-" + strconv.Itoa(at)
-				events = append(events, event.Event{Kind: event.Call, CallID: awaited, Tool: "bash", Args: oneArgument("command", m.command())})
+				args := oneArgument("command", m.command())
+				events = append(events, event.Event{Kind: event.Call, CallID: awaited, Tool: "bash", Args: args})
 			}
 		}
 	}

@@ -47,7 +47,9 @@ func (u usage) events(model string) []event.Event {
 
 // usageEvents gives no event for zeros, which hosts log where they had no figures.
 func usageEvents(model string, input, cacheRead, cacheWrite, output count) []event.Event {
-	tokens := event.Tokens{Input: input.whole(), CacheRead: cacheRead.whole(), CacheWrite: cacheWrite.whole(), Output: output.whole()}
+	tokens := event.Tokens{
+		Input: input.whole(), CacheRead: cacheRead.whole(), CacheWrite: cacheWrite.whole(), Output: output.whole(),
+	}
 	if tokens == (event.Tokens{}) {
 		return nil
 	}

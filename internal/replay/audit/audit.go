@@ -70,29 +70,45 @@ func (c *Context) read() []string {
 	return c.views
 }
 
-// appendViews takes a string that the text ends inside as closed there.
+// appendViews adds the runs of text between its marker lines, and the views of each
+// long string in it, to a depth of so many escapes.
 func appendViews(views []string, text string, depth int) []string {
-	const shortest = 40
-	start, at := 0, 0
+	start, end := 0, 0
 	for line := range strings.Lines(text) {
-		if at += len(line); strings.HasPrefix(line, "[ibid ") && marker.MatchString(line) {
-			views, start = append(views, text[start:at-len(line)]), at
+		end += len(line)
+		if strings.HasPrefix(line, "[ibid ") && marker.MatchString(line) {
+			views = append(views, text[start:end-len(line)])
+			start = end
 		}
-		for open := strings.IndexByte(line, '"'); open >= 0 && depth > 0; open = strings.IndexByte(line, '"') {
-			end := open + 1
-			for ; end < len(line) && line[end] != '"'; end++ {
-				if line[end] == '\\' {
-					end++
-				}
-			}
-			if end = min(end, len(line)); end-open > shortest {
-				decoded, _ := jsonx.Decode(line[open+1 : end])
-				views = appendViews(views, decoded, depth-1)
-			}
-			line = line[min(end+1, len(line)):]
+		if depth > 0 {
+			views = appendStringViews(views, line, depth-1)
 		}
 	}
 	return append(views, text[start:])
+}
+
+// appendStringViews takes a string that the line ends inside as closed there.
+func appendStringViews(views []string, line string, depth int) []string {
+	const shortest = 40
+	for {
+		_, rest, found := strings.Cut(line, `"`)
+		if !found {
+			return views
+		}
+		size := 0
+		for size < len(rest) && rest[size] != '"' {
+			if rest[size] == '\\' {
+				size++
+			}
+			size++
+		}
+		size = min(size, len(rest))
+		if size >= shortest {
+			decoded, _ := jsonx.Decode(rest[:size])
+			views = appendViews(views, decoded, depth)
+		}
+		line = rest[min(size+1, len(rest)):]
+	}
 }
 
 // has reports whether a view holds text, at any depth of escaping.

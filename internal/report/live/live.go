@@ -67,7 +67,8 @@ func (r Reporter) Report(ctx context.Context, request *ibidv1.GetReportRequest) 
 	whole.Finish()
 
 	response := &ibidv1.GetReportResponse{}
-	if response.Json, err = json.Marshal(whole); err != nil || html == nil {
+	response.Json, err = json.Marshal(whole)
+	if err != nil || html == nil {
 		return response, err
 	}
 	var out bytes.Buffer
@@ -77,7 +78,10 @@ func (r Reporter) Report(ctx context.Context, request *ibidv1.GetReportRequest) 
 }
 
 // add reads the session, unless it is given its archive.
-func (r Reporter) add(ctx context.Context, id string, archive *store.Archive, settings report.Settings, whole *report.Report, html *page.Page) error {
+func (r Reporter) add(
+	ctx context.Context, id string, archive *store.Archive,
+	settings report.Settings, whole *report.Report, html *page.Page,
+) error {
 	key := store.Session{Tenant: r.Tenant, ID: id}
 	if archive == nil {
 		read, err := r.Store.Read(ctx, key)
@@ -103,7 +107,9 @@ func (r Reporter) add(ctx context.Context, id string, archive *store.Archive, se
 
 // choose returns the sessions to report on. An exact id comes with its archive, and
 // spares a status bar the listing of every session.
-func (r Reporter) choose(ctx context.Context, request *ibidv1.GetReportRequest) (ids []string, exact *store.Archive, err error) {
+func (r Reporter) choose(
+	ctx context.Context, request *ibidv1.GetReportRequest,
+) (ids []string, exact *store.Archive, err error) {
 	if id := request.GetSession(); id != "" && !probe.Is(id) {
 		if archive, err := r.Store.Read(ctx, store.Session{Tenant: r.Tenant, ID: id}); !errors.Is(err, store.ErrMissing) {
 			return []string{id}, &archive, err
@@ -129,7 +135,8 @@ func (r Reporter) search(ctx context.Context, request *ibidv1.GetReportRequest) 
 	case prefix == "" || len(ids) == 1:
 		return ids, nil
 	case len(ids) > 1:
-		return nil, status.Errorf(codes.InvalidArgument, "%d sessions begin with %q, such as %q and %q", len(ids), prefix, ids[0], ids[1])
+		return nil, status.Errorf(codes.InvalidArgument, "%d sessions begin with %q, such as %q and %q",
+			len(ids), prefix, ids[0], ids[1])
 	case request.GetBrief():
 		// A status bar asks before the session has had a result.
 		return nil, nil

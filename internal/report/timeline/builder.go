@@ -204,13 +204,12 @@ func (b *builder) credit(entry *Entry, arrived int64) {
 func (b *builder) restate(entry *Entry, shown *stored.Item) {
 	earlier, tokens := entry.Latest, int64(shown.Tokens)
 	growth := tokens - int64(earlier.Tokens)
-	keepsMarkers := !slices.ContainsFunc(earlier.MarkerIds, func(id string) bool { return !slices.Contains(shown.MarkerIds, id) })
-	// Without markers, a shorter text is told from the original by its size.
-	onlyWrapped := bytes.Equal(shown.Digest, earlier.Digest) || keepsMarkers && growth >= 0 &&
-		(len(earlier.MarkerIds) > 0 || earlier.Reply == nil || 2*growth < int64(earlier.Reply.GetTokensIn())-int64(earlier.Tokens) ||
-			earlier.Reply.GetTokensIn() == earlier.Tokens)
+	onlyWrapped := isOnlyWrapped(earlier, shown)
+	// first means that this is the first word of how a reply arrived, and correction
+	// that the host takes back what it said of it before.
+	first := earlier.Reply != nil && !entry.Credited
 	correction := shown.Receipt != "" && shown.Receipt == earlier.Receipt
-	switch first := earlier.Reply != nil && !entry.Credited; {
+	switch {
 	case first && onlyWrapped:
 		b.credit(entry, tokens)
 	case correction && onlyWrapped:
@@ -226,6 +225,25 @@ func (b *builder) restate(entry *Entry, shown *stored.Item) {
 		// The host cut it down, as it would have without ibid.
 		entry.saved = 0
 	}
+}
+
+// isOnlyWrapped reports whether shown still has the earlier text, with at most some
+// words of the host's around it.
+func isOnlyWrapped(earlier, shown *stored.Item) bool {
+	if bytes.Equal(shown.Digest, earlier.Digest) {
+		return true
+	}
+	growth := int64(shown.Tokens) - int64(earlier.Tokens)
+	isGone := func(id string) bool { return !slices.Contains(shown.MarkerIds, id) }
+	if growth < 0 || slices.ContainsFunc(earlier.MarkerIds, isGone) {
+		return false
+	}
+	if len(earlier.MarkerIds) > 0 || earlier.Reply == nil {
+		return true
+	}
+	// Without markers, only size tells a shortened reply from the original: it must be nearer to the reply's.
+	shortenedBy := int64(earlier.Reply.GetTokensIn()) - int64(earlier.Tokens)
+	return shortenedBy == 0 || 2*growth < shortenedBy
 }
 
 func (b *builder) expand(expansion *stored.Expansion) {

@@ -45,7 +45,9 @@ func (b *builder) walk(held []*ledger.Item, ends bool) {
 			known = sizes[min(shared, count)]
 		}
 		b.Calls = append(b.Calls, Call{
-			Without: cached(sizes[count].without, known.without), With: cached(sizes[count].with, known.with), AfterLoss: b.lost && len(b.Calls) > 0,
+			Without:   cached(sizes[count].without, known.without),
+			With:      cached(sizes[count].with, known.with),
+			AfterLoss: b.lost && len(b.Calls) > 0,
 		})
 		b.sent, shared, b.lost = held[:count], count, false
 	}
@@ -73,5 +75,6 @@ func (b *builder) walk(held []*ledger.Item, ends bool) {
 }
 
 func byModel(item *ledger.Item) bool {
-	return item.Kind == int32(ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT) || item.Kind == int32(ibidv1.ItemKind_ITEM_KIND_ASSISTANT_MESSAGE)
+	kind := ibidv1.ItemKind(item.Kind)
+	return kind == ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT || kind == ibidv1.ItemKind_ITEM_KIND_ASSISTANT_MESSAGE
 }

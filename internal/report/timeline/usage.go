@@ -49,7 +49,8 @@ func (b *builder) useRecorded(usage []Usage) {
 		b.Calls = append(b.Calls, call)
 
 		ours := sum(in, last.End, u.End)
-		if i > 0 && !call.AfterLoss && u.OnlyResults && u.Model == last.Model && ours >= max(minDriftTokens, minDriftOverOutput*last.Output) {
+		grewByResults := i > 0 && !call.AfterLoss && u.OnlyResults && u.Model == last.Model
+		if grewByResults && ours >= max(minDriftTokens, minDriftOverOutput*last.Output) {
 			if theirs := u.Prompt() - last.Prompt() - last.Output; theirs > 0 {
 				b.Drifts = append(b.Drifts, Drift{u.Model, float64(theirs) / float64(ours)})
 			}
@@ -63,7 +64,8 @@ func shrink(p Prompt, less, old int64) Prompt {
 	fresh := p.Input + p.CacheWrite
 	old = min(max(old, less-fresh), p.CacheRead)
 	written := scale(less-old, p.CacheWrite, fresh)
-	return Prompt{Input: p.Input - (less - old - written), CacheRead: p.CacheRead - old, CacheWrite: p.CacheWrite - written}
+	uncached := less - old - written
+	return Prompt{Input: p.Input - uncached, CacheRead: p.CacheRead - old, CacheWrite: p.CacheWrite - written}
 }
 
 func scale(n, part, whole int64) int64 {
