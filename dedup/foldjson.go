@@ -71,7 +71,8 @@ func (f *folder) foldValues(t target, values []jsonx.Node, quoted bool) int {
 		return 0
 	}
 	reference := f.newReference(t, best.source)
-	reference.Start, reference.End, reference.isValue = first.Start, values[best.length-1].End, quoted
+	reference.Start, reference.End = first.Start, values[best.length-1].End
+	reference.isValue = quoted
 	if !f.worthWording(span{reference.Start, reference.End}, len(best.source.text)) {
 		return 0
 	}

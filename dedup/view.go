@@ -52,7 +52,8 @@ func newView(src *source, text string) *view {
 			weight: uint8(min(len(essence), math.MaxUint8)),
 		}
 		if inHunk && raw != "" && strings.IndexByte("+- ", raw[0]) >= 0 {
-			l.sign, l.inDoubt = raw[0], signs != Always
+			l.sign = raw[0]
+			l.inDoubt = signs != Always
 		} else {
 			inHunk = signs != Never && startsHunk(raw, text) || inHunk && (raw == "" || raw[0] == '\\')
 			l.gutter = parseGutter(raw)

@@ -13,12 +13,14 @@ func (o Output) Prefixes() dedup.Prefixes {
 	switch {
 	case o.Reads && !o.Any(Numbered):
 		// Some hosts' read tools number lines, and others of the same name do not.
-		p.Numbers, p.FirstLine = dedup.Perhaps, o.FirstLine
+		p.Numbers = dedup.Perhaps
+		p.FirstLine = o.FirstLine
 	case o.Any(Numbered | Edited):
 		p.Numbers = likelihood
 	}
 	if o.Any(Hits) && !o.HitsUnnumbered {
-		p.Hits, p.SpacedHits = likelihood, o.HitsSpaced
+		p.Hits = likelihood
+		p.SpacedHits = o.HitsSpaced
 	}
 	switch {
 	case o.Any(Unknown) || o.Any(Log|Data):

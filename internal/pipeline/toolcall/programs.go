@@ -165,7 +165,8 @@ func printedByGit(args []string) Prints {
 	if len(args) == 0 {
 		return Unknown
 	}
-	switch command, args := args[0], args[1:]; {
+	command, args := args[0], args[1:]
+	switch {
 	case command == "grep":
 		return printedBySearch(args)
 	case command == "clone" || command == "fetch":

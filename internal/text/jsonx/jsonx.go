@@ -79,7 +79,7 @@ func Literals(text string) iter.Seq2[int, int] {
 				return
 			}
 			start := end + skipped
-			end = literalEnd(text, start)
+			end = LiteralEnd(text, start)
 			if end < 0 || !yield(start, end) {
 				return
 			}
@@ -87,8 +87,8 @@ func Literals(text string) iter.Seq2[int, int] {
 	}
 }
 
-// literalEnd returns the offset after the literal that opens at start, or -1 if it is not closed.
-func literalEnd(text string, start int) int {
+// LiteralEnd returns the offset after the literal that opens at start, or -1 if it is not closed.
+func LiteralEnd(text string, start int) int {
 	for at := start + 1; at < len(text); at++ {
 		switch text[at] {
 		case '\\':

@@ -36,7 +36,8 @@ func isRed(code string) bool {
 	}
 	for len(numbers) > 0 {
 		size, red := 1, false
-		switch extended := numbers[0] == 38 || numbers[0] == 48; {
+		extended := numbers[0] == 38 || numbers[0] == 48
+		switch {
 		case extended && len(numbers) >= 3 && numbers[1] == 5:
 			size, red = 3, isRedInPalette(numbers[2])
 		case extended && len(numbers) >= 5 && numbers[1] == 2:

@@ -161,7 +161,8 @@ func (s *selection) findHeadings() {
 	heading := -1
 	for i, r := range s.rows {
 		s.headings[i] = -1
-		switch body := s.plain(r.first); {
+		body := s.plain(r.first)
+		switch {
 		case r.copies:
 			s.headings[i] = i - 1
 		case strings.HasPrefix(body, "diff --git ") || strings.HasPrefix(body, "==> ") && strings.HasSuffix(body, " <=="):
@@ -270,7 +271,8 @@ func (s *selection) growEdges(until size) {
 func (s *selection) keepOutline() {
 	var nested []int
 	for i, r := range s.rows {
-		switch body := s.plain(r.first); {
+		body := s.plain(r.first)
+		switch {
 		case r.kept || r.copies || !startsSection(body):
 		case body[0] == ' ' || body[0] == '\t':
 			nested = append(nested, i)

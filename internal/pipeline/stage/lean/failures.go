@@ -168,7 +168,8 @@ func (s *selection) runsOf(matches func(oddity) bool) (runs []block) {
 		case inRun:
 			runs[len(runs)-1].last = i
 		default:
-			runs, inRun = append(runs, block{i, i}), true
+			runs = append(runs, block{i, i})
+			inRun = true
 		}
 	}
 	return runs

@@ -245,7 +245,8 @@ func (s *survey) findInterruptions() {
 			isShort := end-start <= max(maxInterlude, len(s.shapes)/interludeShare)
 			for _, line := range s.shapes[start:end] {
 				found := &s.found[line.row]
-				found.apart, found.interrupts = true, found.interrupts || isShort
+				found.apart = true
+				found.interrupts = found.interrupts || isShort
 			}
 		}
 	}

@@ -38,7 +38,8 @@ func groupHits(prints toolcall.Prints, text string, followed bool) string {
 		path := places[start].path
 		end, hits := endOfGroup(lines, places, start)
 		if (hits-1)*len(path) < minHoistedBytes {
-			out, start = append(out, lines[start:end]...), end
+			out = append(out, lines[start:end]...)
+			start = end
 			continue
 		}
 		out = append(out, path+":")
@@ -71,7 +72,8 @@ func endOfGroup(lines []string, places []place, start int) (end, hits int) {
 		if places[next].path != places[start].path || places[next].number <= places[end-1].number {
 			break
 		}
-		end, hits = next+1, hits+1
+		end = next + 1
+		hits++
 	}
 	return end, hits
 }

@@ -36,7 +36,8 @@ func placesOf(lines []string) []place {
 		readings := placesOfContext(line, known)
 		switch {
 		case len(readings) == 1 && !holdsAnotherNumber(line, readings[0].path):
-			places[i], isContext[i] = readings[0], true
+			places[i] = readings[0]
+			isContext[i] = true
 		case len(readings) > 0:
 			places[i] = place{}
 		}

@@ -56,7 +56,8 @@ func (n *node) prune() {
 	case n.role == "generic" && n.isBare() && n.quoted == "" && !n.hasUID() && len(n.children) <= 1:
 		n.drop()
 	case n.name != "" && n.holdsOnlyText() && n.isSaidBelow(" \t\r\n\u00a0"):
-		n.children, n.rest = nil, strings.TrimSuffix(n.rest, ":")
+		n.children = nil
+		n.rest = strings.TrimSuffix(n.rest, ":")
 	case (isLayout || slices.Contains(containerRoles, n.role)) && n.endsPlainly() && n.isSaidBelow(separators):
 		n.quoted, n.name = "", ""
 	case n.name != "":

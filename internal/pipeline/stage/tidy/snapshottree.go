@@ -56,22 +56,27 @@ func parseNode(line string) *node {
 	n.role, n.rest = n.rest[:end], n.rest[end:]
 	switch {
 	case n.role == "text" && strings.HasPrefix(n.rest, ": "):
-		n.quoted, n.name, n.rest = n.rest, n.rest[len(": "):], ""
+		n.quoted = n.rest
+		n.name = n.rest[len(": "):]
+		n.rest = ""
 	case strings.HasPrefix(n.rest, ` "`):
-		for end = len(` "`); end < len(n.rest) && n.rest[end] != '"'; end++ {
-			if n.rest[end] == '\\' {
-				end++
-			}
-		}
-		if end < len(n.rest) {
-			name, exact := jsonx.Decode(n.rest[len(` "`):end])
-			if !exact {
-				name = n.rest[len(` "`):end]
-			}
-			n.quoted, n.name, n.rest = n.rest[:end+1], name, n.rest[end+1:]
-		}
+		n.takeQuotedName()
 	}
 	return n
+}
+
+// takeQuotedName moves the space and the JSON string that n.rest begins with into the name.
+func (n *node) takeQuotedName() {
+	end := jsonx.LiteralEnd(n.rest, len(" "))
+	if end < 0 {
+		return
+	}
+	raw := n.rest[len(` "`) : end-1]
+	n.name = raw
+	if name, exact := jsonx.Decode(raw); exact {
+		n.name = name
+	}
+	n.quoted, n.rest = n.rest[:end], n.rest[end:]
 }
 
 // isBare reports whether the node has a role and perhaps a name, and nothing else to say.
