@@ -108,35 +108,47 @@ func New(options Options) (*Client, error) {
 		address:       options.Remote.address(),
 		manualConfirm: options.ManualConfirm,
 		contexts:      map[[2]string]*Context{},
-		settings: &ibidv1.Settings{
-			Host: label(cmp.Or(options.Host, "go")), WindowTokens: count(options.WindowTokens),
-			Redact:  options.Redact || wantsRedaction(os.Getenv(launch.RedactVariable)),
-			Profile: label(cmp.Or(options.Profile, os.Getenv(launch.ProfileVariable))), Encoding: label(options.Encoding), HorizonTokens: count(options.HorizonTokens),
-		},
-	}
-	if rule := options.Prune; rule != nil {
-		c.settings.Prune = &ibidv1.PruneRule{
-			FromContextTokens: count(rule.FromContextTokens),
-			AfterIdle:         durationpb.New(rule.AfterIdle),
-			KeepLastResults:   count(rule.KeepLastResults),
-		}
+		settings:      settingsOf(options),
+		disconnect:    func() error { return nil },
 	}
 	conn := options.Conn
 	if conn == nil || options.Home != "" {
-		var err error
-		if c.home, err = home.Find(options.Home); err != nil {
+		dir, err := home.Find(options.Home)
+		if err != nil {
 			return nil, err
 		}
+		c.home = dir
 	}
-	if c.disconnect = func() error { return nil }; conn == nil {
+	if conn == nil {
 		own, err := connect(options, c.home)
 		if err != nil {
 			return nil, err
 		}
-		conn, c.disconnect = own, own.Close
+		conn = own
+		c.disconnect = own.Close
 	}
 	c.service = ibidv1.NewIbidServiceClient(conn)
 	return c, nil
+}
+
+// settingsOf returns what is sent with each request.
+func settingsOf(options Options) *ibidv1.Settings {
+	settings := &ibidv1.Settings{
+		Host:          validUTF8(cmp.Or(options.Host, "go")),
+		Profile:       validUTF8(cmp.Or(options.Profile, os.Getenv(launch.ProfileVariable))),
+		Encoding:      validUTF8(options.Encoding),
+		WindowTokens:  clampUint32(options.WindowTokens),
+		HorizonTokens: clampUint32(options.HorizonTokens),
+		Redact:        options.Redact || wantsRedaction(os.Getenv(launch.RedactVariable)),
+	}
+	if rule := options.Prune; rule != nil {
+		settings.Prune = &ibidv1.PruneRule{
+			FromContextTokens: clampUint32(rule.FromContextTokens),
+			AfterIdle:         durationpb.New(rule.AfterIdle),
+			KeepLastResults:   clampUint32(rule.KeepLastResults),
+		}
+	}
+	return settings
 }
 
 type connection interface {
@@ -150,7 +162,7 @@ func connect(options Options, dir home.Dir) (connection, error) {
 	}
 	local := &localService{home: dir}
 	if !options.NoAutoStart {
-		local.binary = cmp.Or(options.Binary, os.Getenv("IBID_BIN"), "ibid")
+		local.binary = cmp.Or(options.Binary, home.Binary(), "ibid")
 	}
 	return local, nil
 }
@@ -196,15 +208,21 @@ type Expansion struct {
 // Expand returns the text that the marker with this id stands for.
 func (c *Client) Expand(ctx context.Context, id string, selection Selection) (Expansion, error) {
 	response, err := call(ctx, c, c.service.Expand, &ibidv1.ExpandRequest{
-		Id: label(id), FromLine: count(selection.FromLine), ToLine: count(selection.ToLine), Pattern: label(selection.Pattern),
-		Fence: selection.Fence, Uncharged: selection.Uncharged, Redact: c.settings.GetRedact(),
+		Id:        validUTF8(id),
+		FromLine:  clampUint32(selection.FromLine),
+		ToLine:    clampUint32(selection.ToLine),
+		Pattern:   validUTF8(selection.Pattern),
+		Fence:     selection.Fence,
+		Uncharged: selection.Uncharged,
+		Redact:    c.settings.GetRedact(),
 	})
 	return Expansion{Text: string(response.GetText()), Untrusted: response.GetUntrusted()}, err
 }
 
 // CountTokens counts text in the client's encoding.
 func (c *Client) CountTokens(ctx context.Context, text string) (int, error) {
-	response, err := call(ctx, c, c.service.CountTokens, &ibidv1.CountTokensRequest{Text: []byte(text), Encoding: c.settings.GetEncoding()})
+	request := &ibidv1.CountTokensRequest{Text: []byte(text), Encoding: c.settings.GetEncoding()}
+	response, err := call(ctx, c, c.service.CountTokens, request)
 	return int(response.GetTokens()), err
 }
 
@@ -237,7 +255,10 @@ func (c *Client) Stop(ctx context.Context) error {
 }
 
 func call[Request, Response any](
-	ctx context.Context, c *Client, method func(context.Context, Request, ...grpc.CallOption) (Response, error), request Request,
+	ctx context.Context,
+	c *Client,
+	method func(context.Context, Request, ...grpc.CallOption) (Response, error),
+	request Request,
 ) (Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
@@ -264,10 +285,10 @@ func (e serviceError) Is(target error) bool {
 		target == context.Canceled && code == codes.Canceled
 }
 
-// label makes text fit for a protobuf string.
-func label(text string) string { return strings.ToValidUTF8(text, "\ufffd") }
+// validUTF8 makes text fit for a protobuf string.
+func validUTF8(text string) string { return strings.ToValidUTF8(text, "\ufffd") }
 
-// identifier is like label, but keeps different ids different.
+// identifier is like validUTF8, but keeps different ids different.
 func identifier(id string) string {
 	if utf8.ValidString(id) {
 		return id
@@ -275,4 +296,5 @@ func identifier(id string) string {
 	return "\x00" + strconv.QuoteToASCII(id)
 }
 
-func count(n int) uint32 { return uint32(min(max(int64(n), 0), 1<<32-1)) }
+// clampUint32 brings n into the range of a protobuf field.
+func clampUint32(n int) uint32 { return uint32(min(max(int64(n), 0), 1<<32-1)) }

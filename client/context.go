@@ -60,7 +60,7 @@ type Item struct {
 func (i Item) inFull() *ibidv1.Item {
 	return &ibidv1.Item{
 		Kind: ibidv1.ItemKind(i.Kind), Text: append([]byte{}, i.Text...),
-		CallId: identifier(i.CallID), Tool: label(i.Tool), Arguments: append([]byte(nil), i.Arguments...),
+		CallId: identifier(i.CallID), Tool: validUTF8(i.Tool), Arguments: append([]byte(nil), i.Arguments...),
 	}
 }
 
@@ -134,7 +134,10 @@ func (c *Context) Holds(ctx context.Context, items []Item) (Holding, error) {
 	holding := Holding{Budget: budgetOf(response.GetBudget())}
 	for _, orphan := range response.GetOrphans() {
 		holding.Orphans = append(holding.Orphans, Orphan{
-			ID: orphan.GetId(), Marker: string(orphan.GetMarker()), Text: string(orphan.GetText()), Untrusted: orphan.GetUntrusted(),
+			ID:        orphan.GetId(),
+			Marker:    string(orphan.GetMarker()),
+			Text:      string(orphan.GetText()),
+			Untrusted: orphan.GetUntrusted(),
 		})
 	}
 	return holding, nil
@@ -160,8 +163,9 @@ func (c *Context) Close(ctx context.Context) error {
 	return c.Flush(ctx)
 }
 
-func (c *Context) report(ctx context.Context, live *ibidv1.LiveList) (response *ibidv1.ReportContextResponse, err error) {
-	err = c.send(ctx, callKey{}, func(ctx context.Context, evidence *ibidv1.Evidence) (err error) {
+func (c *Context) report(ctx context.Context, live *ibidv1.LiveList) (*ibidv1.ReportContextResponse, error) {
+	var response *ibidv1.ReportContextResponse
+	err := c.send(ctx, callKey{}, func(ctx context.Context, evidence *ibidv1.Evidence) (err error) {
 		evidence.Live = live
 		response, err = call(ctx, c.client, c.client.service.ReportContext, &ibidv1.ReportContextRequest{
 			Session: c.session, Context: c.name, Settings: c.client.settings, Evidence: evidence,
@@ -171,9 +175,12 @@ func (c *Context) report(ctx context.Context, live *ibidv1.LiveList) (response *
 	return response, err
 }
 
+// sender makes one request, which carries the evidence.
+type sender func(context.Context, *ibidv1.Evidence) error
+
 // send runs request with the evidence that is waiting, and keeps that evidence
 // unless the request succeeds, or may have failed because of it.
-func (c *Context) send(ctx context.Context, retrying callKey, request func(context.Context, *ibidv1.Evidence) error) error {
+func (c *Context) send(ctx context.Context, retrying callKey, request sender) error {
 	ctx, cancel := context.WithTimeout(ctx, c.client.timeout)
 	defer cancel()
 	select {

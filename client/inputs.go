@@ -35,15 +35,21 @@ type Verdict struct {
 func (c *Context) CheckToolCall(ctx context.Context, toolCall ToolCall) Verdict {
 	response, err := call(ctx, c.client, c.client.service.CheckToolCall, &ibidv1.CheckToolCallRequest{
 		Session: c.session, Context: c.name, Settings: c.client.settings,
-		Tool: label(toolCall.Tool), CallId: identifier(toolCall.CallID), Arguments: toolCall.Arguments,
+		Tool: validUTF8(toolCall.Tool), CallId: identifier(toolCall.CallID), Arguments: toolCall.Arguments,
 		CanRewrite: toolCall.CanRewrite, CanSwapTool: toolCall.CanSwapTool,
 	})
 	if err != nil {
-		if c.client.noteMiss(err); c.client.failsClosed() && bytes.Contains(toolCall.Arguments, []byte("[ibid redacted: ")) {
+		c.client.noteMiss(err)
+		if c.client.failsClosed() && bytes.Contains(toolCall.Arguments, []byte("[ibid redacted: ")) {
 			return Verdict{BlockReason: placeholderNotice, Err: err}
 		}
 	}
-	return Verdict{BlockReason: response.GetBlockReason(), Arguments: response.GetArguments(), Tool: response.GetTool(), Err: err}
+	return Verdict{
+		BlockReason: response.GetBlockReason(),
+		Arguments:   response.GetArguments(),
+		Tool:        response.GetTool(),
+		Err:         err,
+	}
 }
 
 // Prompt is a user's message on its way to the model.
@@ -65,11 +71,13 @@ type PromptReply struct {
 // TransformPrompt applies the user's rules to a prompt.
 func (c *Context) TransformPrompt(ctx context.Context, prompt Prompt) PromptReply {
 	response, err := call(ctx, c.client, c.client.service.TransformPrompt, &ibidv1.TransformPromptRequest{
-		Session: c.session, Context: c.name, Settings: c.client.settings, Text: []byte(prompt.Text), CanRewrite: prompt.CanRewrite,
+		Session: c.session, Context: c.name, Settings: c.client.settings,
+		Text: []byte(prompt.Text), CanRewrite: prompt.CanRewrite,
 	})
 	reply := PromptReply{Text: prompt.Text, BlockReason: response.GetBlockReason(), Err: err}
 	if err != nil {
-		if c.client.noteMiss(err); c.client.failsClosed() {
+		c.client.noteMiss(err)
+		if c.client.failsClosed() {
 			reply.BlockReason = withheldNotice
 		}
 	} else if response.Text != nil {

@@ -30,12 +30,12 @@ type localService struct {
 	conn *grpc.ClientConn
 }
 
-func (l *localService) Invoke(ctx context.Context, method string, request, reply any, options ...grpc.CallOption) error {
+func (l *localService) Invoke(ctx context.Context, method string, request, reply any, opts ...grpc.CallOption) error {
 	socket, err := l.home.Socket()
 	if err != nil {
 		return unavailable(err)
 	}
-	err = l.try(ctx, socket, method, request, reply, options)
+	err = l.try(ctx, socket, method, request, reply, opts)
 	gone := status.Code(err) == codes.Unavailable
 	if status.Code(err) == codes.Unimplemented {
 		gone = l.retire(ctx, socket)
@@ -50,15 +50,17 @@ func (l *localService) Invoke(ctx context.Context, method string, request, reply
 		return unavailable(err)
 	}
 	// Every request may be repeated: evidence is idempotent, and a transform is a retry.
-	return l.try(ctx, socket, method, request, reply, options)
+	return l.try(ctx, socket, method, request, reply, opts)
 }
 
-func (l *localService) try(ctx context.Context, socket, method string, request, reply any, options []grpc.CallOption) error {
+func (l *localService) try(
+	ctx context.Context, socket, method string, request, reply any, opts []grpc.CallOption,
+) error {
 	conn, err := l.connect(socket)
 	if err != nil {
 		return unavailable(err)
 	}
-	err = conn.Invoke(ctx, method, request, reply, options...)
+	err = conn.Invoke(ctx, method, request, reply, opts...)
 	if code := status.Code(err); code == codes.Canceled && ctx.Err() == nil {
 		// Another call found the service gone, and closed the connection under this one.
 		return unavailable(err)
@@ -102,7 +104,9 @@ func (l *localService) Close() error {
 	return nil
 }
 
-func (*localService) NewStream(context.Context, *grpc.StreamDesc, string, ...grpc.CallOption) (grpc.ClientStream, error) {
+func (*localService) NewStream(
+	context.Context, *grpc.StreamDesc, string, ...grpc.CallOption,
+) (grpc.ClientStream, error) {
 	return nil, status.Error(codes.Unimplemented, "the API has no streams")
 }
 

@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	withheldNotice    = "ibid withheld this, because redaction is on and its service did not answer. Ask the user to run: ibid doctor"
-	placeholderNotice = "Not run: the arguments hold ibid's placeholder for a redacted secret. Writing it would destroy the secret. Leave that part out."
+	withheldNotice = "ibid withheld this, because redaction is on and its service did not answer. " +
+		"Ask the user to run: ibid doctor"
+	placeholderNotice = "Not run: the arguments hold ibid's placeholder for a redacted secret. " +
+		"Writing it would destroy the secret. Leave that part out."
 )
 
 // noteMiss counts a call that got no answer, for "ibid status".
@@ -34,10 +36,11 @@ func wantsRedaction(value string) bool {
 	return !slices.Contains([]string{"", "false", "0", "no", "off"}, strings.ToLower(strings.TrimSpace(value)))
 }
 
-// noteRedacting passes on to other processes what a shared service cannot write here itself.
+// noteRedacting tells other processes whether redaction is on, since a shared service cannot write that here.
 // It does its best: if the disk refuses, this process still knows.
 func (c *Client) noteRedacting(on bool) {
-	if c.redacting.Store(on); c.home == "" {
+	c.redacting.Store(on)
+	if c.home == "" {
 		return
 	}
 	switch _, err := os.Stat(c.home.FailClosed()); {
@@ -60,5 +63,7 @@ func (c *Client) failsClosed() bool {
 func (r *Reply) withhold() {
 	r.Blocks = slices.Repeat([]string{"(withheld)"}, len(r.Blocks))
 	r.Blocks[0] = withheldNotice
-	r.Text, r.Withheld, r.Redacted = strings.Join(r.Blocks, "\n"), true, true
+	r.Text = strings.Join(r.Blocks, "\n")
+	r.Withheld = true
+	r.Redacted = true
 }

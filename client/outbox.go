@@ -59,7 +59,8 @@ func (o *outbox) add(a arrival) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.heedNote()
-	o.waiting, o.bytes = append(o.waiting, a), o.bytes+sizeOf(a)
+	o.waiting = append(o.waiting, a)
+	o.bytes += sizeOf(a)
 	if o.bytes > maxWaitingBytes || len(o.waiting) > maxWaitingItems {
 		o.loseLocked()
 	}
@@ -123,7 +124,8 @@ func (o *outbox) delivered(l letter) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.heedNote()
-	if o.reported = l.losses; o.losses > l.losses {
+	o.reported = l.losses
+	if o.losses > l.losses {
 		return errLostMeanwhile
 	}
 	if l.evidence.GetLost() {

@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
@@ -18,6 +17,9 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/text/pemfile"
 )
 
 // Local is the address of the user's own service, whatever $IBID_ADDRESS says.
@@ -35,10 +37,11 @@ type Remote struct {
 
 // Every request may be repeated, so one that meets a dying replica goes to the next.
 const spreadAndRetry = `{"loadBalancingConfig":[{"round_robin":{}}],"methodConfig":[{"name":[{}],"retryPolicy":{
-"maxAttempts":3,"initialBackoff":"0.02s","maxBackoff":"0.2s","backoffMultiplier":4,"retryableStatusCodes":["UNAVAILABLE"]}}]}`
+"maxAttempts":3,"initialBackoff":"0.02s","maxBackoff":"0.2s","backoffMultiplier":4,
+"retryableStatusCodes":["UNAVAILABLE"]}}]}`
 
 func (r Remote) address() string {
-	return cmp.Or(strings.TrimSpace(r.Address), strings.TrimSpace(os.Getenv("IBID_ADDRESS")), Local)
+	return cmp.Or(strings.TrimSpace(r.Address), home.Address(), Local)
 }
 
 // Address is the shared service's, or Local.
@@ -60,16 +63,16 @@ func (r Remote) dial() (*grpc.ClientConn, error) {
 		return nil, nil
 	}
 	target, err := url.Parse(address)
-	if err != nil || target.Scheme != "https" && target.Scheme != "http" || target.Hostname() == "" || target.User != nil || strings.Trim(target.Path, "/") != "" {
+	if err != nil || !isOrigin(target) {
 		return nil, errors.New("the service's address (IBID_ADDRESS) must have the form https://HOST:PORT")
 	}
-	token := strings.TrimSpace(cmp.Or(r.Token, os.Getenv("IBID_TOKEN")))
+	token := strings.TrimSpace(cmp.Or(r.Token, home.Token()))
 	if strings.ContainsFunc(token, func(c rune) bool { return c < ' ' || c > '~' }) {
 		return nil, errors.New("the token (IBID_TOKEN) may hold only printable ASCII")
 	}
 	transport, port := insecure.NewCredentials(), "80"
 	if target.Scheme == "https" {
-		roots, err := readRoots(cmp.Or(r.CAFile, os.Getenv("IBID_CA")))
+		roots, err := r.roots()
 		if err != nil {
 			return nil, err
 		}
@@ -87,20 +90,19 @@ func (r Remote) dial() (*grpc.ClientConn, error) {
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: 5 * time.Second}))
 }
 
-// readRoots returns nil, which is the system's, for no file.
-func readRoots(path string) (*x509.CertPool, error) {
+// isOrigin reports whether a URL has HTTP's scheme and a host, and no user or path.
+func isOrigin(target *url.URL) bool {
+	isHTTP := target.Scheme == "https" || target.Scheme == "http"
+	return isHTTP && target.Hostname() != "" && target.User == nil && strings.Trim(target.Path, "/") == ""
+}
+
+// roots returns nil, which stands for the system's, if no file is named.
+func (r Remote) roots() (*x509.CertPool, error) {
+	path := cmp.Or(r.CAFile, home.CAFile())
 	if path == "" {
 		return nil, nil
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("read the CA (IBID_CA): %w", err)
-	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM([]byte(strings.TrimPrefix(string(data), "\ufeff"))) {
-		return nil, fmt.Errorf("%s holds no certificate in PEM form", path)
-	}
-	return roots, nil
+	return pemfile.Roots(path, "the CA (IBID_CA)")
 }
 
 type bearer string

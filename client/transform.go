@@ -165,14 +165,19 @@ func (c *Context) TransformToolResult(ctx context.Context, result ToolResult) Re
 	return reply
 }
 
-func (c *Context) newRequest(result ToolResult, blocks []string, evidence *ibidv1.Evidence) *ibidv1.TransformToolResultRequest {
+func (c *Context) newRequest(
+	result ToolResult, blocks []string, evidence *ibidv1.Evidence,
+) *ibidv1.TransformToolResultRequest {
 	request := &ibidv1.TransformToolResultRequest{
 		Session: c.session, Context: c.name, Settings: c.client.settings, Evidence: evidence,
-		Tool: label(result.Tool), CallId: identifier(result.CallID), RunId: identifier(result.RunID),
+		Tool: validUTF8(result.Tool), CallId: identifier(result.CallID), RunId: identifier(result.RunID),
 		Arguments: result.Arguments, ArgumentsAreSource: !result.ArgumentsNotSource,
-		CannotReplace: result.CannotReplace, IsError: result.IsError, Untrusted: result.Untrusted, FirstLine: count(result.FirstLine),
+		CannotReplace: result.CannotReplace, IsError: result.IsError, Untrusted: result.Untrusted,
+		FirstLine: clampUint32(result.FirstLine),
 		SizeCap: &ibidv1.SizeCap{
-			MaxChars: count(result.SizeCap.MaxChars), HeadChars: count(result.SizeCap.HeadChars), TailChars: count(result.SizeCap.TailChars),
+			MaxChars:  clampUint32(result.SizeCap.MaxChars),
+			HeadChars: clampUint32(result.SizeCap.HeadChars),
+			TailChars: clampUint32(result.SizeCap.TailChars),
 		},
 	}
 	for _, text := range blocks {
@@ -217,10 +222,16 @@ func (r *Reply) take(response *ibidv1.TransformToolResultResponse) error {
 		r.Text = strings.Join(r.Blocks, "\n")
 	}
 	r.PassReason = enumword.PassReason(response.GetPassReason())
-	r.References, r.FirstLine, r.Budget = references, int(response.GetFirstLine()), budgetOf(response.GetBudget())
+	r.References = references
+	r.FirstLine = int(response.GetFirstLine())
+	r.Budget = budgetOf(response.GetBudget())
 	r.TokensIn, r.TokensOut = int(response.GetTokensIn()), int(response.GetTokensOut())
 	for _, stage := range response.GetStages() {
-		r.Stages = append(r.Stages, Stage{Name: stage.GetStage(), TokensIn: int(stage.GetTokensIn()), TokensOut: int(stage.GetTokensOut())})
+		r.Stages = append(r.Stages, Stage{
+			Name:      stage.GetStage(),
+			TokensIn:  int(stage.GetTokensIn()),
+			TokensOut: int(stage.GetTokensOut()),
+		})
 	}
 	r.Redacted, r.KeepOriginal = response.GetRedacted(), response.GetKeepOriginal()
 	if response.IsError != nil {

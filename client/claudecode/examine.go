@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,61 +31,58 @@ var switches = []struct {
 	{"allowManagedModsOnly", setup.Warning, "only ibid's classic hooks run"},
 }
 
-func (host) Examine(ctx context.Context, env setup.Env) []setup.Finding {
-	findings := settingsHere(env).examine()
-	if _, err := os.Stat(env.Home.FailClosed()); err == nil {
-		findings = append(findings, setup.Finding{
-			Level: setup.Warning, Fix: "use a version of Claude Code that loads hooks modules, and keep secrets out of attached files",
-			What: "redaction does not cover files that Claude Code attaches, or long output that it saves to disk; " +
-				"on classic hooks it also misses failed calls, and tools other than MCP's and " + strings.Join(replaceableTools, ", "),
-		})
-	}
-	if _, err := os.Stat(env.Home.Paused()); err == nil {
-		return findings
-	}
+var redactionGap = setup.Warn(
+	"redaction does not cover files that Claude Code attaches, or long output that it saves to disk; "+
+		"on classic hooks it also misses failed calls, and tools other than MCP's and "+
+		strings.Join(replaceableTools, ", "),
+	"use a version of Claude Code that loads hooks modules, and keep secrets out of attached files")
+
+func examineRoundTrip(ctx context.Context, env setup.Env) setup.Finding {
 	if err := roundTrip(ctx, env); err != nil {
-		return append(findings, setup.Finding{Level: setup.Problem, What: err.Error(), Fix: "ibid install " + name + ", and see " + env.Home.Log()})
+		return setup.Fail(err.Error(), "ibid install "+name+", and see "+env.Home.Log())
 	}
-	return append(findings, setup.Finding{Level: setup.OK, What: "the installed hook folded a repeat, and the installed MCP server expanded it"})
+	return setup.Pass("the installed hook folded a repeat, and the installed MCP server expanded it")
 }
 
 func (s settings) examine() (findings []setup.Finding) {
 	for _, off := range switches {
 		if value, file := s.value(off.key); value.Kind() == 't' {
-			findings = append(findings, setup.Finding{
-				Level: off.level, What: fmt.Sprintf("%s sets %s, so %s", file, off.key, off.effect), Fix: "remove that setting",
-			})
+			what := fmt.Sprintf("%s sets %s, so %s", file, off.key, off.effect)
+			findings = append(findings, setup.Finding{Level: off.level, What: what, Fix: "remove that setting"})
 		}
 	}
 	if file, disabled := s.disables("ibid" + skillsSuffix); disabled {
-		findings = append(findings, setup.Finding{
-			Level: setup.Problem, What: file + " disables the plugin", Fix: "claude plugin enable ibid" + skillsSuffix,
-		})
+		findings = append(findings, setup.Fail(file+" disables the plugin", "claude plugin enable ibid"+skillsSuffix))
 	}
 	for _, layer := range s.layers {
 		for _, rule := range field[[]string](field[fields](layer.fields, "permissions"), "deny") {
-			prefix, wild := strings.CutSuffix(rule, "*")
-			if rule == mcpExpand || strings.HasPrefix(mcpExpand, rule+"__") || wild && strings.HasPrefix(mcpExpand, prefix) {
-				findings = append(findings, setup.Finding{
-					Level: setup.Problem, What: fmt.Sprintf("%s denies %s, so the model cannot expand markers", layer.path, rule), Fix: "remove that rule",
-				})
+			if coversExpand(rule) {
+				what := fmt.Sprintf("%s denies %s, so the model cannot expand markers", layer.path, rule)
+				findings = append(findings, setup.Fail(what, "remove that rule"))
 			}
 		}
 	}
 	for _, competitor := range s.competitors() {
-		findings = append(findings, setup.Finding{
-			Level: setup.Warning, What: fmt.Sprintf("%s. %s", competitor, rivalCost),
-			Fix: `update Claude Code, or give that hook "async": true if it only watches`,
-		})
+		findings = append(findings, setup.Warn(fmt.Sprintf("%s. %s", competitor, rivalCost),
+			`update Claude Code, or give that hook "async": true if it only watches`))
 	}
 	return findings
+}
+
+// coversExpand reports whether a permission rule names the expand tool, its server, or a prefix of it.
+func coversExpand(rule string) bool {
+	if prefix, isWildcard := strings.CutSuffix(rule, "*"); isWildcard {
+		return strings.HasPrefix(mcpExpand, prefix)
+	}
+	return rule == mcpExpand || strings.HasPrefix(mcpExpand, rule+"__")
 }
 
 // roundTrip runs the commands that the installed files name, as the host would.
 func roundTrip(ctx context.Context, env setup.Env) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	root, probe := pluginDir(configDir(env.UserHome)), setup.NewProbe()
+	root := pluginFolder(env)
+	probe := setup.NewProbe()
 	defer os.Remove(statePath(env.Home, probe.Session) + ".lock")
 	defer forget(env.Home, probe.Session)
 
@@ -102,38 +98,36 @@ func roundTrip(ctx context.Context, env setup.Env) error {
 		{"PostToolBatch", object{"tool_calls": []object{call("first", probe.Text)}}},
 		{"PostToolUse", call("second", object{"stdout": probe.Text})},
 	} {
-		step.payload["hook_event_name"], step.payload["session_id"] = step.event, probe.Session
+		step.payload["hook_event_name"] = step.event
+		step.payload["session_id"] = probe.Session
 		var err error
-		if reply, err = runInstalledHook(ctx, root, step.event, indented(step.payload)); err != nil {
+		reply, err = runInstalledHook(ctx, root, step.event, indented(step.payload))
+		if err != nil {
 			return fmt.Errorf("the installed %s hook: %w", step.event, err)
 		}
 	}
 	var expansion string
 	if ids := dedup.MarkerIDs(reply); len(ids) > 0 {
 		var err error
-		if expansion, err = runInstalledExpand(ctx, root, ids[0]); err != nil {
+		expansion, err = runInstalledExpand(ctx, root, ids[0])
+		if err != nil {
 			return fmt.Errorf("the installed MCP server: %w", err)
 		}
 	}
 	return probe.Check(reply, expansion)
 }
 
-func probeCommand(ctx context.Context, program string, args ...string) *exec.Cmd {
-	command := exec.CommandContext(ctx, program, args...)
-	command.Env = append(os.Environ(), "IBID_PROFILE=exact", fmt.Sprint("IBID_TIMEOUT_MS=", probeTime.Milliseconds()/2))
-	return command
-}
-
 func runInstalledHook(ctx context.Context, root, event string, payload []byte) (string, error) {
 	var handlers []fields
-	for _, group := range field[[]fields](field[fields](readSource(filepath.Join(root, "hooks", "hooks.json")).fields, "hooks"), event) {
+	installed := readSource(filepath.Join(root, "hooks", "hooks.json"))
+	for _, group := range field[[]fields](field[fields](installed.fields, "hooks"), event) {
 		handlers = slices.Concat(handlers, field[[]fields](group, "hooks"))
 	}
 	if len(handlers) == 0 {
 		return "", errors.New("it is missing")
 	}
 	var stderr strings.Builder
-	command := probeCommand(ctx, "sh", "-c", field[string](handlers[0], "command"))
+	command := setup.ProbeCommand(ctx, "sh", "-c", field[string](handlers[0], "command"))
 	command.Stdin, command.Stderr = bytes.NewReader(payload), &stderr
 	out, err := command.Output()
 	if err != nil {
@@ -144,7 +138,8 @@ func runInstalledHook(ctx context.Context, root, event string, payload []byte) (
 
 func runInstalledExpand(ctx context.Context, root, id string) (string, error) {
 	server := field[fields](field[fields](readSource(filepath.Join(root, ".mcp.json")).fields, "mcpServers"), "ibid")
-	transport := &mcp.CommandTransport{Command: probeCommand(ctx, field[string](server, "command"), field[[]string](server, "args")...)}
+	command := setup.ProbeCommand(ctx, field[string](server, "command"), field[[]string](server, "args")...)
+	transport := &mcp.CommandTransport{Command: command}
 	connection, err := mcp.NewClient(&mcp.Implementation{Name: "ibid-doctor"}, nil).Connect(ctx, transport, nil)
 	if err != nil {
 		return "", err

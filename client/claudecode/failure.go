@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/cli/setup"
 )
 
 // encoded returns what answer gives as JSON, and a panic as an error.
@@ -33,7 +34,7 @@ func answerFailure(ctx context.Context, data []byte, options client.Options, cau
 	if session != "" && session == os.Getenv(moduleVariable) {
 		return []byte("{}")
 	}
-	c, err := client.New(failingWith(options, cause))
+	c, err := client.New(setup.FailingWith(options, cause))
 	if err != nil {
 		return []byte("{}")
 	}
@@ -42,7 +43,9 @@ func answerFailure(ctx context.Context, data []byte, options client.Options, cau
 		return encode(h.stop(ctx))
 	}
 	h.Event = field[string](loose, "hook_event_name")
-	h.toolCall = toolCall{Tool: field[string](loose, "tool_name"), Input: loose["tool_input"], Response: loose["tool_response"]}
+	h.Tool = field[string](loose, "tool_name")
+	h.Input = loose["tool_input"]
+	h.Response = loose["tool_response"]
 	reply, err := encoded(func() (object, error) { return h.answerWithoutService(ctx), nil })
 	if err != nil {
 		return encode(h.stop(ctx))

@@ -68,7 +68,8 @@ func Hook(ctx context.Context, in io.Reader, options client.Options) (reply []by
 	options.ManualConfirm = true
 	var data []byte
 	reply, err = encoded(func() (answer object, err error) {
-		if data, err = io.ReadAll(in); err != nil {
+		data, err = io.ReadAll(in)
+		if err != nil {
 			return nil, fmt.Errorf("read the hook's payload: %w", err)
 		}
 		return answerPayload(ctx, data, options)
@@ -88,7 +89,8 @@ func answerPayload(ctx context.Context, data []byte, options client.Options) (ob
 	if h.Session == "" {
 		return nil, fmt.Errorf("the %q payload has no session_id", h.Event)
 	}
-	if h.home, err = home.Find(options.Home); err != nil {
+	h.home, err = home.Find(options.Home)
+	if err != nil {
 		return nil, err
 	}
 	if h.Session == os.Getenv(moduleVariable) {
@@ -111,7 +113,8 @@ func answerPayload(ctx context.Context, data []byte, options client.Options) (ob
 // withDeadline gives no time at all just after a timeout, so that a hung service
 // is not waited for at each of a call's three hooks.
 func withDeadline(ctx context.Context, dir home.Dir, timeout time.Duration) (context.Context, func()) {
-	note, began := dir.Path(stateFolder, "timed-out"), time.Now()
+	note := dir.Path(stateFolder, "timed-out")
+	began := time.Now()
 	if info, err := os.Stat(note); err == nil && began.Sub(info.ModTime()).Abs() < timeout {
 		return context.WithTimeout(ctx, 0)
 	}
@@ -149,7 +152,8 @@ func (h *hook) specific(fields object) object {
 
 // guard never says "allow", which would skip the user's permission prompt.
 func (h *hook) guard(ctx context.Context) object {
-	verdict := h.reader.CheckToolCall(ctx, client.ToolCall{Tool: h.Tool, CallID: h.ID, Arguments: h.Input, CanRewrite: true})
+	call := client.ToolCall{Tool: h.Tool, CallID: h.ID, Arguments: h.Input, CanRewrite: true}
+	verdict := h.reader.CheckToolCall(ctx, call)
 	switch {
 	case verdict.BlockReason != "":
 		return h.specific(object{"permissionDecision": "deny", "permissionDecisionReason": verdict.BlockReason})
@@ -175,10 +179,12 @@ func (h *hook) judgePrompt(ctx context.Context) object {
 }
 
 func (h *hook) transform(ctx context.Context) object {
-	call, contested := h.toolCall, h.hasRival()
+	call := h.toolCall
+	contested := h.hasRival()
 	h.remember(ctx, func(s *session) {
 		h.checkForLoss(ctx, s)
-		if contested = contested || s.Contested[h.Tool]; !contested {
+		contested = contested || s.Contested[h.Tool]
+		if !contested {
 			call.Response = s.thread(h.Agent).unstubbed(call)
 		}
 	})
@@ -187,13 +193,19 @@ func (h *hook) transform(ctx context.Context) object {
 		return nil
 	}
 	result := record.ToolResult
+	result.Tool = h.Tool
+	result.CallID = h.ID
+	result.RunID = h.PromptID
 	// The arguments here are those that ran. The model's own come with the batch.
-	result.Tool, result.CallID, result.RunID, result.Arguments, result.ArgumentsNotSource = h.Tool, h.ID, h.PromptID, h.Input, true
+	result.Arguments = h.Input
+	result.ArgumentsNotSource = true
 	result.CannotReplace = contested
 	reply := h.reader.TransformToolResult(ctx, result)
 	h.remember(ctx, func(s *session) {
 		t := s.thread(h.Agent)
-		if t.noteResult(call, len(reply.References) > 0); len(reply.References) > 0 {
+		folded := len(reply.References) > 0
+		t.noteResult(call, folded)
+		if folded {
 			t.Offered[h.ID] = reply.References[0].ID
 		}
 	})

@@ -4,7 +4,6 @@ package claudecode
 
 import (
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -31,63 +30,83 @@ const (
 	// hookSeconds is only a backstop: the hook keeps its own deadline.
 	hookSeconds = 60
 
-	rivalCost = "Where Claude Code loads no hooks module, ibid neither shortens nor redacts those tools' results, so as not to undo that hook's changes"
+	rivalCost = "Where Claude Code loads no hooks module, ibid neither shortens nor redacts those tools' results, " +
+		"so as not to undo that hook's changes"
 )
 
-var classicEvents = []string{"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolBatch", "PreCompact", "PostCompact"}
+var classicEvents = []string{
+	"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolBatch", "PreCompact", "PostCompact",
+}
+
+// allowKey is where the user's settings list the tools that run without asking.
+var allowKey = []string{"permissions", "allow"}
 
 //go:embed *.ts
 var moduleFiles embed.FS
 
 // Host installs the plugin.
-var Host setup.Host = host{}
+var Host setup.Host = setup.NewHost(setup.Description{
+	Name:  name,
+	Title: "Claude Code",
+	Logs:  logs,
+	Hook:  Hook,
+	Plugin: &setup.Plugin{
+		Folder:       pluginFolder,
+		Owns:         isOurs,
+		Files:        map[string]fs.FS{"js": js.Files, "claudecode": moduleFiles},
+		State:        func(env setup.Env) []string { return []string{env.Home.Path(stateFolder)} },
+		RunsMCP:      true,
+		Register:     register,
+		Unregister:   unregister,
+		Registered:   registered,
+		CheckConfig:  func(env setup.Env) []setup.Finding { return settingsHere(env).examine() },
+		RedactionGap: redactionGap,
+		RoundTrip:    examineRoundTrip,
+	},
+})
 
-type host struct{}
+func logs(userHome string) []setup.LogFolder {
+	folder := setup.FolderFrom(configVariable, userHome, configDir(userHome))
+	return []setup.LogFolder{{Path: folder, Pattern: "projects/**/*.jsonl"}}
+}
 
-func (host) Name() string { return name }
-
-func (host) Folder(env setup.Env) string { return pluginDir(configDir(env.UserHome)) }
+func pluginFolder(env setup.Env) string { return pluginDir(configDir(env.UserHome)) }
 
 func pluginDir(config string) string { return filepath.Join(config, "skills", "ibid") }
 
-func (host) Install(env setup.Env) (plan setup.Plan, err error) {
-	config := configDir(env.UserHome)
-	root := pluginDir(config)
-	if len(entriesOf(root)) > 0 && !isOurs(root) {
-		return plan, fmt.Errorf("%s holds something other than ibid's plugin: move it away", root)
-	}
-	if strings.Contains(env.Binary+string(env.Home), "${") {
-		return plan, fmt.Errorf(`the host would expand the "${" in %s or %s: use other paths`, env.Binary, env.Home)
-	}
-	user, err := openUserSettings(config)
-	if err != nil {
-		return plan, err
-	}
-	// Without this rule the host asks before each expansion, or refuses if it cannot ask.
-	if err := user.Append(mcpExpand, "permissions", "allow"); err != nil {
-		return plan, fmt.Errorf("%s: %w", user.path, err)
-	}
+func userSettingsPath(env setup.Env) string {
+	return filepath.Join(configDir(env.UserHome), "settings.json")
+}
 
-	if err := errors.Join(plan.WriteSettings(root, env), plan.Copy(filepath.Join(root, "js"), js.Files), plan.Copy(filepath.Join(root, "claudecode"), moduleFiles)); err != nil {
-		return plan, err
+func register(plan *setup.Plan, env setup.Env) error {
+	if strings.Contains(env.Binary+string(env.Home), "${") {
+		return fmt.Errorf(`the host would expand the "${" in %s or %s: use other paths`, env.Binary, env.Home)
 	}
+	root := pluginFolder(env)
 	plan.Write(filepath.Join(root, "hooks", "hooks.json"), hooksFile(env))
 	plan.Write(filepath.Join(root, ".mcp.json"), indented(object{"mcpServers": object{
 		"ibid": object{"command": env.Binary, "args": []string{"mcp", "--home", string(env.Home)}},
 	}}))
 	plan.Write(filepath.Join(root, ".claude-plugin", "plugin.json"), indented(object{
-		"name": "ibid", "description": "Replaces text that the model already has in tool results with short markers", "license": "MIT",
+		"name":        "ibid",
+		"description": "Replaces text that the model already has in tool results with short markers",
+		"license":     "MIT",
 	}))
-	plan.Write(user.path, user.Bytes())
+	// Without this rule the host asks before each expansion, or refuses if it cannot ask.
+	allowExpand := func(user *jsonedit.Doc) error { return user.Append(mcpExpand, allowKey...) }
+	if err := plan.EditJSON(userSettingsPath(env), allowExpand); err != nil {
+		return err
+	}
 
 	for _, competitor := range settingsHere(env).competitors() {
-		plan.Notes = append(plan.Notes, fmt.Sprintf("%s. %s.", competitor, rivalCost))
+		plan.Note(fmt.Sprintf("%s. %s.", competitor, rivalCost))
 	}
 	if remote := plan.Remote(); remote.Address != "" && remote.CA != "" {
-		plan.Notes = append(plan.Notes, "Only the classic hooks can use IBID_CA. For the hooks module, start Claude Code with NODE_EXTRA_CA_CERTS="+remote.CA)
+		plan.Note("Only the classic hooks can use IBID_CA. " +
+			"For the hooks module, start Claude Code with NODE_EXTRA_CA_CERTS=" + remote.CA)
 	}
-	plan.Notes = append(plan.Notes, "Claude Code loads the plugin when it next starts.")
-	return plan, nil
+	plan.Note("Claude Code loads the plugin when it next starts.")
+	return nil
 }
 
 // hooksFile names both routes. A version that knows no modules ignores that key.
@@ -104,77 +123,40 @@ func hooksFile(env setup.Env) []byte {
 func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func indented(value object) []byte {
-	data, _ := json.Marshal(value, lenient, json.Deterministic(true), jsontext.WithIndent("  ")) // strings and numbers always encode
+	// Strings and numbers always encode.
+	data, _ := json.Marshal(value, lenient, json.Deterministic(true), jsontext.WithIndent("  "))
 	return append(data, '\n')
 }
 
-func (host) Uninstall(env setup.Env) (plan setup.Plan, err error) {
-	config := configDir(env.UserHome)
-	user, err := openUserSettings(config)
-	if err != nil {
-		return plan, err
-	}
-	if user.allowsExpand() {
-		user.RemoveItem(mcpExpand, "permissions", "allow")
-		user.deleteIfEmpty("permissions", "allow")
-		user.deleteIfEmpty("permissions")
-		plan.Write(user.path, user.Bytes())
-	}
-	if root := pluginDir(config); isOurs(root) {
-		plan.Remove(root)
-	}
-	plan.Remove(env.Home.Path(stateFolder))
-	return plan, nil
+func unregister(plan *setup.Plan, env setup.Env) error {
+	return plan.EditJSON(userSettingsPath(env), func(user *jsonedit.Doc) error {
+		if allowsExpand(user) {
+			user.RemoveItem(mcpExpand, allowKey...)
+			user.DeleteEmpty(allowKey...)
+		}
+		return nil
+	})
 }
 
-func (host) Installed(env setup.Env) bool {
-	config := configDir(env.UserHome)
-	user, err := openUserSettings(config)
-	return isOurs(pluginDir(config)) || err == nil && user.allowsExpand()
+func registered(env setup.Env) bool {
+	user, err := setup.ReadJSON(userSettingsPath(env))
+	return err == nil && allowsExpand(user)
+}
+
+func allowsExpand(user *jsonedit.Doc) bool {
+	value, _ := user.Get(allowKey...)
+	rules, _ := value.([]any)
+	return slices.Contains(rules, any(mcpExpand))
 }
 
 // isOurs tells the plugin, even a damaged one, from a skill that the user named ibid.
 func isOurs(root string) bool {
-	return slices.ContainsFunc([]string{setup.SettingsName, filepath.Join("claudecode", "register.ts")}, func(file string) bool {
-		_, err := os.Stat(filepath.Join(root, file))
-		return err == nil
-	})
+	return setup.Exists(filepath.Join(root, setup.SettingsName)) ||
+		setup.Exists(filepath.Join(root, "claudecode", "register.ts"))
 }
 
 // settingsHere takes the working folder for the project.
 func settingsHere(env setup.Env) settings {
 	project, _ := os.Getwd() // if unknown, there is no project
 	return loadSettings(configDir(env.UserHome), project)
-}
-
-type userSettings struct {
-	*jsonedit.Doc
-	path string
-}
-
-func openUserSettings(config string) (user userSettings, err error) {
-	user.path = filepath.Join(config, "settings.json")
-	data, err := os.ReadFile(user.path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return user, err
-	}
-	if user.Doc, err = jsonedit.Parse(data); err != nil {
-		return user, fmt.Errorf("%s: %w", user.path, err)
-	}
-	return user, nil
-}
-
-func (u userSettings) allowsExpand() bool {
-	value, _ := u.Get("permissions", "allow")
-	rules, _ := value.([]any)
-	return slices.Contains(rules, any(mcpExpand))
-}
-
-func (u userSettings) deleteIfEmpty(path ...string) {
-	value, _ := u.Get(path...)
-	list, isList := value.([]any)
-	members, isObject := value.(object)
-	if isList && len(list) == 0 || isObject && len(members) == 0 {
-		u.Delete(path...)
-	}
 }

@@ -35,16 +35,23 @@ func inputDigest(call toolCall) string {
 // noteResult remembers the last few results, with an empty entry for any but a folded Read.
 func (t *thread) noteResult(call toolCall, folded bool) {
 	var read foldedRead
-	if output, _ := decode[fields](call.Response); folded && call.Tool == "Read" {
+	output, _ := decode[fields](call.Response)
+	if folded && call.Tool == "Read" {
 		file := field[fields](output, "file")
 		content := field[string](file, "content")
-		read = foldedRead{inputDigest(call), digestOf(content), field[int](file, "startLine"), strings.Count(content, "\n") + 1, field[int](file, "totalLines")}
+		read = foldedRead{
+			Input:      inputDigest(call),
+			Content:    digestOf(content),
+			StartLine:  field[int](file, "startLine"),
+			Lines:      strings.Count(content, "\n") + 1,
+			TotalLines: field[int](file, "totalLines"),
+		}
 	}
 	t.Reads = append(t.Reads[max(len(t.Reads)-askWindow+1, 0):], read)
 }
 
-// unstubbed returns what the earlier Read gave in the place of a stub, provided
-// that the file still has exactly that text.
+// unstubbed replaces a stub by the text that the earlier Read gave, provided that the
+// file still has exactly that text.
 func (t *thread) unstubbed(call toolCall) jsontext.Value {
 	output, _ := decode[fields](call.Response)
 	if call.Tool != "Read" || field[string](output, "type") != "file_unchanged" {
@@ -57,13 +64,16 @@ func (t *thread) unstubbed(call toolCall) jsontext.Value {
 		return call.Response
 	}
 	read := t.Reads[at]
-	data, _ := os.ReadFile(field[string](file, "filePath")) // the digest tells
+	data, _ := os.ReadFile(field[string](file, "filePath")) // if this fails, the digest does not match
 	lines := strings.Split(strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n"), "\n")
 	lines = lines[min(max(read.StartLine-1, 0), len(lines)):]
 	content := strings.Join(lines[:min(read.Lines, len(lines))], "\n")
 	if digestOf(content) != read.Content {
 		return call.Response
 	}
-	file.set("content", content).set("startLine", read.StartLine).set("numLines", read.Lines).set("totalLines", read.TotalLines)
+	file.set("content", content)
+	file.set("startLine", read.StartLine)
+	file.set("numLines", read.Lines)
+	file.set("totalLines", read.TotalLines)
 	return encode(output.set("type", "text").set("file", file))
 }

@@ -17,9 +17,11 @@ import (
 	"github.com/ibid/ibid/internal/text/textfile"
 )
 
+const configVariable = "CLAUDE_CONFIG_DIR"
+
 // configDir is the folder of the user's Claude Code settings.
 func configDir(userHome string) string {
-	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(userHome, ".claude"))
+	return cmp.Or(os.Getenv(configVariable), filepath.Join(userHome, ".claude"))
 }
 
 func managedDir() string {
@@ -62,7 +64,8 @@ type settings struct {
 func loadSettings(config, project string) settings {
 	paths := []string{filepath.Join(config, "settings.json")}
 	if project != "" {
-		paths = append(paths, filepath.Join(project, ".claude", "settings.json"), filepath.Join(project, ".claude", "settings.local.json"))
+		folder := filepath.Join(project, ".claude")
+		paths = append(paths, filepath.Join(folder, "settings.json"), filepath.Join(folder, "settings.local.json"))
 	}
 	paths = append(paths, filepath.Join(managedDir(), "managed-settings.json"))
 	paths = append(paths, entriesOf(filepath.Join(managedDir(), "managed-settings.d"))...)
@@ -154,15 +157,25 @@ func (s settings) rivals() (rivals []rival) {
 	for _, folder := range s.pluginFolders() {
 		sources = append(sources, hookSources(folder)...)
 	}
-	for _, found := range sources {
-		for _, group := range field[[]fields](field[fields](found.fields, "hooks"), "PostToolUse") {
-			for _, handler := range field[[]fields](group, "hooks") {
-				target := cmp.Or(field[string](handler, "command"), field[string](handler, "url"), field[string](handler, "tool"))
-				// The host waits for no answer from the first, and the others cannot rewrite.
-				harmless := field[bool](handler, "async") || target == ""
-				if r := (rival{found.path, field[string](group, "matcher"), target}); !harmless && !strings.Contains(target, hookArguments) && !slices.Contains(rivals, r) {
-					rivals = append(rivals, r)
-				}
+	for _, file := range sources {
+		for _, r := range file.rivals() {
+			if !slices.Contains(rivals, r) {
+				rivals = append(rivals, r)
+			}
+		}
+	}
+	return rivals
+}
+
+func (s source) rivals() (rivals []rival) {
+	for _, group := range field[[]fields](field[fields](s.fields, "hooks"), "PostToolUse") {
+		for _, handler := range field[[]fields](group, "hooks") {
+			target := cmp.Or(field[string](handler, "command"), field[string](handler, "url"), field[string](handler, "tool"))
+			// The host waits for no answer from an async hook, and one without a target cannot rewrite.
+			harmless := field[bool](handler, "async") || target == ""
+			ours := strings.Contains(target, hookArguments)
+			if !harmless && !ours {
+				rivals = append(rivals, rival{s.path, field[string](group, "matcher"), target})
 			}
 		}
 	}

@@ -20,7 +20,7 @@ const (
 var replaceableTools = []string{"Read", "Bash", "PowerShell", "Grep", "Glob", "WebFetch", "Agent"}
 
 // record is the text in a tool's structured output. The host drops a replacement
-// of any other shape, so with changes that text and nothing else.
+// of any other shape, so the function "with" changes that text and nothing else.
 type record struct {
 	client.ToolResult
 	with func(client.Reply) any
@@ -67,7 +67,8 @@ func recordOf(call toolCall) (r record, ok bool) {
 	case "Bash", "PowerShell":
 		return shellRecord(output)
 	case "Grep", "Glob":
-		if r, ok = textRecord(output, "content"); !ok {
+		r, ok = textRecord(output, "content")
+		if !ok {
 			r, ok = namesRecord(output)
 		}
 		r.SizeCap = spillsOver(grepSpillChars)
@@ -77,7 +78,8 @@ func recordOf(call toolCall) (r record, ok bool) {
 	case "Agent", "Task":
 		r, ok = blocksRecord(output["content"])
 		blocks := r.with
-		r.SizeCap, r.with = spillsOver(spillChars), func(reply client.Reply) any { return output.set("content", blocks(reply)) }
+		r.SizeCap = spillsOver(spillChars)
+		r.with = func(reply client.Reply) any { return output.set("content", blocks(reply)) }
 	}
 	return r, ok
 }
@@ -87,7 +89,8 @@ func textRecord(output fields, keys ...string) (r record, ok bool) {
 	var used []string
 	for i, key := range keys {
 		if text, isText := decode[string](output[key]); isText && (i == 0 || text != "") {
-			r.Blocks, used = append(r.Blocks, text), append(used, key)
+			r.Blocks = append(r.Blocks, text)
+			used = append(used, key)
 		}
 	}
 	r.with = func(reply client.Reply) any {
@@ -147,7 +150,8 @@ func textsOf(content jsontext.Value) (texts []string, replace func([]string) any
 	var holders []fields
 	for _, block := range blocks {
 		if text, ok := decode[string](block["text"]); ok && field[string](block, "type") == "text" {
-			texts, holders = append(texts, text), append(holders, block)
+			texts = append(texts, text)
+			holders = append(holders, block)
 		}
 	}
 	return texts, func(texts []string) any {

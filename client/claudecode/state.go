@@ -56,7 +56,8 @@ func (s *session) thread(agent string) *thread {
 }
 
 func (t *thread) add(delivered batch) {
-	t.Recent, t.Offered = append(t.Recent[max(len(t.Recent)-keptBatches+1, 0):], delivered), nil
+	t.Recent = append(t.Recent[max(len(t.Recent)-keptBatches+1, 0):], delivered)
+	t.Offered = nil
 }
 
 func statePath(dir home.Dir, session string) string {
@@ -75,14 +76,27 @@ func (h *hook) remember(ctx context.Context, change func(*session)) {
 	defer lock.Close()
 	locked, _ := lock.TryLockContext(ctx, 2*time.Millisecond)
 
-	var s session
-	if data, err := os.ReadFile(path); !locked || err != nil || json.Unmarshal(data, &s) != nil || s.Threads == nil || s.Contested == nil {
-		s = session{Threads: map[string]*thread{}, Contested: map[string]bool{}}
+	s := emptySession()
+	if locked {
+		s = readSession(path)
 	}
 	change(&s)
 	if data, err := json.Marshal(s); !locked || err != nil || os.WriteFile(path, data, 0o600) != nil {
 		forget(h.home, h.Session)
 	}
+}
+
+func emptySession() session {
+	return session{Threads: map[string]*thread{}, Contested: map[string]bool{}}
+}
+
+func readSession(path string) session {
+	var s session
+	data, err := os.ReadFile(path)
+	if err != nil || json.Unmarshal(data, &s) != nil || s.Threads == nil || s.Contested == nil {
+		return emptySession()
+	}
+	return s
 }
 
 func forget(dir home.Dir, session string) { os.Remove(statePath(dir, session)) }

@@ -59,7 +59,9 @@ func walkBack(tail []byte, prompt string, calls []string) (follows, foundPrompt 
 		if r.holdsOneOf(calls) {
 			return true, true
 		}
-		if wanted, foundPrompt = r.Parent, true; wanted == "" || r.Subtype == "compact_boundary" || r.Subtype == "microcompact_boundary" {
+		foundPrompt = true
+		wanted = r.Parent
+		if wanted == "" || r.Subtype == "compact_boundary" || r.Subtype == "microcompact_boundary" {
 			break
 		}
 	}

@@ -82,7 +82,8 @@ func (c *config) enable() (*config, error) {
 	if edited := c.firstWith(enabledKey, wanted, c.additions()); edited != nil {
 		return edited, nil
 	}
-	return nil, fmt.Errorf("cannot add to %s.%s as it is written: make it a list that holds %s", pluginsKey, enabledKey, pluginName)
+	return nil, fmt.Errorf("cannot add to %s.%s as it is written: make it a list that holds %s",
+		pluginsKey, enabledKey, pluginName)
 }
 
 // forget takes our plugin from both lists.
@@ -98,7 +99,8 @@ func (c *config) without(key string) (*config, error) {
 	for c.lists(key, pluginName) {
 		list := c.list(pluginsKey, key)
 		at := slices.Index(list, any(pluginName))
-		if c = c.firstWith(key, slices.Concat(list[:at], list[at+1:]), c.removals(key, at)); c == nil {
+		c = c.firstWith(key, slices.Concat(list[:at], list[at+1:]), c.removals(key, at))
+		if c == nil {
 			return nil, fmt.Errorf("cannot change %s.%s as it is written: take %s out of it", pluginsKey, key, pluginName)
 		}
 	}
@@ -113,7 +115,8 @@ func (c *config) firstWith(key string, list []any, texts []string) *config {
 			continue
 		}
 		got := edited.list(pluginsKey, key)
-		if (len(got)+len(list) == 0 || reflect.DeepEqual(got, list)) && reflect.DeepEqual(edited.besides(key), c.besides(key)) {
+		sameList := len(got)+len(list) == 0 || reflect.DeepEqual(got, list)
+		if sameList && reflect.DeepEqual(edited.besides(key), c.besides(key)) {
 			return edited
 		}
 	}

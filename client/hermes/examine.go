@@ -1,41 +1,29 @@
 package hermes
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ibid/ibid/internal/cli/setup"
-	ibidconfig "github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/text/marker"
 )
 
-const probeTime = time.Minute
+var redactionGap = setup.Warn(
+	"redaction cannot cover results that Hermes keeps from plugins "+
+		"(delegate_task, session_search, memory, todo, images), "+
+		"or prompts in its state.db and in its own requests for titles and summaries",
+	"keep secrets out of prompts, and turn off the toolsets that you do not need with: hermes tools")
 
-func (host) Examine(ctx context.Context, env setup.Env) (findings []setup.Finding) {
+func checkConfig(env setup.Env) []setup.Finding {
 	f := findFolder(env)
-	if c, err := f.readConfig(); err == nil { // the check of the files reports an error
-		findings = examineConfig(f, c)
+	c, err := f.readConfig()
+	if err != nil {
+		return nil // the check of the files reports it
 	}
-	if exists(env.Home.FailClosed()) {
-		findings = append(findings, setup.Finding{
-			Level: setup.Warning,
-			What: "redaction cannot cover results that Hermes keeps from plugins (delegate_task, session_search, memory, todo, images), " +
-				"or prompts in its state.db and in its own requests for titles and summaries",
-			Fix: "keep secrets out of prompts, and turn off the toolsets that you do not need with: hermes tools",
-		})
-	}
-	if exists(env.Home.Paused()) {
-		return findings
-	}
-	return append(findings, examineRoundTrip(ctx, f))
+	return examineConfig(f, c)
 }
 
 // examineConfig names what in Hermes's own settings gets in ibid's way.
@@ -70,56 +58,20 @@ func toolsetIsOff(c *config) bool {
 	return has("agent", "disabled_toolsets")
 }
 
-func examineRoundTrip(ctx context.Context, f folder) setup.Finding {
-	python, err := findPython(f)
+func examineRoundTrip(ctx context.Context, env setup.Env) setup.Finding {
+	f := findFolder(env)
+	python, err := setup.FindProgram(filepath.Join(f.source(), "venv", "bin", "python"), "python3")
 	if err != nil {
-		return setup.Finding{Level: setup.Problem, What: "no round trip, for want of Python: " + err.Error(), Fix: "put Hermes's python3 on the PATH"}
+		return setup.Fail("no round trip, for want of Python: "+err.Error(), "put Hermes's python3 on the PATH")
 	}
-	if err := roundTrip(ctx, f, python); err != nil {
-		return setup.Finding{
-			Level: setup.Problem, What: fmt.Sprintf("the round trip through the plugin failed in %s: %v", python, err),
-			Fix: "check that this is Python 3.10 or later, then run ibid install hermes",
-		}
-	}
-	return setup.Finding{Level: setup.OK, What: "the plugin folded a repeat, and expanded its marker"}
-}
-
-// findPython prefers the one that Hermes's installer sets up.
-func findPython(f folder) (string, error) {
-	if python, err := exec.LookPath(filepath.Join(f.source(), "venv", "bin", "python")); err == nil {
-		return python, nil
-	}
-	return exec.LookPath("python3")
-}
-
-func roundTrip(ctx context.Context, f folder, python string) error {
-	ctx, cancel := context.WithTimeout(ctx, probeTime)
-	defer cancel()
-	probe := setup.NewProbe()
-	input, err := json.Marshal(map[string]string{"session": probe.Session, "text": probe.Text})
-	if err != nil {
-		return err
-	}
-	var stderr strings.Builder
-	command := exec.CommandContext(ctx, python, "-I", "-B", filepath.Join(f.plugin(), "probe.py"))
-	// Hermes may run without this environment, so the plugin must find ibid by its own settings.
-	command.Env = append(os.Environ(), "IBID_HOME=", "IBID_BIN=", "IBID_PROFILE="+string(ibidconfig.Exact), "IBID_TIMEOUT_MS=15000")
-	command.Stdin, command.Stderr = bytes.NewReader(input), &stderr
-	output, err := command.Output()
-	var outcome struct{ Reply, Expansion string }
+	log, err := setup.NewProbe().RunScript(ctx, python, "-I", "-B", filepath.Join(f.plugin(), "probe.py"))
 	if err == nil {
-		err = json.Unmarshal(output, &outcome)
+		return setup.Pass("the plugin folded a repeat, and expanded its marker")
 	}
-	if err == nil {
-		err = probe.Check(outcome.Reply, outcome.Expansion)
+	what := fmt.Sprintf("the round trip through the plugin failed in %s: %v", python, err)
+	if log != "" {
+		// Python names the cause on a traceback's last line.
+		what += " (" + log[strings.LastIndexByte(log, '\n')+1:] + ")"
 	}
-	if log := strings.TrimSpace(stderr.String()); err != nil && log != "" {
-		return fmt.Errorf("%w (%s)", err, log[strings.LastIndexByte(log, '\n')+1:])
-	}
-	return err
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+	return setup.Fail(what, "check that this is Python 3.10 or later, then run ibid install hermes")
 }

@@ -15,10 +15,26 @@ import (
 )
 
 // Host is Hermes Agent.
-var Host setup.Host = host{}
+var Host setup.Host = setup.NewHost(setup.Description{
+	Name:  "hermes",
+	Title: "Hermes",
+	Logs:  logs,
+	Plugin: &setup.Plugin{
+		Folder:       func(env setup.Env) string { return findFolder(env).plugin() },
+		Files:        map[string]fs.FS{".": setup.Subfolder(embedded, "plugin")},
+		State:        func(env setup.Env) []string { return []string{findFolder(env).path(recordName)} },
+		Register:     register,
+		Unregister:   unregister,
+		Registered:   registered,
+		CheckConfig:  checkConfig,
+		RedactionGap: redactionGap,
+		RoundTrip:    examineRoundTrip,
+	},
+})
 
 const (
-	pluginName = "ibid"
+	pluginName   = "ibid"
+	homeVariable = "HERMES_HOME"
 	// recordName is the file in which the plugin keeps what it changed in requests.
 	recordName = "ibid-sent.db"
 )
@@ -26,14 +42,17 @@ const (
 //go:embed plugin/*.py plugin/plugin.yaml
 var embedded embed.FS
 
-type host struct{}
+func logs(userHome string) []setup.LogFolder {
+	root := setup.FolderFrom(homeVariable, userHome, filepath.Join(userHome, ".hermes"))
+	return []setup.LogFolder{{Path: root, Pattern: "state.db"}, {Path: root, Pattern: "profiles/*/state.db"}}
+}
 
 // folder is a Hermes home: a profile's config and plugins.
 type folder string
 
 // findFolder chooses as the hermes command does.
 func findFolder(env setup.Env) folder {
-	if chosen := strings.TrimSpace(os.Getenv("HERMES_HOME")); chosen != "" {
+	if chosen := strings.TrimSpace(os.Getenv(homeVariable)); chosen != "" {
 		return folder(chosen)
 	}
 	root := filepath.Join(env.UserHome, ".hermes")
@@ -52,8 +71,8 @@ func (f folder) config() string { return f.path("config.yaml") }
 func (f folder) plugin() string { return f.path("plugins", pluginName) }
 
 func (f folder) readConfig() (*config, error) {
-	data, err := os.ReadFile(f.config())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	data, err := setup.ReadConfig(f.config())
+	if err != nil {
 		return nil, err
 	}
 	c, err := parseConfig(string(data))
@@ -79,50 +98,28 @@ func (f folder) planConfig(plan *setup.Plan, edit func(*config) (*config, error)
 	return before, nil
 }
 
-func (host) Name() string { return "hermes" }
-
-func (host) Folder(env setup.Env) string { return findFolder(env).plugin() }
-
-func (host) Install(env setup.Env) (plan setup.Plan, err error) {
+func register(plan *setup.Plan, env setup.Env) error {
 	if runtime.GOOS == "windows" {
-		return plan, errors.New("the plugin needs unix sockets, which Python lacks on Windows: run Hermes and ibid in WSL")
+		return errors.New("the plugin needs unix sockets, which Python lacks on Windows: run Hermes and ibid in WSL")
 	}
 	f := findFolder(env)
-	files, err := fs.Sub(embedded, "plugin")
+	c, err := f.planConfig(plan, (*config).enable)
 	if err != nil {
-		return plan, err
-	}
-	if err := plan.Copy(f.plugin(), files); err != nil {
-		return plan, err
-	}
-	if err := plan.WriteSettings(f.plugin(), env); err != nil {
-		return plan, err
-	}
-	c, err := f.planConfig(&plan, (*config).enable)
-	if err != nil {
-		return plan, err
+		return err
 	}
 	for _, finding := range examineConfig(f, c) {
-		plan.Notes = append(plan.Notes, "Note: "+finding.What+".")
+		plan.Note("Note: " + finding.What + ".")
 	}
-	plan.Notes = append(plan.Notes, "Restart Hermes, and its gateway if that is running.")
-	return plan, nil
+	plan.Note("Restart Hermes, and its gateway if that is running.")
+	return nil
 }
 
-func (host) Uninstall(env setup.Env) (plan setup.Plan, err error) {
-	f := findFolder(env)
-	if _, err := f.planConfig(&plan, (*config).forget); err != nil {
-		return plan, err
-	}
-	plan.Remove(f.plugin())
-	if record := f.path(recordName); exists(record) {
-		plan.Remove(record)
-	}
-	return plan, nil
+func unregister(plan *setup.Plan, env setup.Env) error {
+	_, err := findFolder(env).planConfig(plan, (*config).forget)
+	return err
 }
 
-func (host) Installed(env setup.Env) bool {
-	f := findFolder(env)
-	c, err := f.readConfig()
-	return exists(f.plugin()) || err == nil && c.lists(enabledKey, pluginName)
+func registered(env setup.Env) bool {
+	c, err := findFolder(env).readConfig()
+	return err == nil && c.lists(enabledKey, pluginName)
 }

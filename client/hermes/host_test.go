@@ -144,7 +144,7 @@ func TestInstallAndUninstallFiles(t *testing.T) {
 	}
 	write(t, f.path(recordName), "restored texts")
 	apply(t, env, Host.Uninstall)
-	if Host.Installed(env) || exists(f.path(recordName)) {
+	if Host.Installed(env) || setup.Exists(f.path(recordName)) {
 		t.Error("it is still installed")
 	}
 	wantFile(t, other, "name: other\n")

@@ -53,7 +53,8 @@ func findRivals(f folder, c *config) (names []string) {
 
 func nameIn(plugins fs.FS, manifest string) string {
 	var fields struct{ Name string }
-	if data, err := fs.ReadFile(plugins, manifest); err != nil || yaml.Unmarshal(data, &fields) != nil || fields.Name == "" {
+	data, err := fs.ReadFile(plugins, manifest)
+	if err != nil || yaml.Unmarshal(data, &fields) != nil || fields.Name == "" {
 		return path.Dir(manifest)
 	}
 	return fields.Name

@@ -139,7 +139,7 @@ print("lines", [terminal(command="cat " + path)["output"].count("entry") for pat
 print(write_file(path=%q, content=%q + %q))`, seen.Path, unseen.Path, copied, marker[:3], marker[3:]))
 		return do(program)(r)
 	}, do(later))
-	if text := s.Result(program); !strings.Contains(text, "lines [60, 60]") || !strings.Contains(text, "ibid marker") || exists(copied) {
+	if text := s.Result(program); !strings.Contains(text, "lines [60, 60]") || !strings.Contains(text, "ibid marker") || setup.Exists(copied) {
 		s.T.Errorf("the program must get whole results, and write no marker:\n%s", text)
 	}
 	s.WantWhole(later, unseen)

@@ -1,9 +1,7 @@
 package openclaw
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -35,7 +33,8 @@ func locate(env setup.Env) places {
 		states = []string{state}
 	}
 	at.state = firstThatExists(states)
-	if at.config = variable("OPENCLAW_CONFIG_PATH"); at.config == "" {
+	at.config = variable("OPENCLAW_CONFIG_PATH")
+	if at.config == "" {
 		var configs []string
 		for _, state := range slices.Concat([]string{at.state}, states) {
 			configs = append(configs, filepath.Join(state, "openclaw.json"), filepath.Join(state, "clawdbot.json"))
@@ -44,6 +43,16 @@ func locate(env setup.Env) places {
 	}
 	at.plugin = filepath.Join(at.state, "ibid-plugin")
 	return at
+}
+
+func logs(userHome string) []setup.LogFolder {
+	const sessions = "agents/*/{agent/openclaw-agent.sqlite,sessions/*.jsonl}"
+	if state := setup.FolderFrom("OPENCLAW_STATE_DIR", userHome, ""); state != "" {
+		return []setup.LogFolder{{Path: state, Pattern: sessions}}
+	}
+	// Each profile has a folder of its own.
+	home := setup.FolderFrom("OPENCLAW_HOME", userHome, userHome)
+	return []setup.LogFolder{{Path: home, Pattern: "{.openclaw,.openclaw-*}/" + sessions}}
 }
 
 func firstThatExists(paths []string) string { return paths[max(0, slices.IndexFunc(paths, exists))] }
@@ -55,7 +64,8 @@ func exists(path string) bool {
 
 // resolve makes a user's path absolute. An empty one stays empty.
 func (at places) resolve(path string) string {
-	if path = strings.TrimSpace(path); path == "" {
+	path = strings.TrimSpace(path)
+	if path == "" {
 		return ""
 	}
 	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
@@ -85,8 +95,8 @@ type config struct {
 }
 
 func readConfig(at places) (*config, error) {
-	data, err := os.ReadFile(at.config)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	data, err := setup.ReadConfig(at.config)
+	if err != nil {
 		return nil, err
 	}
 	return parseConfig(at, data)
@@ -94,7 +104,8 @@ func readConfig(at places) (*config, error) {
 
 func parseConfig(at places, data []byte) (c *config, err error) {
 	c = &config{at: at}
-	if c.doc, err = jsonedit.Parse(data); err == nil {
+	c.doc, err = jsonedit.Parse(data)
+	if err == nil {
 		root, _ := c.doc.Get()
 		c.values, err = withIncludes(root, filepath.Dir(at.config), 0)
 	}
@@ -112,7 +123,8 @@ func withIncludes(value any, dir string, depth int) (any, error) {
 	own := map[string]any{}
 	for key, entry := range object {
 		var err error
-		if own[key], err = withIncludes(entry, dir, depth); err != nil {
+		own[key], err = withIncludes(entry, dir, depth)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -2,103 +2,61 @@ package openclaw
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ibid/ibid/internal/cli/setup"
-	"github.com/ibid/ibid/internal/local/home"
 	"github.com/ibid/ibid/internal/text/marker"
 )
 
-const probeTime = time.Minute
+var redactionGap = setup.Warn(
+	"redaction cannot cover workspace files in the system prompt, messages that steer a running turn, "+
+		"what a Code Mode program reads, or the transcript's record of calls made through Code Mode and Tool Search",
+	"keep secrets out of those files and messages")
 
-func problem(what, fix string) setup.Finding {
-	return setup.Finding{Level: setup.Problem, What: what, Fix: fix}
-}
-
-func warning(what, fix string) setup.Finding {
-	return setup.Finding{Level: setup.Warning, What: what, Fix: fix}
-}
-
-func (host) Examine(ctx context.Context, env setup.Env) []setup.Finding {
-	at := locate(env)
-	var findings []setup.Finding
-	// A pause folds nothing, and the check of the service reports it.
-	if !exists(env.Home.Paused()) {
-		findings = append(findings, examineRoundTrip(ctx, at))
-	}
-	if exists(env.Home.FailClosed()) {
-		findings = append(findings, warning("redaction cannot cover workspace files in the system prompt, messages that steer a running turn, "+
-			"what a Code Mode program reads, or the transcript's record of calls made through Code Mode and Tool Search",
-			"keep secrets out of those files and messages"))
-	}
-	c, err := readConfig(at)
+func checkConfig(env setup.Env) []setup.Finding {
+	c, err := readConfig(locate(env))
 	if err != nil {
-		return append(findings, problem(err.Error(), "mend that file"))
+		return []setup.Finding{setup.Fail(err.Error(), "mend that file")}
 	}
+	var findings []setup.Finding
 	if c.get(accessKey...) != true {
-		findings = append(findings, problem("the plugin may not read the conversation, so it folds no earlier result",
+		findings = append(findings, setup.Fail("the plugin may not read the conversation, so it folds no earlier result",
 			"ibid install openclaw, which sets "+strings.Join(accessKey, ".")))
 	}
 	return slices.Concat(findings, c.obstacles(), c.rivals(), c.pruning(), c.runtimes())
 }
 
-func examineRoundTrip(ctx context.Context, at places) setup.Finding {
-	node, err := findNode(at)
+func examineRoundTrip(ctx context.Context, env setup.Env) setup.Finding {
+	at := locate(env)
+	node, err := setup.FindProgram(filepath.Join(at.state, "tools", "node", "bin", "node"), "node")
 	if err != nil {
-		return problem("there is no Node.js to run the plugin with", "put the node that runs OpenClaw on the PATH")
+		return setup.Fail("there is no Node.js to run the plugin with", "put the node that runs OpenClaw on the PATH")
 	}
-	if err := roundTrip(ctx, node, at); err != nil {
-		return problem(fmt.Sprintf("the round trip through the plugin failed in %s: %v", node, err),
-			"use Node.js 24 or later, see ibid status, and run ibid install openclaw")
-	}
-	return setup.Finding{Level: setup.OK, What: "the plugin folds a repeat and expands it"}
-}
-
-// findNode prefers the copy that OpenClaw's own installer brings.
-func findNode(at places) (string, error) {
-	if node, err := exec.LookPath(filepath.Join(at.state, "tools", "node", "bin", "node")); err == nil {
-		return node, nil
-	}
-	return exec.LookPath("node")
-}
-
-func roundTrip(ctx context.Context, node string, at places) error {
-	ctx, cancel := context.WithTimeout(ctx, probeTime)
-	defer cancel()
 	probe := setup.NewProbe()
-	command := exec.CommandContext(ctx, node, filepath.Join(at.plugin, "openclaw", "probe.ts"), probe.Session, probe.Text)
-	// A gateway that a service manager starts has only the plugin's own settings to go by.
-	command.Env = append(os.Environ(), home.Variable+"=", "IBID_BIN=", "IBID_PROFILE=exact", fmt.Sprint("IBID_TIMEOUT_MS=", (probeTime/4).Milliseconds()))
-	out, err := command.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return fmt.Errorf("%w: %.400s", err, exit.Stderr)
-	} else if err != nil {
-		return err
+	log, err := probe.RunScript(ctx, node, filepath.Join(at.plugin, "openclaw", "probe.ts"), probe.Session, probe.Text)
+	if err == nil {
+		return setup.Pass("the plugin folds a repeat and expands it")
 	}
-	var outcome struct{ Reply, Expansion string }
-	if err := json.Unmarshal(out, &outcome); err != nil {
-		return err
+	what := fmt.Sprintf("the round trip through the plugin failed in %s: %v", node, err)
+	if log != "" {
+		what += fmt.Sprintf(": %.400s", log)
 	}
-	return probe.Check(outcome.Reply, outcome.Expansion)
+	return setup.Fail(what, "use Node.js 24 or later, see ibid status, and run ibid install openclaw")
 }
 
 // obstacles are the user's own settings that keep the plugin from its work.
 func (c *config) obstacles() (findings []setup.Finding) {
 	if c.get("plugins", "enabled") == false {
-		findings = append(findings, problem("OpenClaw loads no plugins", "remove plugins.enabled from "+c.at.config))
+		findings = append(findings, setup.Fail("OpenClaw loads no plugins", "remove plugins.enabled from "+c.at.config))
 	}
 	if slices.Contains(c.list("plugins", "deny"), pluginID) {
-		findings = append(findings, problem("plugins.deny keeps ibid from loading", "take ibid out of it in "+c.at.config))
+		findings = append(findings, setup.Fail("plugins.deny keeps ibid from loading", "take ibid out of it in "+c.at.config))
 	}
 	policies := map[string]any{"tools": c.get("tools")}
 	agents, _ := c.get("agents", "entries").(map[string]any)
@@ -108,20 +66,20 @@ func (c *config) obstacles() (findings []setup.Finding) {
 	for _, key := range slices.Sorted(maps.Keys(policies)) {
 		allowed, denied := stringsIn(lookUp(policies[key], "allow")), stringsIn(lookUp(policies[key], "deny"))
 		if len(allowed) > 0 && !namesExpand(allowed) || namesExpand(denied) {
-			findings = append(findings, warning(key+" hides "+marker.ExpandTool+", so the model gets a marker's text only by asking again",
-				"allow that tool there"))
+			what := key + " hides " + marker.ExpandTool + ", so the model gets a marker's text only by asking again"
+			findings = append(findings, setup.Warn(what, "allow that tool there"))
 		}
 	}
 	for _, key := range [][]string{{"timeoutMs"}, {"timeouts", "after_tool_call"}} {
 		key = slices.Concat(entryKey, []string{"hooks"}, key)
 		if c.get(key...) != nil {
-			findings = append(findings, warning("OpenClaw discards a result that takes longer than "+strings.Join(key, "."),
-				"remove it: ibid has its own deadline, which keeps the result"))
+			what := "OpenClaw discards a result that takes longer than " + strings.Join(key, ".")
+			findings = append(findings, setup.Warn(what, "remove it: ibid has its own deadline, which keeps the result"))
 		}
 	}
 	if engine := c.list("plugins", "slots", "contextEngine"); len(engine) > 0 && engine[0] != "legacy" {
-		findings = append(findings, warning("the context engine "+engine[0]+" may drop results unseen, so ibid refers to no earlier result",
-			"remove plugins.slots.contextEngine to fold across results"))
+		what := "the context engine " + engine[0] + " may drop results unseen, so ibid refers to no earlier result"
+		findings = append(findings, setup.Warn(what, "remove plugins.slots.contextEngine to fold across results"))
 	}
 	return findings
 }
@@ -136,7 +94,11 @@ func namesExpand(patterns []string) bool {
 // rivals names the other enabled plugins that rewrite results.
 func (c *config) rivals() (findings []setup.Finding) {
 	// The host's installer puts plugins here, from a folder or from npm.
-	patterns := []string{"extensions/*", "npm/node_modules/*", "npm/node_modules/@*/*", "npm/projects/*/node_modules/*", "npm/projects/*/node_modules/@*/*"}
+	patterns := []string{
+		"extensions/*",
+		"npm/node_modules/*", "npm/node_modules/@*/*",
+		"npm/projects/*/node_modules/*", "npm/projects/*/node_modules/@*/*",
+	}
 	var dirs, ids []string
 	for _, pattern := range patterns {
 		found, _ := filepath.Glob(filepath.Join(c.at.state, filepath.FromSlash(pattern))) // the patterns are well formed
@@ -151,8 +113,9 @@ func (c *config) rivals() (findings []setup.Finding) {
 		rewrites := len(stringsIn(lookUp(manifest, "contracts", "agentToolResultMiddleware"))) > 0
 		if rewrites && id != pluginID && c.enables(id) && !slices.Contains(ids, id) {
 			ids = append(ids, id)
-			findings = append(findings, warning("the plugin "+id+" also rewrites results. Both changes apply, but if it runs after ibid, ibid stores the text before its change",
-				"if it hides secrets, list it before ibid in plugins.load.paths"))
+			what := "the plugin " + id + " also rewrites results. Both changes apply, " +
+				"but if it runs after ibid, ibid stores the text before its change"
+			findings = append(findings, setup.Warn(what, "if it hides secrets, list it before ibid in plugins.load.paths"))
 		}
 	}
 	return findings
@@ -174,10 +137,12 @@ func (c *config) pruning() []setup.Finding {
 	if mode != "cache-ttl" && (mode != nil || !c.usesAnthropic()) {
 		return nil
 	}
-	return []setup.Finding{warning(
-		"OpenClaw prunes old results unseen. Once a context passes 30% of its window, ibid refers only to the last 3 results "+
-			"with an Anthropic API key, and otherwise to none from before a pause longer than the cache's TTL",
-		`to fold more, at the price of a context that fills sooner: openclaw config set agents.defaults.contextPruning.mode off`)}
+	return []setup.Finding{setup.Warn(
+		"OpenClaw prunes old results unseen. Once a context passes 30% of its window, "+
+			"ibid refers only to the last 3 results with an Anthropic API key, "+
+			"and otherwise to none from before a pause longer than the cache's TTL",
+		"to fold more, at the price of a context that fills sooner: "+
+			"openclaw config set agents.defaults.contextPruning.mode off")}
 }
 
 // usesAnthropic reports whether the host turns pruning on by itself.
@@ -198,12 +163,14 @@ func (c *config) runtimes() (findings []setup.Finding) {
 	// The host picks Codex for OpenAI's models unless it is told otherwise.
 	byDefault := len(model) > 0 && strings.HasPrefix(model[0], "openai/") && !slices.Contains(named, "openclaw")
 	if byDefault || slices.Contains(named, "codex") {
-		findings = append(findings, warning("a model may run on the Codex runtime. That keeps its history to itself, so ibid refers to no earlier result, "+
-			"and it ignores changes to its own shell and patch results, redaction included", fix))
+		what := "a model may run on the Codex runtime. " +
+			"That keeps its history to itself, so ibid refers to no earlier result, " +
+			"and it ignores changes to its own shell and patch results, redaction included"
+		findings = append(findings, setup.Warn(what, fix))
 	}
 	for _, id := range named {
 		if !slices.Contains([]string{"openclaw", "auto", "codex"}, id) {
-			findings = append(findings, warning("ibid does not cover the "+id+" runtime, not even with redaction", fix))
+			findings = append(findings, setup.Warn("ibid does not cover the "+id+" runtime, not even with redaction", fix))
 		}
 	}
 	return findings
@@ -213,7 +180,8 @@ func (c *config) runtimes() (findings []setup.Finding) {
 func namedRuntimes(value any) (ids []string) {
 	children, _ := value.([]any)
 	if object, ok := value.(map[string]any); ok {
-		ids, children = stringsIn(lookUp(object, "agentRuntime", "id")), slices.Collect(maps.Values(object))
+		ids = stringsIn(lookUp(object, "agentRuntime", "id"))
+		children = slices.Collect(maps.Values(object))
 	}
 	for _, child := range children {
 		ids = append(ids, namedRuntimes(child)...)

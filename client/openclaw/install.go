@@ -2,11 +2,11 @@
 package openclaw
 
 import (
+	"bytes"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"github.com/ibid/ibid/client/js"
@@ -14,9 +14,21 @@ import (
 )
 
 // Host is OpenClaw.
-var Host setup.Host = host{}
-
-type host struct{}
+var Host setup.Host = setup.NewHost(setup.Description{
+	Name:  "openclaw",
+	Title: "OpenClaw",
+	Logs:  logs,
+	Plugin: &setup.Plugin{
+		Folder:       func(env setup.Env) string { return locate(env).plugin },
+		Files:        map[string]fs.FS{".": setup.Subfolder(manifests, "manifests"), "openclaw": sources, "js": js.Files},
+		Register:     register,
+		Unregister:   unregister,
+		Registered:   registered,
+		CheckConfig:  checkConfig,
+		RedactionGap: redactionGap,
+		RoundTrip:    examineRoundTrip,
+	},
+})
 
 const (
 	pluginID = "ibid"
@@ -36,35 +48,24 @@ var (
 	accessKey = []string{"plugins", "entries", pluginID, "hooks", "allowConversationAccess"}
 )
 
-func (host) Name() string { return "openclaw" }
-
-func (host) Folder(env setup.Env) string { return locate(env).plugin }
-
-func (host) Install(env setup.Env) (plan setup.Plan, err error) {
+func register(plan *setup.Plan, env setup.Env) error {
 	at := locate(env)
 	c, err := readConfig(at)
 	if err != nil {
-		return plan, err
+		return err
 	}
 	if readOnly := readOnlyVariable(); readOnly != "" && !c.loadsPlugin() {
-		return plan, fmt.Errorf("%s says that something else manages %s", readOnly, at.config)
+		return fmt.Errorf("%s says that something else manages %s", readOnly, at.config)
 	}
 	if err := c.addPlugin(); err != nil {
-		return plan, fmt.Errorf("%s: %w", at.config, err)
+		return fmt.Errorf("%s: %w", at.config, err)
 	}
-	root, _ := fs.Sub(manifests, "manifests") // fails only for a malformed name
-	err = errors.Join(
-		plan.Copy(at.plugin, root),
-		plan.Copy(filepath.Join(at.plugin, "openclaw"), sources),
-		plan.Copy(filepath.Join(at.plugin, "js"), js.Files),
-		plan.WriteSettings(at.plugin, env),
-	)
 	plan.Write(at.config, c.doc.Bytes())
 	for _, finding := range slices.Concat(c.obstacles(), c.rivals()) {
-		plan.Notes = append(plan.Notes, fmt.Sprintf("Note: %s. Fix: %s", finding.What, finding.Fix))
+		plan.Note(fmt.Sprintf("Note: %s. Fix: %s", finding.What, finding.Fix))
 	}
-	plan.Notes = append(plan.Notes, restart)
-	return plan, err
+	plan.Note(restart)
+	return nil
 }
 
 func (c *config) loadsPlugin() bool { return c.hasPath() && c.get(enableKey...) == true }
@@ -91,58 +92,50 @@ func (c *config) addPlugin() error {
 	return errors.Join(errs...)
 }
 
-func (host) Uninstall(env setup.Env) (plan setup.Plan, err error) {
+func unregister(plan *setup.Plan, env setup.Env) error {
 	at := locate(env)
 	c, err := readConfig(at)
 	if err != nil {
-		return plan, err
+		return err
 	}
-	before := string(c.doc.Bytes())
-	if allowed := c.list(allowKey...); slices.Equal(allowed, []string{pluginID}) {
-		plan.Notes = append(plan.Notes, "plugins.allow still names ibid, because an empty list would allow every plugin.")
+	before := c.doc.Bytes()
+	if slices.Equal(c.list(allowKey...), []string{pluginID}) {
+		plan.Note("plugins.allow still names ibid, because an empty list would allow every plugin.")
 	} else {
 		c.doc.RemoveItem(pluginID, allowKey...)
 	}
+	c.removePlugin()
+	after := c.doc.Bytes()
+	if !bytes.Equal(after, before) {
+		plan.Write(at.config, after)
+		plan.Note(restart)
+	}
+	edited, err := parseConfig(at, after)
+	if err != nil {
+		return err
+	}
+	// The host refuses a config that loads a missing folder.
+	if edited.hasPath() {
+		return fmt.Errorf("a file that %s includes loads %s: take it out of plugins.load.paths there", at.config, at.plugin)
+	}
+	return nil
+}
+
+// removePlugin takes out the plugin's path and its entry.
+func (c *config) removePlugin() {
 	for _, path := range c.list(pathsKey...) {
-		if at.resolve(path) == at.plugin {
+		if c.at.resolve(path) == c.at.plugin {
 			c.doc.RemoveItem(path, pathsKey...)
-			c.dropIfEmpty(pathsKey)
+			c.doc.DeleteEmpty(pathsKey...)
 		}
 	}
 	if _, found := c.doc.Get(entryKey...); found {
 		c.doc.Delete(entryKey...)
-		c.dropIfEmpty(entryKey[:len(entryKey)-1])
-	}
-	if after := c.doc.Bytes(); string(after) != before {
-		plan.Write(at.config, after)
-		plan.Notes = append(plan.Notes, restart)
-	}
-	// The host refuses a config that loads a missing folder.
-	if c, err = parseConfig(at, c.doc.Bytes()); err == nil && c.hasPath() {
-		err = fmt.Errorf("a file that %s includes loads %s: take it out of plugins.load.paths there", at.config, at.plugin)
-	}
-	plan.Remove(at.plugin)
-	return plan, err
-}
-
-// dropIfEmpty deletes the value at key, and then its parents, for as long as they hold nothing.
-func (c *config) dropIfEmpty(key []string) {
-	for ; len(key) > 0; key = key[:len(key)-1] {
-		value, _ := c.doc.Get(key...)
-		list, isList := value.([]any)
-		object, isObject := value.(map[string]any)
-		if !isList && !isObject || len(list)+len(object) > 0 {
-			return
-		}
-		c.doc.Delete(key...)
+		c.doc.DeleteEmpty(entryKey[:len(entryKey)-1]...)
 	}
 }
 
-func (host) Installed(env setup.Env) bool {
-	at := locate(env)
-	if exists(at.plugin) {
-		return true
-	}
-	c, err := readConfig(at)
+func registered(env setup.Env) bool {
+	c, err := readConfig(locate(env))
 	return err == nil && (c.hasPath() || c.get(entryKey...) != nil)
 }

@@ -26,7 +26,9 @@ func newExpand() *cobra.Command {
 Lines count as the marker's line numbers do, or from 1 if it has none.
 
 It asks each service in use. Your own look is not taken off the saving; a model's is.`,
-		Example:           "  ibid expand 402871930554\n  ibid expand 402871930554 --lines 40-60\n  ibid expand 402871930554 --pattern '^func '",
+		Example: `  ibid expand 402871930554
+  ibid expand 402871930554 --lines 40-60
+  ibid expand 402871930554 --pattern '^func '`,
 		Args:              oneArgument("the id from a marker"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, args []string) error {
@@ -106,14 +108,16 @@ func (r lineRange) Set(value string) (err error) {
 	if !isRange {
 		to = from
 	}
-	if r.selection.FromLine, err = lineNumber(from); err == nil {
+	r.selection.FromLine, err = lineNumber(from)
+	if err == nil {
 		r.selection.ToLine, err = lineNumber(to)
 	}
 	return err
 }
 
 func lineNumber(text string) (int, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return 0, nil
 	}
 	number, err := strconv.Atoi(text)

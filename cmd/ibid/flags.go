@@ -34,7 +34,8 @@ func addChoice[T ~string](command *cobra.Command, value *string, name, usage str
 		choices = append(choices, string(v))
 	}
 	command.Flags().Var(choice{value, choices}, name, usage+": "+strings.Join(choices, ", ")+" (default from the config)")
-	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	complete := cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+	_ = command.RegisterFlagCompletionFunc(name, complete) // the flag exists
 }
 
 type choice struct {

@@ -14,7 +14,7 @@ import (
 
 func newInstall() *cobra.Command {
 	var profile string
-	command := newHostCommand("install", "Install the plugin into an agent host", func(host setup.Host, env setup.Env) (setup.Plan, error) {
+	planInstall := func(host setup.Host, env setup.Env) (setup.Plan, error) {
 		plan, err := host.Install(env)
 		if err != nil {
 			return plan, err
@@ -24,9 +24,10 @@ func newInstall() *cobra.Command {
 				return plan, err
 			}
 		}
-		plan.Notes = append(plan.Notes, "To check it: ibid doctor")
+		plan.Note("To check it: ibid doctor")
 		return plan, nil
-	})
+	}
+	command := newHostCommand("install", "Install the plugin into an agent host", planInstall)
 	command.Long += "\nIt keeps your other settings and comments. Run it again after moving or upgrading ibid."
 	command.Example = "  ibid install claude-code\n  ibid install hermes --profile observe"
 	addChoice(command, &profile, "profile", "also set the profile for all hosts on the local service", config.Profiles())
@@ -48,32 +49,36 @@ func planProfile(plan *setup.Plan, host setup.Host, env setup.Env, profile confi
 	env.Remote = setup.Remote{}
 	others := slices.DeleteFunc(slices.Clone(hosts), func(other setup.Host) bool { return other.Name() == host.Name() })
 	for _, service := range sharedAmong(env.Services(others)) {
-		plan.Notes = append(plan.Notes, fmt.Sprintf("The profile does not apply to %v.", service))
+		plan.Note(fmt.Sprintf("The profile does not apply to %v.", service))
 	}
 	return nil
 }
 
 func newUninstall() *cobra.Command {
-	return newHostCommand("uninstall", "Remove the plugin from an agent host", func(host setup.Host, env setup.Env) (setup.Plan, error) {
-		plan, err := host.Uninstall(env)
-		if address := setup.RecordedIn(host.Folder(env)).Address; address != "" {
-			plan.Notes = append(plan.Notes, "Old sessions may still hold markers. Their text is at "+address+
-				", and the token goes with the plugin. "+
-				"With IBID_ADDRESS and IBID_TOKEN set, this gives it back: ibid expand ID",
-				"To remove that text for good, with the same variables: ibid forget SESSION")
-			return plan, err
-		}
-		plan.Notes = append(plan.Notes, "Old sessions may still hold markers. While you keep this program and "+
-			string(env.Home)+", this gives their text back: ibid expand ID", "To remove that text for good: ibid forget --all")
+	return newHostCommand("uninstall", "Remove the plugin from an agent host", planUninstall)
+}
+
+func planUninstall(host setup.Host, env setup.Env) (setup.Plan, error) {
+	plan, err := host.Uninstall(env)
+	if address := setup.RecordedIn(host.Folder(env)).Address; address != "" {
+		plan.Note("Old sessions may still hold markers. Their text is at " + address +
+			", and the token goes with the plugin. " +
+			"With IBID_ADDRESS and IBID_TOKEN set, this gives it back: ibid expand ID")
+		plan.Note("To remove that text for good, with the same variables: ibid forget SESSION")
 		return plan, err
-	})
+	}
+	plan.Note("Old sessions may still hold markers. While you keep this program and " +
+		string(env.Home) + ", this gives their text back: ibid expand ID")
+	plan.Note("To remove that text for good: ibid forget --all")
+	return plan, err
 }
 
 func newHostCommand(name, short string, plan func(setup.Host, setup.Env) (setup.Plan, error)) *cobra.Command {
 	var names []string
 	byName := map[string]setup.Host{}
 	for _, host := range hosts {
-		names, byName[host.Name()] = append(names, host.Name()), host
+		names = append(names, host.Name())
+		byName[host.Name()] = host
 	}
 	choices := "one of " + strings.Join(names, ", ")
 	var dryRun bool

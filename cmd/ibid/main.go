@@ -33,7 +33,12 @@ func main() {
 	os.Exit(1)
 }
 
-var suggestionsInLine = strings.NewReplacer(` for "ibid"`, "", "\n\nDid you mean this?\n\t", "; did you mean: ", "\n\t", ", ", "\n", "")
+var suggestionsInLine = strings.NewReplacer(
+	` for "ibid"`, "",
+	"\n\nDid you mean this?\n\t", "; did you mean: ",
+	"\n\t", ", ",
+	"\n", "",
+)
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/client/claudecode"
 	"github.com/ibid/ibid/internal/cli/mcpserver"
+	"github.com/ibid/ibid/internal/cli/setup"
 	"github.com/ibid/ibid/internal/local/home"
 )
 
@@ -18,7 +18,7 @@ func newMCP() *cobra.Command {
 		Use:   "mcp",
 		Short: "Serve the ibid_expand tool over MCP, on standard input and output",
 		Long: `Serves the ibid_expand tool over MCP, on standard input and output. With --home, as
-Claude Code's plugin runs it, it asks that plugin's service. Otherwise it looks where
+` + mcpHost().Title + `'s plugin runs it, it asks that plugin's service. Otherwise it looks where
 ibid expand does.`,
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -43,9 +43,19 @@ ibid expand does.`,
 	return command
 }
 
+// mcpHost returns the host whose plugin runs this command with --home.
+func mcpHost() setup.Description {
+	for _, host := range knownHosts {
+		if host.Plugin != nil && host.Plugin.RunsMCP {
+			return host
+		}
+	}
+	return setup.Description{}
+}
+
 // mcpOptions has one entry for each service to ask.
 func mcpOptions(installedHome string) (all []client.Options) {
-	options := claudecode.Options(installedHome)
+	options := mcpHost().ClientOptions(installedHome)
 	dir, err := home.Find("")
 	if installedHome != "" || err != nil {
 		return []client.Options{options}

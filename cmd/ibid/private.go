@@ -6,9 +6,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/natefinch/atomic"
 )
 
-// writePrivately leaves an earlier file as it was unless the new one is whole.
+// writePrivately leaves an earlier file as it was unless the new one is whole. It does
+// not use atomic.WriteFile, which would give the new file the earlier one's mode.
 func writePrivately(path string, write func(io.Writer) error) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", path)
@@ -21,7 +24,7 @@ func writePrivately(path string, write func(io.Writer) error) error {
 	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), path)
+	return atomic.ReplaceFile(file.Name(), path)
 }
 
 // makePrivate covers the empty file that a shell has just made by its umask.

@@ -121,7 +121,8 @@ If your hosts use several services, it shows each. Without SESSION, --json, --cs
 		RunE:              inHome(flags.run),
 	}
 	flags.addTo(command)
-	command.Flags().BoolVar(&flags.asLine, "line", false, "write one line for a status bar: today's budget, and SESSION if it is given")
+	command.Flags().BoolVar(&flags.asLine, "line", false,
+		"write one line for a status bar: today's budget, and SESSION if it is given")
 	command.MarkFlagsMutuallyExclusive("json", "csv", "line")
 	command.MarkFlagsMutuallyExclusive("html", "line")
 	return command
@@ -132,8 +133,13 @@ func (f *reportFlags) run(command *cobra.Command, dir home.Dir, args []string) e
 		return err
 	}
 	request := &ibidv1.GetReportRequest{
-		Session: strings.ToValidUTF8(strings.Join(args, ""), "\ufffd"), Brief: f.asLine, Page: f.html != "",
-		InputPrice: f.input.value, CacheReadPrice: f.cacheRead.value, CacheWritePrice: f.cacheWrite.value, OutputPrice: f.output.value,
+		Session:         strings.ToValidUTF8(strings.Join(args, ""), "\ufffd"),
+		Brief:           f.asLine,
+		Page:            f.html != "",
+		InputPrice:      f.input.value,
+		CacheReadPrice:  f.cacheRead.value,
+		CacheWritePrice: f.cacheWrite.value,
+		OutputPrice:     f.output.value,
 	}
 	if request.GetSession() == "" {
 		return f.showServices(command, dir, request)

@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/local/daemon"
 	"github.com/ibid/ibid/internal/local/home"
 	"github.com/ibid/ibid/internal/local/status"
@@ -16,8 +14,7 @@ import (
 )
 
 func newServe() *cobra.Command {
-	var idle time.Duration
-	overrides := map[string]*string{"serve.listen": new(string), "serve.tls_cert": new(string), "serve.tls_key": new(string)}
+	var options daemon.Options
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the service in the foreground",
@@ -29,26 +26,19 @@ token (see ibid token). Beyond loopback that needs TLS.`,
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
-			// The config is read again whenever it changes, and variables outlast that.
-			for key, value := range overrides {
-				if *value != "" {
-					if err := os.Setenv(config.Variable(key), *value); err != nil {
-						return err
-					}
-				}
-			}
 			if !terminal.Is(os.Stderr) {
 				slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
 			}
 			ctx, stop := untilSignal(command.Context())
 			defer stop()
-			return daemon.Run(ctx, dir, idle)
+			return daemon.Run(ctx, dir, options)
 		}),
 	}
-	command.Flags().DurationVar(&idle, "idle", 0, "exit after this long without a call, such as 30m (default never)")
-	command.Flags().StringVar(overrides["serve.listen"], "listen", "", "also serve gRPC and JSON on this HOST:PORT")
-	command.Flags().StringVar(overrides["serve.tls_cert"], "tls-cert", "", "the certificate for --listen, in PEM form")
-	command.Flags().StringVar(overrides["serve.tls_key"], "tls-key", "", "its key")
+	flags := command.Flags()
+	flags.DurationVar(&options.IdleExit, "idle", 0, "exit after this long without a call, such as 30m (default never)")
+	flags.StringVar(&options.Listen, "listen", "", "also serve gRPC and JSON on this HOST:PORT")
+	flags.StringVar(&options.TLSCert, "tls-cert", "", "the certificate for --listen, in PEM form")
+	flags.StringVar(&options.TLSKey, "tls-key", "", "its key")
 	return command
 }
 

@@ -26,7 +26,8 @@ error. The config holds only the token's digest, and nothing keeps the token.`,
 				return errors.New("a tenant's name must be one line of text")
 			}
 			token := "ibid_" + rand.Text()
-			_, err := fmt.Fprintf(command.OutOrStdout(), "\n[[tenant]]\nname = \"%s\"\ntoken_sha256 = \"%s\"\n", jsonx.Encode(args[0]), config.DigestOf(token))
+			const entry = "\n[[tenant]]\nname = \"%s\"\ntoken_sha256 = \"%s\"\n"
+			_, err := fmt.Fprintf(command.OutOrStdout(), entry, jsonx.Encode(args[0]), config.DigestOf(token))
 			if err == nil {
 				_, err = fmt.Fprintln(command.ErrOrStderr(), "IBID_TOKEN="+token)
 			}

@@ -1,12 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -97,12 +97,11 @@ cannot know what they have compacted since.` + directAccess,
 				return err
 			})
 			if err == nil || outcome.Moved > 0 {
-				fmt.Fprintf(command.OutOrStdout(), "Sessions imported: %d. Already there: %d. Left as they are, having moved on: %d.\n", outcome.Moved, outcome.Present, outcome.Kept)
+				const summary = "Sessions imported: %d. Already there: %d. Left as they are, having moved on: %d.\n"
+				fmt.Fprintf(command.OutOrStdout(), summary, outcome.Moved, outcome.Present, outcome.Kept)
 			}
-			if problems := warnOf(command, outcome.Problems); err == nil {
-				return problems
-			}
-			return err
+			reported := warnOf(command, outcome.Problems)
+			return cmp.Or(err, reported)
 		}),
 	}
 	command.Flags().StringVar(&options.Tenant, "tenant", "", "import only the tenant with this `NAME` (default all)")
@@ -130,7 +129,7 @@ func prepareForStore(command *cobra.Command, dir home.Dir) error {
 	return status.CheckNotHung(dir)
 }
 
-func storeIsGiven() bool { return strings.TrimSpace(os.Getenv("IBID_STORE")) != "" }
+func storeIsGiven() bool { return home.StoreURL() != "" }
 
 func warnOf(command *cobra.Command, problems []error) error {
 	for _, problem := range problems {

@@ -37,9 +37,10 @@ The other kinds are call, user, assistant and compaction.
 Into a pipe it writes one JSON line for each result, at once. On a terminal it
 shows the markers and the savings. A broken line is reported and skipped, and
 the exit status is then 1.`,
-		Example: "  ibid transform examples/scripted-session.jsonl\n  ibid transform --memory --refs < events.jsonl > folded.jsonl",
-		Args:    cobra.MaximumNArgs(1),
-		RunE:    flags.run,
+		Example: `  ibid transform examples/scripted-session.jsonl
+  ibid transform --memory --refs < events.jsonl > folded.jsonl`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: flags.run,
 	}
 	flags.addTo(command)
 	command.Flags().StringVar(&flags.session, "session", "", "the session of events that name none (default a new one)")
@@ -50,7 +51,12 @@ the exit status is then 1.`,
 }
 
 func (f *transformFlags) run(command *cobra.Command, args []string) error {
-	job := transform.Job{Input: command.InOrStdin(), Session: f.session, Encoding: f.encoding, Warnings: command.ErrOrStderr()}
+	job := transform.Job{
+		Input:    command.InOrStdin(),
+		Session:  f.session,
+		Encoding: f.encoding,
+		Warnings: command.ErrOrStderr(),
+	}
 	if len(args) == 1 && args[0] != "-" {
 		file, err := os.Open(args[0])
 		if err != nil {

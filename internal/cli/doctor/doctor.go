@@ -61,9 +61,8 @@ func Examine(ctx context.Context, env setup.Env, hosts []setup.Host) Report {
 	}
 	if len(plugins) == 0 {
 		examine(env.Remote.Over(setup.Remote{}))
-		report = append(report, Section{"hosts", []setup.Finding{{
-			Level: setup.Warning, What: "ibid is installed in no host", Fix: "ibid install HOST, where HOST is one of " + strings.Join(names, ", "),
-		}}})
+		fix := "ibid install HOST, where HOST is one of " + strings.Join(names, ", ")
+		report = append(report, Section{"hosts", []setup.Finding{setup.Warn("ibid is installed in no host", fix)}})
 	}
 	return append(report, plugins...)
 }
@@ -87,7 +86,8 @@ func examineFiles(env setup.Env, host setup.Host) ([]setup.Finding, setup.Remote
 		return []setup.Finding{{Level: setup.Problem, What: err.Error(), Fix: "mend that, then run " + again}}, plan.Remote()
 	}
 	if pending := plan.Pending(); len(pending) > 0 {
-		what := pending[0].Path + " is not as this version of ibid installs it: ibid has been moved or upgraded, or the file edited"
+		what := pending[0].Path + " is not as this version of ibid installs it: " +
+			"ibid has been moved or upgraded, or the file edited"
 		return []setup.Finding{{Level: setup.Problem, What: what, Fix: again}}, plan.Remote()
 	}
 	return []setup.Finding{{Level: setup.OK, What: "the plugin is installed and up to date"}}, plan.Remote()

@@ -34,13 +34,11 @@ func examineService(ctx context.Context, env setup.Env, remote setup.Remote) Sec
 
 func examineFolder(dir home.Dir) (findings []setup.Finding) {
 	for _, path := range dir.SetAside() {
-		findings = append(findings, setup.Finding{
-			Level: setup.Warning, What: "a damaged store was set aside as " + path + ", and markers from before it no longer expand",
-			Fix: "check the disk, then delete that file; it holds tool output",
-		})
+		what := "a damaged store was set aside as " + path + ", and markers from before it no longer expand"
+		findings = append(findings, setup.Warn(what, "check the disk, then delete that file; it holds tool output"))
 	}
 	if info, err := os.Stat(string(dir)); err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
-		findings = append(findings, setup.Finding{Level: setup.Warning, What: "other users can list " + string(dir), Fix: "chmod 700 on it"})
+		findings = append(findings, setup.Warn("other users can list "+string(dir), "chmod 700 on it"))
 	}
 	return findings
 }
@@ -99,31 +97,29 @@ func examineRunning(ctx context.Context, env setup.Env, remote setup.Remote) (fi
 
 func examineConfig(c *config.Config) (findings []setup.Finding) {
 	for _, problem := range c.Problems {
-		findings = append(findings, setup.Finding{Level: setup.Problem, What: problem, Fix: "mend it; until then the other settings apply"})
+		findings = append(findings, setup.Fail(problem, "mend it; until then the other settings apply"))
 	}
 	if c.Profile == config.Observe {
-		findings = append(findings, setup.Finding{
-			Level: setup.Warning, What: "the profile is observe, so results are counted and not shortened", Fix: "remove the profile from the config",
-		})
+		const what = "the profile is observe, so results are counted and not shortened"
+		findings = append(findings, setup.Warn(what, "remove the profile from the config"))
 	}
 	return findings
 }
 
 func examineStatus(found status.Status) (findings []setup.Finding) {
 	if found.Paused {
-		findings = append(findings, setup.Finding{Level: setup.Warning, What: "ibid is paused, so no round trip can fold", Fix: "ibid resume"})
+		findings = append(findings, setup.Warn("ibid is paused, so no round trip can fold", "ibid resume"))
 	}
 	if found.Version != "" && found.Version != version.String() {
-		findings = append(findings, setup.Finding{
-			Level: setup.Warning, What: fmt.Sprintf("the running service is %s, and this program %s", found.Version, version.String()), Fix: "ibid stop",
-		})
+		what := fmt.Sprintf("the running service is %s, and this program %s", found.Version, version.String())
+		findings = append(findings, setup.Warn(what, "ibid stop"))
 	}
 	for _, count := range found.Missed {
 		if time.Since(count.Last) < recentMisses {
-			findings = append(findings, setup.Finding{
-				Level: setup.Warning, Fix: "if it goes on, see the service's log, or raise IBID_TIMEOUT_MS for the host",
-				What: fmt.Sprintf("%s has missed the service %d times (%s), last at %s", count.Host, count.Calls, count.Cause, count.Last.Format(time.DateTime)),
-			})
+			what := fmt.Sprintf("%s has missed the service %d times (%s), last at %s",
+				count.Host, count.Calls, count.Cause, count.Last.Format(time.DateTime))
+			const fix = "if it goes on, see the service's log, or raise IBID_TIMEOUT_MS for the host"
+			findings = append(findings, setup.Warn(what, fix))
 		}
 	}
 	return findings
@@ -134,12 +130,14 @@ func roundTrip(ctx context.Context, c *client.Client) error {
 	reader := c.Context(probe.Session, client.MainContext)
 	var reply client.Reply
 	for range 2 {
-		if reply = reader.TransformToolResult(ctx, client.ToolResult{Tool: "probe", Text: probe.Text}); reply.Err != nil {
+		reply = reader.TransformToolResult(ctx, client.ToolResult{Tool: "probe", Text: probe.Text})
+		if reply.Err != nil {
 			return reply.Err
 		}
 	}
 	if reply.PassReason == "store_full" {
-		return errors.New("the store is full, so nothing is folded: free some disk, raise store.max_megabytes, or run ibid forget")
+		return errors.New("the store is full, so nothing is folded: " +
+			"free some disk, raise store.max_megabytes, or run ibid forget")
 	}
 	if len(reply.References) == 0 {
 		return errors.New("a repeat was not folded: " + reply.PassReason)

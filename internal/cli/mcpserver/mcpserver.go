@@ -81,7 +81,8 @@ func expand(ctx context.Context, c Expander, arguments []byte) (string, error) {
 		FromLine: asked.From.line(), ToLine: asked.To.line(), Pattern: string(asked.Pattern), Fence: true,
 	})
 	if errors.Is(err, client.ErrUnavailable) || errors.Is(err, context.DeadlineExceeded) {
-		return "", errors.New("ibid's service did not answer. To get the text, repeat the tool call whose result held the marker")
+		return "", errors.New("ibid's service did not answer. " +
+			"To get the text, repeat the tool call whose result held the marker")
 	}
 	return cmp.Or(expansion.Text, "No line matches."), err
 }

@@ -1,5 +1,6 @@
-// Package setup is what installing into an agent host has in common, whichever
-// host it is. A host only plans changes; this package makes them.
+// Package setup holds the steps that all agent hosts share: install, uninstall, the
+// checks of "ibid doctor" and finding their logs. A host is a [Description]. Its
+// functions only plan changes, and this package makes them.
 package setup
 
 import (
@@ -12,7 +13,7 @@ import (
 	"github.com/ibid/ibid/internal/local/home"
 )
 
-// Host is an agent program that ibid can install itself into.
+// Host is an agent program that ibid can install itself into. NewHost makes one.
 type Host interface {
 	// Name is what the user types, as in "ibid install hermes".
 	Name() string
@@ -41,19 +42,20 @@ type Env struct {
 }
 
 // NewEnv describes this process.
-func NewEnv(dir home.Dir) (env Env, err error) {
-	env.Home, env.Remote = dir, RemoteFromEnvironment()
-	if env.UserHome, err = os.UserHomeDir(); err != nil {
-		return env, fmt.Errorf("find the hosts' settings: %w", err)
+func NewEnv(dir home.Dir) (Env, error) {
+	userHome, err := os.UserHomeDir()
+	if err != nil {
+		return Env{}, fmt.Errorf("find the hosts' settings: %w", err)
 	}
-	if env.Binary, err = os.Executable(); err != nil {
-		return env, fmt.Errorf("find this program: %w", err)
+	binary, err := os.Executable()
+	if err != nil {
+		return Env{}, fmt.Errorf("find this program: %w", err)
 	}
 	// A package manager's link outlives the version that it points to.
-	if link, err := exec.LookPath("ibid"); err == nil && filepath.IsAbs(link) && sameFile(link, env.Binary) {
-		env.Binary = link
+	if link, err := exec.LookPath("ibid"); err == nil && filepath.IsAbs(link) && sameFile(link, binary) {
+		binary = link
 	}
-	return env, nil
+	return Env{UserHome: userHome, Home: dir, Binary: binary, Remote: RemoteFromEnvironment()}, nil
 }
 
 func sameFile(a, b string) bool {
@@ -80,3 +82,12 @@ type Finding struct {
 	// Fix says what to do about a warning or a problem.
 	Fix string `json:"fix,omitempty"`
 }
+
+// Pass is the finding of a check that came out well.
+func Pass(what string) Finding { return Finding{Level: OK, What: what} }
+
+// Warn is a finding at the level Warning.
+func Warn(what, fix string) Finding { return Finding{Level: Warning, What: what, Fix: fix} }
+
+// Fail is a finding at the level Problem.
+func Fail(what, fix string) Finding { return Finding{Level: Problem, What: what, Fix: fix} }

@@ -43,6 +43,9 @@ func (p *Plan) Write(path string, data []byte) {
 // Remove plans that a file or folder is gone.
 func (p *Plan) Remove(path string) { p.Changes = append(p.Changes, Change{Path: path, Remove: true}) }
 
+// Note adds a line for the user.
+func (p *Plan) Note(line string) { p.Notes = append(p.Notes, line) }
+
 // Copy plans a copy of every file in files, under folder.
 func (p *Plan) Copy(folder string, files fs.FS) error {
 	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {

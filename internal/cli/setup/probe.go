@@ -31,7 +31,7 @@ func NewProbe() Probe {
 	return Probe{Session: session, Text: strings.Join(lines, "\n")}
 }
 
-// probed spares each host the cleaning up after its probes.
+// probed lists the sessions of the probes, so that doctor can remove them for every host.
 var probed struct {
 	sync.Mutex
 	sessions []string

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/local/home"
 	"github.com/ibid/ibid/internal/text/textfile"
 )
 
@@ -30,7 +30,7 @@ type Remote struct {
 
 // RemoteFromEnvironment reads IBID_ADDRESS, IBID_TOKEN and IBID_CA.
 func RemoteFromEnvironment() Remote {
-	r := Remote{Address: strings.TrimSpace(os.Getenv("IBID_ADDRESS")), Token: strings.TrimSpace(os.Getenv("IBID_TOKEN")), CA: os.Getenv("IBID_CA")}
+	r := Remote{Address: home.Address(), Token: home.Token(), CA: home.CAFile()}
 	if absolute, err := filepath.Abs(r.CA); r.CA != "" && err == nil {
 		r.CA = absolute
 	}
@@ -60,7 +60,11 @@ func (r Remote) Over(recorded Remote) Remote {
 	case r.Address != "" && recorded.Address != "" && r.Address != recorded.Address:
 		return r
 	}
-	return Remote{Address: cmp.Or(r.Address, recorded.Address), Token: cmp.Or(r.Token, recorded.Token), CA: cmp.Or(r.CA, recorded.CA)}
+	return Remote{
+		Address: cmp.Or(r.Address, recorded.Address),
+		Token:   cmp.Or(r.Token, recorded.Token),
+		CA:      cmp.Or(r.CA, recorded.CA),
+	}
 }
 
 // Client is r as the Go client takes it.
@@ -80,7 +84,7 @@ func (p *Plan) WriteSettings(folder string, env Env) error {
 	env.Remote = env.Remote.Over(RecordedIn(folder))
 	p.Changes = append(p.Changes, Change{Path: filepath.Join(folder, SettingsName), Data: env.Settings(), Private: true})
 	if env.Remote.Address != "" {
-		p.Notes = append(p.Notes, "The plugin uses the service at "+env.Remote.Address+
+		p.Note("The plugin uses the service at " + env.Remote.Address +
 			", which ibid's config here and ibid pause do not reach. To go back to your own, install with IBID_ADDRESS=local.")
 	}
 	return env.Remote.Client().Check()

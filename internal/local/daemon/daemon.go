@@ -2,6 +2,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -18,13 +19,31 @@ import (
 
 const watchInterval = time.Second
 
+// Options are what the flags of "ibid serve" say.
+type Options struct {
+	// IdleExit ends the service after this long without a call. Zero never does.
+	IdleExit time.Duration
+	// Listen, TLSCert and TLSKey override the config's, unless they are empty.
+	Listen, TLSCert, TLSKey string
+}
+
+// over returns a copy of c with the options applied.
+func (o Options) over(c *config.Config) *config.Config {
+	merged := *c
+	merged.Serve.Listen = cmp.Or(o.Listen, c.Serve.Listen)
+	merged.Serve.TLSCert = cmp.Or(o.TLSCert, c.Serve.TLSCert)
+	merged.Serve.TLSKey = cmp.Or(o.TLSKey, c.Serve.TLSKey)
+	return &merged
+}
+
 // Run serves on the home's sockets until ctx ends, it is stopped or it is idle.
-func Run(ctx context.Context, dir home.Dir, idleExit time.Duration) (err error) {
+func Run(ctx context.Context, dir home.Dir, options Options) (err error) {
 	if err := dir.Create(); err != nil {
 		return err
 	}
-	// Plugins must learn that redaction is on even if all that follows fails.
-	current := config.Watch(dir.Config(), dir).Current()
+	// This reading serves all of the start. It goes through a watcher, because plugins
+	// must learn that redaction is on even if all that follows fails.
+	current := options.over(config.Watch(dir.Config(), dir).Current())
 	socket, err := dir.Socket()
 	if err != nil {
 		return err
@@ -37,13 +56,14 @@ func Run(ctx context.Context, dir home.Dir, idleExit time.Duration) (err error) 
 
 	// The first call will need the vocabulary, and reports any failure to load it.
 	go func() { _, _ = tokens.Load(string(current.Encoding)) }()
-	kept, err := openOrReplace(dir)
+	kept, err := openOrReplace(dir, current)
 	if err != nil {
 		return err
 	}
 	defer func() {
 		damaged := isDamaged(kept)
-		if err = errors.Join(err, kept.Close()); damaged {
+		err = errors.Join(err, kept.Close())
+		if damaged {
 			err = errors.Join(err, setAside(dir, store.ErrCorrupt))
 		}
 	}()
@@ -60,9 +80,9 @@ func Run(ctx context.Context, dir home.Dir, idleExit time.Duration) (err error) 
 	defer slog.Info("stopped")
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	go watch(ctx, stop, kept, idleExit > 0)
-	options := server.Options{IdleExit: idleExit, ConfigFile: dir.Config(), Home: string(dir)}
-	return server.New(kept, options).Serve(ctx, listeners)
+	go watch(ctx, stop, kept, options.IdleExit > 0)
+	serving := server.Options{IdleExit: options.IdleExit, ConfigFile: dir.Config(), Home: string(dir)}
+	return server.New(kept, serving).Serve(ctx, listeners)
 }
 
 // watch stops a service whose store is damaged. One that was started on demand also
@@ -75,7 +95,8 @@ func watch(ctx context.Context, stop func(), kept store.Store, onDemand bool) {
 		return onDemand && err == nil && (statErr != nil || !os.SameFile(original, now))
 	}
 	for ctx.Err() == nil {
-		if time.Sleep(watchInterval); isDamaged(kept) || replaced() {
+		time.Sleep(watchInterval)
+		if isDamaged(kept) || replaced() {
 			slog.Info("stopping", "damaged_store", isDamaged(kept), "program_replaced", replaced())
 			stop()
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/local/home"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/store/boltstore"
@@ -16,15 +17,15 @@ import (
 
 // openOrReplace starts a new store in the place of a damaged one. Every context is
 // then empty, which costs savings and can cause no wrong reference.
-func openOrReplace(dir home.Dir) (store.Store, error) {
-	kept, err := OpenStore(dir)
+func openOrReplace(dir home.Dir, c *config.Config) (store.Store, error) {
+	kept, err := openStore(dir, c)
 	if path, _ := boltPath(dir); path == "" || !errors.Is(err, store.ErrCorrupt) {
 		return kept, err
 	}
 	if err := setAside(dir, err); err != nil {
 		return nil, err
 	}
-	return OpenStore(dir)
+	return openStore(dir, c)
 }
 
 func isDamaged(kept store.Store) bool {
@@ -48,7 +49,8 @@ func setAside(dir home.Dir, cause error) error {
 // Check verifies the bbolt file, which it returns, with the service stopped. The
 // path is empty if there is no such file.
 func Check(ctx context.Context, dir home.Dir) (path string, err error) {
-	if path, err = boltPath(dir); err != nil {
+	path, err = boltPath(dir)
+	if err != nil {
 		return "", err
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {

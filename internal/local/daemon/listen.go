@@ -21,7 +21,8 @@ func openListeners(dir home.Dir, socket string, current *config.Config) (listene
 		}
 	}()
 	if current.Serve.Listen != "" {
-		if listeners.TLS, listeners.TCP, err = listenTCP(current); err != nil {
+		listeners.TLS, listeners.TCP, err = listenTCP(current)
+		if err != nil {
 			return listeners, err
 		}
 	}

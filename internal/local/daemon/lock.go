@@ -31,16 +31,20 @@ func acquire(ctx context.Context, dir home.Dir, socket string) (*flock.Flock, er
 		return nil, err
 	}
 	lock := flock.New(dir.Lock())
-	for deadline := time.Now().Add(handoverTime); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(pollInterval) {
-		if locked, err := lock.TryLock(); err != nil {
+	deadline := time.Now().Add(handoverTime)
+	for time.Now().Before(deadline) && ctx.Err() == nil {
+		locked, err := lock.TryLock()
+		if err != nil {
 			return nil, fmt.Errorf("lock ibid's folder: %w", err)
-		} else if locked {
+		}
+		if locked {
 			return lock, nil
 		}
 		if conn, err := net.Dial("unix", socket); err == nil {
 			conn.Close()
 			return nil, ErrRunning
 		}
+		time.Sleep(pollInterval)
 	}
 	return nil, fmt.Errorf("another process holds %s and does not answer on %s", dir.Lock(), socket)
 }
@@ -52,7 +56,12 @@ func Halt(ctx context.Context, dir home.Dir) (lock io.Closer, wasRunning bool, e
 	if err != nil {
 		return nil, false, err
 	}
-	c, err := client.New(client.Options{Home: string(dir), NoAutoStart: true, Timeout: handoverTime, Remote: client.Remote{Address: client.Local}})
+	c, err := client.New(client.Options{
+		Home:        string(dir),
+		NoAutoStart: true,
+		Timeout:     handoverTime,
+		Remote:      client.Remote{Address: client.Local},
+	})
 	if err != nil {
 		return nil, false, err
 	}

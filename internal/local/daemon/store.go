@@ -18,23 +18,22 @@ import (
 	"github.com/ibid/ibid/store/valkeystore"
 )
 
-const (
-	storeVariable = "IBID_STORE"
-	connectTime   = 30 * time.Second
-)
-
-func storeURL() string { return strings.TrimSpace(os.Getenv(storeVariable)) }
+const connectTime = 30 * time.Second
 
 func isShared() bool {
-	return strings.HasPrefix(storeURL(), "redis://") || strings.HasPrefix(storeURL(), "rediss://")
+	return strings.HasPrefix(home.StoreURL(), "redis://") || strings.HasPrefix(home.StoreURL(), "rediss://")
 }
 
 // OpenStore opens the store that $IBID_STORE names, or else the home's bbolt file.
 func OpenStore(dir home.Dir) (store.Store, error) {
+	return openStore(dir, config.Load(dir.Config()))
+}
+
+func openStore(dir home.Dir, c *config.Config) (store.Store, error) {
 	if isShared() {
 		ctx, cancel := context.WithTimeout(context.Background(), connectTime)
 		defer cancel()
-		shared, err := valkeystore.Open(ctx, storeURL())
+		shared, err := valkeystore.Open(ctx, home.StoreURL())
 		if err != nil {
 			return nil, err
 		}
@@ -47,7 +46,7 @@ func OpenStore(dir home.Dir) (store.Store, error) {
 	if path == "" {
 		return memstore.New(), nil
 	}
-	kept, err := boltstore.OpenWith(path, boltstore.Options{MaxBytes: int64(config.Load(dir.Config()).Store.MaxMegabytes) << 20})
+	kept, err := boltstore.OpenWith(path, boltstore.Options{MaxBytes: int64(c.Store.MaxMegabytes) << 20})
 	if err != nil {
 		return nil, err
 	}
@@ -56,9 +55,9 @@ func OpenStore(dir home.Dir) (store.Store, error) {
 
 // boltPath is empty for a store that is not a file.
 func boltPath(dir home.Dir) (string, error) {
-	scheme, path, _ := strings.Cut(storeURL(), "://")
+	scheme, path, _ := strings.Cut(home.StoreURL(), "://")
 	switch {
-	case storeURL() == "":
+	case home.StoreURL() == "":
 		return dir.Store(), nil
 	case scheme == "memory", isShared():
 		return "", nil
@@ -67,7 +66,8 @@ func boltPath(dir home.Dir) (string, error) {
 	}
 	// The rest of a URL may hold a password.
 	scheme, _, _ = strings.Cut(scheme, ":")
-	return "", fmt.Errorf("%s starts with %q: use bolt:///ABSOLUTE/PATH, redis://HOST:PORT, rediss://HOST:PORT or memory://", storeVariable, scheme)
+	const forms = "bolt:///ABSOLUTE/PATH, redis://HOST:PORT, rediss://HOST:PORT or memory://"
+	return "", fmt.Errorf("%s starts with %q: use %s", home.StoreVariable, scheme, forms)
 }
 
 // WithStore lends the store to a command that works on it directly. If it is a file,
@@ -84,7 +84,7 @@ func WithStore(ctx context.Context, dir home.Dir, use func(store.Store) error) e
 		}
 		defer lock.Close()
 	case !isShared():
-		return fmt.Errorf("%s names a store in memory, which only its own service can reach", storeVariable)
+		return fmt.Errorf("%s names a store in memory, which only its own service can reach", home.StoreVariable)
 	}
 	kept, err := OpenStore(dir)
 	if err != nil {

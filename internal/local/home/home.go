@@ -1,4 +1,5 @@
-// Package home locates ibid's state on disk.
+// Package home locates ibid's state on disk, and reads the environment variables that
+// point to another folder, program, store or service.
 package home
 
 import (
@@ -96,7 +97,8 @@ func (d Dir) FailClosed() string { return d.Path("fail-closed") }
 // platform keeps settings.
 func (d Dir) Config() string {
 	base, err := platformBase()
-	if settings, settingsErr := os.UserConfigDir(); err == nil && settingsErr == nil && string(d) == filepath.Join(base, "ibid") {
+	isUsualFolder := err == nil && string(d) == filepath.Join(base, "ibid")
+	if settings, err := os.UserConfigDir(); err == nil && isUsualFolder {
 		return filepath.Join(settings, "ibid", "config.toml")
 	}
 	return d.Path("config.toml")

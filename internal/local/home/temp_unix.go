@@ -21,7 +21,9 @@ func privateTempDir() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Getuid() || !info.IsDir() || info.Mode().Perm() != 0o700 {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	isOurs := ok && int(stat.Uid) == os.Getuid()
+	if !isOurs || !info.IsDir() || info.Mode().Perm() != 0o700 {
 		return "", fmt.Errorf("%s is not a private folder of this user", dir)
 	}
 	return dir, nil

@@ -111,7 +111,8 @@ func (l *Launcher) start(binary string, dir home.Dir) *attempt {
 	command, err := spawn(binary, dir)
 	go func() {
 		defer close(a.exited)
-		if a.err = err; err == nil {
+		a.err = err
+		if err == nil {
 			_ = command.Wait() // the log says more than the exit status
 			a.err = fmt.Errorf("it did not start: %s", lastLine(dir.Log()))
 		}

@@ -37,7 +37,8 @@ func Note(dir home.Dir, host string, cause Cause) {
 		return
 	}
 	host = strings.NewReplacer("/", "_", `\`, "_", ".", "_").Replace(host)
-	if file, err := os.OpenFile(dir.Path(folder, host+"."+string(cause)), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err == nil {
+	path := dir.Path(folder, host+"."+string(cause))
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err == nil {
 		_, _ = file.WriteString(".")
 		file.Close()
 	}

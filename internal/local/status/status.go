@@ -77,7 +77,8 @@ func readService(ctx context.Context, c *client.Client, dir home.Dir) (Status, e
 func (s Status) Print(w io.Writer) error {
 	service := "not running; it starts when needed"
 	if s.Running {
-		service = fmt.Sprintf("running for %v, pid %d, version %s", time.Duration(s.UptimeSeconds)*time.Second, s.PID, s.Version)
+		uptime := time.Duration(s.UptimeSeconds) * time.Second
+		service = fmt.Sprintf("running for %v, pid %d, version %s", uptime, s.PID, s.Version)
 	}
 	if s.Paused {
 		service += "; paused until ibid resume"

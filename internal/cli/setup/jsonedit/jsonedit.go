@@ -121,6 +121,18 @@ func (d *Doc) Append(value any, path ...string) error {
 	return d.insert(n, "", value)
 }
 
+// DeleteEmpty deletes the array or object at path if it holds nothing, and then each
+// parent that this leaves empty.
+func (d *Doc) DeleteEmpty(path ...string) {
+	for ; len(path) > 0; path = path[:len(path)-1] {
+		n, missing := d.walk(path)
+		if len(missing) > 0 || n.open == 0 || len(n.items) > 0 {
+			return
+		}
+		d.Delete(path...)
+	}
+}
+
 // RemoveItem takes every element equal to value out of the array at path.
 func (d *Doc) RemoveItem(value any, path ...string) {
 	if plain, err := asDecoded(value); err == nil {

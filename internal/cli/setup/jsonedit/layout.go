@@ -38,7 +38,8 @@ func (d *Doc) insert(n *node, label string, value any) error {
 		if d.startsLine(last) {
 			indent, ownLine = d.indentAt(last.start), true
 		}
-		if lead = " "; last.comma >= 0 {
+		lead = " "
+		if last.comma >= 0 {
 			trail = ","
 		} else {
 			splices = append(splices, splice{last.value.end, last.value.end, ","})

@@ -125,14 +125,17 @@ func (s *scanner) items(n *node, closer string, depth int) error {
 		}
 		next := item{before: before, start: s.pos, comma: -1}
 		if n.open == '{' {
-			if next.key, err = s.key(); err != nil {
+			next.key, err = s.key()
+			if err != nil {
 				return err
 			}
 		}
-		if next.value, err = s.value(depth + 1); err != nil {
+		next.value, err = s.value(depth + 1)
+		if err != nil {
 			return err
 		}
-		if before, err = s.skip(); err == nil && s.accept(",") {
+		before, err = s.skip()
+		if err == nil && s.accept(",") {
 			next.comma = s.pos - 1
 			before, err = s.skip()
 		}
@@ -148,8 +151,8 @@ var identifier = regexp.MustCompile(`^[\pL\p{Nl}$_][\pL\p{Nl}\p{Nd}\pM\p{Pc}$]*`
 func (s *scanner) key() (name string, err error) {
 	if s.at(`"`) || s.at("'") {
 		name, err = s.quoted()
-	} else if name = string(identifier.Find(s.data[s.pos:])); !s.accept(name) || name == "" {
-		err = s.expected("a key")
+	} else {
+		name, err = s.bareKey()
 	}
 	if err != nil {
 		return "", err
@@ -162,6 +165,15 @@ func (s *scanner) key() (name string, err error) {
 	}
 	_, err = s.skip()
 	return name, err
+}
+
+func (s *scanner) bareKey() (string, error) {
+	name := identifier.Find(s.data[s.pos:])
+	if len(name) == 0 {
+		return "", s.expected("a key")
+	}
+	s.pos += len(name)
+	return string(name), nil
 }
 
 var number = regexp.MustCompile(`^[+-]?(0[xX][[:xdigit:]]+|((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?|Infinity|NaN)`)
