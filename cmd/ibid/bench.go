@@ -10,6 +10,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"github.com/ibid/ibid/bench"
+	"github.com/ibid/ibid/internal/cli/setup"
 	"github.com/ibid/ibid/internal/text/terminal"
 )
 
@@ -48,7 +49,7 @@ func (f *benchFlags) withDefaults(paths []string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		return append(paths, bench.Mine(userHome)...), nil
+		return append(paths, setup.FindLogs(knownHosts, userHome)...), nil
 	}
 	if len(paths) == 0 {
 		return []string{"."}, nil

@@ -3,7 +3,6 @@ package setup
 import (
 	"cmp"
 	"encoding/json"
-	"os"
 	"path/filepath"
 
 	"github.com/ibid/ibid/client"

@@ -1,21 +1,29 @@
-package recording_test
+package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
-	"github.com/ibid/ibid/bench/internal/recording"
+	"github.com/ibid/ibid/internal/cli/setup"
 )
 
-func TestMine(t *testing.T) {
+func TestHostsSayWhereTheirLogsAre(t *testing.T) {
 	for _, name := range []string{
 		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME", "OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR",
 	} {
 		t.Setenv(name, "")
 	}
 	home := filepath.Join(t.TempDir(), "a [user]")
+	touch := func(name string) string {
+		path := filepath.Join(home, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
 	var want []string
 	for _, name := range []string{
 		".claude/projects/p/s.jsonl", ".claude/projects/p/s/subagents/agent-a.jsonl",
@@ -23,12 +31,12 @@ func TestMine(t *testing.T) {
 		".hermes/profiles/work/state.db", ".hermes/state.db", ".openclaw-dev/agents/main/sessions/s.jsonl",
 		".openclaw/agents/main/agent/openclaw-agent.sqlite", ".pi/agent/sessions/p/s.jsonl",
 	} {
-		want = append(want, write(t, home, name))
+		want = append(want, touch(name))
 	}
 	for _, name := range []string{".claude/history.jsonl", ".codex/auth.json", ".hermes/state.db-wal", ".hermes/.env"} {
-		write(t, home, name)
+		touch(name)
 	}
-	if got := recording.Mine(home); !slices.Equal(got, want) {
+	if got := setup.FindLogs(knownHosts, home); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 
@@ -41,7 +49,13 @@ func TestMine(t *testing.T) {
 		t.Setenv(variable, "~/"+variable)
 	}
 	// With its folder named outright, OpenClaw has no other profile.
-	if got := recording.Mine(home); len(got) != len(want)-1 {
+	if got := setup.FindLogs(knownHosts, home); len(got) != len(want)-1 {
 		t.Errorf("after moving them, got %q", got)
+	}
+}
+
+func TestInstallOffersOnlyHostsWithAPlugin(t *testing.T) {
+	if got := newInstall().ValidArgs; !slices.Equal(got, []string{"claude-code", "hermes", "openclaw"}) {
+		t.Errorf("install offers %q", got)
 	}
 }
