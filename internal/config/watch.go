@@ -124,6 +124,10 @@ func (w *Watcher) keepProtection(next *Config) {
 		next.Profile = w.current.Profile
 		next.Rules = w.current.Rules
 	}
+	// The user's command may be a guard.
+	if next.unread {
+		next.Command = w.current.Command
+	}
 }
 
 func (w *Watcher) wasRedacting() bool {

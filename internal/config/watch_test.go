@@ -90,6 +90,17 @@ func TestRedactionGoesOffAtOnceWhenToldAndOtherwiseOnceTheFileRests(t *testing.T
 	}
 }
 
+func TestTheCommandOutlastsAFileThatCannotBeRead(t *testing.T) {
+	w := Watch(save(t, "[command]\nrun = ['guard']"), "")
+	w.Current()
+	overwrite(t, w, strings.Repeat("#", maxFileBytes+1))
+	later := w.now().Add(time.Hour)
+	w.now = func() time.Time { return later }
+	if got := w.Current(); len(got.Command.Run) != 1 || len(got.Problems) != 1 {
+		t.Errorf("command %+v, problems %q", got.Command, got.Problems)
+	}
+}
+
 func TestPatternsOutlastASlipInThem(t *testing.T) {
 	w := watchSaving(t)
 	overwrite(t, w, strings.Replace(redacting, "patterns", "paterns", 1))
