@@ -17,24 +17,15 @@ func (s *Scene) audit() {
 	texts := map[string]string{}
 	orphans := map[*Request][]string{}
 	for number, request := range s.Requests() {
-		var shown audit.Context
-		var ids []string
-		for _, item := range request.Items {
-			shown.Show(item.Text)
-			if item.Role == RoleResult {
-				ids = append(ids, dedup.MarkerIDs(item.Text)...)
-			}
-		}
+		shown, ids := contentsOf(request)
 		for _, id := range ids {
-			_, seen := texts[id]
-			if !seen {
-				texts[id] = strings.TrimSuffix(s.Ibid(s.T, "expand", id), "\n")
-			}
+			seen := s.expandOnce(texts, id)
 			if shown.Has(texts[id]) {
 				continue
 			}
 			orphans[request] = append(orphans[request], id)
-			if !s.AllowOrphans && (!seen || s.Traits().RestoresOrphans && !request.Side) {
+			mustHaveText := !seen || s.Traits().RestoresOrphans && !request.Side
+			if mustHaveText && !s.AllowOrphans {
 				s.T.Errorf("request %d has marker %s without its text:\n%.300s", number, id, texts[id])
 			}
 		}
@@ -47,6 +38,27 @@ func (s *Scene) audit() {
 			}
 		}
 	}
+}
+
+// expandOnce adds a marker's text to texts, and reports whether it was there already.
+func (s *Scene) expandOnce(texts map[string]string, id string) (seen bool) {
+	_, seen = texts[id]
+	if !seen {
+		texts[id] = strings.TrimSuffix(s.Ibid(s.T, "expand", id), "\n")
+	}
+	return seen
+}
+
+// contentsOf returns all that a request shows the model, and the ids of its results' markers.
+func contentsOf(request *Request) (shown *audit.Context, ids []string) {
+	shown = &audit.Context{}
+	for _, item := range request.Items {
+		shown.Show(item.Text)
+		if item.Role == RoleResult {
+			ids = append(ids, dedup.MarkerIDs(item.Text)...)
+		}
+	}
+	return shown, ids
 }
 
 // restores reports whether a result that had the marker in the previous request has its text.

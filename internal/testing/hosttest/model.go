@@ -69,7 +69,8 @@ var scriptTag = regexp.MustCompile(`follow script (\d+)\.`)
 func (m *Model) Script(steps ...Step) *Script {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	script := &Script{Prompt: fmt.Sprintf("Please follow script %d.", len(m.scripts)), Done: make(chan struct{}), steps: steps}
+	prompt := fmt.Sprintf("Please follow script %d.", len(m.scripts))
+	script := &Script{Prompt: prompt, Done: make(chan struct{}), steps: steps}
 	m.scripts = append(m.scripts, script)
 	return script
 }

@@ -38,10 +38,14 @@ func writeAnthropic(w http.ResponseWriter, answer Answer, signature string, stre
 		blocks = append(blocks, object{"type": "text", "text": answer.Text})
 	}
 	for _, call := range answer.Calls {
-		blocks, stop = append(blocks, object{"type": "tool_use", "id": call.ID, "name": call.Tool, "input": call.Args}), "tool_use"
+		blocks = append(blocks, object{"type": "tool_use", "id": call.ID, "name": call.Tool, "input": call.Args})
+		stop = "tool_use"
 	}
 	usage := object{"input_tokens": answer.InputTokens, "output_tokens": 10}
-	message := object{"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": "mock", "content": blocks, "stop_reason": stop, "usage": usage}
+	message := object{
+		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": "mock",
+		"content": blocks, "stop_reason": stop, "usage": usage,
+	}
 	if !stream {
 		writeJSON(w, http.StatusOK, message)
 		return
@@ -83,26 +87,32 @@ func takeDeltas(b object) (deltas []object) {
 func writeOpenAI(w http.ResponseWriter, answer Answer, stream bool) {
 	if answer.Overflow {
 		writeJSON(w, http.StatusBadRequest, object{"error": object{
-			"type": "invalid_request_error", "code": "context_length_exceeded", "message": "This model's maximum context length was exceeded.",
+			"type": "invalid_request_error", "code": "context_length_exceeded",
+			"message": "This model's maximum context length was exceeded.",
 		}})
 		return
 	}
 	message, finish := object{"role": "assistant", "content": answer.Text}, "stop"
 	var calls []object
 	for i, call := range answer.Calls {
-		calls = append(calls, object{"index": i, "id": call.ID, "type": "function", "function": object{"name": call.Tool, "arguments": encode(call.Args)}})
-		message["tool_calls"], finish = calls, "tool_calls"
+		function := object{"name": call.Tool, "arguments": encode(call.Args)}
+		calls = append(calls, object{"index": i, "id": call.ID, "type": "function", "function": function})
+		message["tool_calls"] = calls
+		finish = "tool_calls"
 	}
 	completion := object{"id": "chatcmpl-" + rand.Text(), "object": "chat.completion", "created": 1, "model": "mock"}
 	usage := object{"prompt_tokens": answer.InputTokens, "completion_tokens": 10, "total_tokens": answer.InputTokens + 10}
 	if !stream {
-		completion["choices"], completion["usage"] = []object{{"index": 0, "message": message, "finish_reason": finish}}, usage
+		completion["choices"] = []object{{"index": 0, "message": message, "finish_reason": finish}}
+		completion["usage"] = usage
 		writeJSON(w, http.StatusOK, completion)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	completion["object"], completion["choices"] = "chat.completion.chunk", []object{{"index": 0, "delta": message}}
+	completion["object"] = "chat.completion.chunk"
+	completion["choices"] = []object{{"index": 0, "delta": message}}
 	fmt.Fprintf(w, "data: %s\n\n", encode(completion))
-	completion["choices"], completion["usage"] = []object{{"index": 0, "delta": object{}, "finish_reason": finish}}, usage
+	completion["choices"] = []object{{"index": 0, "delta": object{}, "finish_reason": finish}}
+	completion["usage"] = usage
 	fmt.Fprintf(w, "data: %s\n\ndata: [DONE]\n\n", encode(completion))
 }

@@ -148,7 +148,8 @@ func parseRequest(body []byte) (*Request, error) {
 			}
 		}
 		for _, call := range message.ToolCalls {
-			r.Items = append(r.Items, Item{Role: RoleCall, CallID: call.ID, Tool: call.Function.Name, Text: call.Function.Arguments})
+			item := Item{Role: RoleCall, CallID: call.ID, Tool: call.Function.Name, Text: call.Function.Arguments}
+			r.Items = append(r.Items, item)
 		}
 	}
 	return r, nil

@@ -74,7 +74,8 @@ func checkTable(t *testing.T, traits Traits) {
 	}
 	rows := map[string][]string{}
 	for line := range strings.Lines(string(page)) {
-		if cells := strings.Split(strings.Trim(line, "| \n"), " | "); strings.HasPrefix(line, "| ") {
+		cells := strings.Split(strings.Trim(line, "| \n"), " | ")
+		if strings.HasPrefix(line, "| ") {
 			rows[cells[0]] = cells
 		}
 	}

@@ -107,7 +107,9 @@ func oversized(s *Scene) {
 	f := s.File("big.txt", 3000)
 	const partLines = 30 // small enough that no host cuts it
 	middle := File{Lines: f.Lines[1500 : 1500+partLines]}
-	first, part, second := s.Cat(f, 0), new(s.Shell(fmt.Sprintf("sed -n 1501,%dp %s", 1500+partLines, f.Path))), s.Cat(f, 1)
+	first := s.Cat(f, 0)
+	part := new(s.Shell(fmt.Sprintf("sed -n 1501,%dp %s", 1500+partLines, f.Path)))
+	second := s.Cat(f, 1)
 	s.Turn(Do(first), Do(part), Do(second))
 	if linesIn(s.Result(first), middle) > 0 {
 		s.T.Fatal("the host did not cut the result, so this proves nothing")
@@ -135,7 +137,8 @@ func (s *Scene) withMarker(folded, into *Call, word func(id, marker string) Call
 func expand(s *Scene) {
 	f := s.File("a.txt", fileLines)
 	folded, expanded, unknown := s.Cat(f, 1), &Call{}, new(s.Expand("123456789012"))
-	s.Turn(Do(s.Cat(f, 0)), Do(folded), s.withMarker(folded, expanded, func(id, _ string) Call { return s.Expand(id) }), Do(unknown))
+	expand := func(id, _ string) Call { return s.Expand(id) }
+	s.Turn(Do(s.Cat(f, 0)), Do(folded), s.withMarker(folded, expanded, expand), Do(unknown))
 	s.WantWhole(expanded, f)
 	if text := s.Result(unknown); !strings.Contains(text, "repeat the tool call") {
 		s.T.Errorf("an unknown id does not say what to do: %s", text)
@@ -160,7 +163,9 @@ func markerInWrite(s *Scene) {
 	s.Turn(Do(new(s.Read(f.Path))), Do(folded),
 		s.withMarker(folded, write, func(_, marker string) Call { return s.Write(path("written"), "top\n"+marker+"\n") }),
 		s.withMarker(folded, edit, func(_, marker string) Call { return s.Edit(f.Path, f.Lines[0], marker) }),
-		s.withMarker(folded, shell, func(_, marker string) Call { return s.Shell("echo '" + marker + "' > " + path("echoed")) }),
+		s.withMarker(folded, shell, func(_, marker string) Call {
+			return s.Shell("echo '" + marker + "' > " + path("echoed"))
+		}),
 		Do(new(s.Write(path("quoted"), "[ibid 123456789012: we never issued this]\n"))))
 	for _, call := range []*Call{write, edit, shell} {
 		if text := s.Result(call); !strings.Contains(text, "ibid marker") {

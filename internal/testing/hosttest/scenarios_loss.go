@@ -45,7 +45,9 @@ func resume(s *Scene) {
 func pause(s *Scene) {
 	f := s.File("a.txt", fileLines)
 	paused, resumed := s.Cat(f, 1), s.Cat(f, 2)
-	s.Turn(Do(s.Cat(f, 0)), After(func() { s.Ibid(s.T, "pause") }, Do(paused)), After(func() { s.Ibid(s.T, "resume") }, Do(resumed)))
+	s.Turn(Do(s.Cat(f, 0)),
+		After(func() { s.Ibid(s.T, "pause") }, Do(paused)),
+		After(func() { s.Ibid(s.T, "resume") }, Do(resumed)))
 	s.WantWhole(paused, f)
 	s.WantFolded(resumed, f)
 }

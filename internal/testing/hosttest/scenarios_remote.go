@@ -65,7 +65,8 @@ func remoteService(s *Scene) {
 	f, before := s.File("a.txt", fileLines), s.refusals()
 	passed := s.Cat(f, 1)
 	s.Turn(Do(s.Cat(f, 0)), Do(passed))
-	if s.WantWhole(passed, f); s.refusals() == before {
+	s.WantWhole(passed, f)
+	if s.refusals() == before {
 		s.T.Error("no miss was counted for the wrong token")
 	}
 
@@ -84,7 +85,8 @@ func remoteService(s *Scene) {
 	// The service has said that it redacts, so nothing passes once it refuses the token.
 	withheld := s.Cat(s.File("c.txt", 3), 0)
 	s.Turn(After(func() { shared.Revoke(s.T) }, Do(withheld)))
-	if shared.Configure(s.T, ""); !strings.Contains(s.Result(withheld), "withheld") {
+	shared.Configure(s.T, "")
+	if !strings.Contains(s.Result(withheld), "withheld") {
 		s.T.Errorf("the model got %s", s.Result(withheld))
 	}
 	if _, err := os.Stat(s.IbidHome.FailClosed()); err != nil {

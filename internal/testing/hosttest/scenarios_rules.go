@@ -60,7 +60,8 @@ func resultRewritten(s *Scene) {
 	s.rule("result", "judge-me", object{"text": "the rule's own words", "is_error": true})
 	call := new(s.Shell("echo judge-me"))
 	s.Turn(Do(call))
-	if got, _ := s.Model.Result(call); !strings.Contains(got.Text, "the rule's own words") || s.Traits().ChangesStatus && !got.IsError {
+	got, _ := s.Model.Result(call)
+	if !strings.Contains(got.Text, "the rule's own words") || s.Traits().ChangesStatus && !got.IsError {
 		s.T.Errorf("the model got %+v", got)
 	}
 }
@@ -89,13 +90,19 @@ func redaction(s *Scene) {
 	read, repeat, withheld := new(s.Read(f.Path)), s.Cat(f, 0), s.Cat(f, 1)
 	overwrite := new(s.Write(f.Path, "password [ibid redacted: pattern]\n"))
 	var mend func()
-	s.Turn(Do(read), Do(repeat), After(func() { mend = s.Break(s.T) }, Do(withheld)), Do(overwrite), After(func() { mend() }, Do(s.Cat(f, 2))))
-	if data, _ := os.ReadFile(f.Path); string(data) != f.Text() || !strings.Contains(s.Result(overwrite), "placeholder") && !strings.Contains(s.Result(overwrite), "withheld") {
+	s.Turn(Do(read), Do(repeat),
+		After(func() { mend = s.Break(s.T) }, Do(withheld)), Do(overwrite),
+		After(func() { mend() }, Do(s.Cat(f, 2))))
+	data, _ := os.ReadFile(f.Path)
+	answer := s.Result(overwrite)
+	refused := strings.Contains(answer, "placeholder") || strings.Contains(answer, "withheld")
+	if string(data) != f.Text() || !refused {
 		s.T.Errorf("a placeholder was written while the service was down: %s", s.Result(overwrite))
 	}
 	s.WantWhole(read, clean)
 	s.WantFolded(repeat, f)
-	if !strings.Contains(s.Result(read), "[ibid redacted: ") || !strings.Contains(s.Result(withheld), "withheld") || s.modelGot(secret) {
+	hidden := strings.Contains(s.Result(read), "[ibid redacted: ") && strings.Contains(s.Result(withheld), "withheld")
+	if !hidden || s.modelGot(secret) {
 		s.T.Errorf("the secret was not hidden throughout:\n%s\n%s", s.Result(read), s.Result(withheld))
 	}
 }

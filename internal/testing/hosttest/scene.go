@@ -58,7 +58,8 @@ func (f File) Text() string { return strings.Join(f.Lines, "\n") + "\n" }
 
 // File writes a file of so many lines, about 60 bytes each.
 func (s *Scene) File(name string, lines int) File {
-	words := strings.Fields("amber brook cedar delta ember fjord grove heath inlet jetty knoll ledge marsh north oasis plain")
+	words := strings.Fields("amber brook cedar delta ember fjord grove heath " +
+		"inlet jetty knoll ledge marsh north oasis plain")
 	random := rand.New(rand.NewPCG(xxhash.Sum64String(s.T.Name()), xxhash.Sum64String(name)))
 	f := File{Path: filepath.Join(s.dir, name)}
 	for i := range lines {
@@ -136,7 +137,8 @@ func (s *Scene) WantWhole(call *Call, f File) {
 func (s *Scene) WantFolded(call *Call, f File) {
 	s.T.Helper()
 	if text := s.Result(call); len(dedup.MarkerIDs(text)) == 0 || linesIn(text, f) > len(f.Lines)/4 {
-		s.T.Errorf("%s %v has %d of %d lines, want them folded:\n%.1500s", call.Tool, call.Args, linesIn(text, f), len(f.Lines), text)
+		s.T.Errorf("%s %v has %d of %d lines, want them folded:\n%.1500s",
+			call.Tool, call.Args, linesIn(text, f), len(f.Lines), text)
 	}
 }
 
