@@ -104,7 +104,7 @@ type Session struct {
 	ID     string
 }
 
-// Key names one context: a reader inside a session.
+// Key names one context: what one agent of a session has been shown.
 type Key struct {
 	Session Session
 	Context string

@@ -39,7 +39,8 @@ func run(ctx context.Context, path string) error {
 	var reply client.Reply
 	for range 2 {
 		// An agent would deliver reply.Text whatever reply.Err says.
-		if reply = agent.TransformToolResult(ctx, client.ToolResult{Tool: "read", Text: string(text)}); reply.Err != nil {
+		reply = agent.TransformToolResult(ctx, client.ToolResult{Tool: "read", Text: string(text)})
+		if reply.Err != nil {
 			return reply.Err
 		}
 	}

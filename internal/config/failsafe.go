@@ -23,7 +23,8 @@ func (c *Config) failSafe(ignored statement) {
 		c.origins["redact.enabled"] = ignored.origin + untilMended
 		c.redactionInDoubt = true
 	}
-	if limit := profileLimit(ignored); slices.Index(Profiles(), limit) < slices.Index(Profiles(), c.Profile) {
+	limit := profileLimit(ignored)
+	if slices.Index(Profiles(), limit) < slices.Index(Profiles(), c.Profile) {
 		c.Profile = limit
 		c.origins["profile"] = ignored.origin + untilMended
 	}

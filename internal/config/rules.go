@@ -51,8 +51,12 @@ func (c *Config) PolicyFor(tool, path string) Policy {
 		if rule.MaxLines != nil {
 			policy.Lean.MaxLines, policy.Lean.SnapshotLines = *rule.MaxLines, *rule.MaxLines
 		}
-		policy.Lean.MaxTokens = *cmp.Or(rule.MaxTokens, &policy.Lean.MaxTokens)
-		policy.Exempt = *cmp.Or(rule.Exempt, &policy.Exempt)
+		if rule.MaxTokens != nil {
+			policy.Lean.MaxTokens = *rule.MaxTokens
+		}
+		if rule.Exempt != nil {
+			policy.Exempt = *rule.Exempt
+		}
 	}
 	// Someone who only wants to watch, or who set the profile in the environment,
 	// means all results.

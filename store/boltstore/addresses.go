@@ -13,7 +13,8 @@ func (t tables) sequence(tenant string, address store.Address) (sequence uint64,
 	if err != nil {
 		return 0, false, err
 	}
-	wanted, sequence := string(encode(uint64(address))), uint64(n.sequence)
+	wanted := string(encode(uint64(address)))
+	sequence = uint64(n.sequence)
 	for end := len(n.recent); end >= numberSize; end, sequence = end-numberSize, sequence-1 {
 		if n.recent[end-numberSize:end] == wanted {
 			return sequence, true, nil

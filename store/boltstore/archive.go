@@ -27,12 +27,13 @@ func (s *Store) Sessions(ctx context.Context, tenant string) (ids []string, err 
 	return ids, nil
 }
 
-// sessionID fails if the id is too long for its keys, its entry is damaged, and
-// the session has no reference to give it.
+// sessionID recovers a session's id. An id too long for a key is read from the
+// session's entry or, if that is damaged, from one of its references. It fails if neither has it.
 func (t tables) sessionID(k sessionKeys) (id string, ok bool) {
 	value, _, _ := t.logs.peek(k.spent())
 	long, _ := decode(value, new(int64))
-	if id = readName([]byte(k.name), long); string(appendName(nil, id)) == k.name {
+	id = readName([]byte(k.name), long)
+	if string(appendName(nil, id)) == k.name {
 		return id, true
 	}
 	_ = t.index.each(k.links(), func(link, _ []byte) error {

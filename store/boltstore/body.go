@@ -49,22 +49,22 @@ func coders() int { return min(runtime.GOMAXPROCS(0), 4) }
 // A body is a chunk on its way into the store.
 type body struct {
 	store.Chunk
-	// sequence is what the index gave for the address, or zero, and held says
-	// that this led to a good copy.
+	// sequence is what the index gave for the address, or zero.
 	sequence uint64
-	held     bool
+	// held means that the store has a good copy under that sequence.
+	held bool
 
-	// brief means that it will soon be packed, so it is only worth a quick compression.
-	brief    bool
-	encoding byte
-	encoded  []byte
+	// shortLived means that it will soon be packed, so it is only worth a quick compression.
+	shortLived bool
+	encoding   byte
+	encoded    []byte
 }
 
 // encode makes b ready to be written, unless there is no need.
 func (b *body) encode() (err error) {
 	switch {
 	case b.held || b.encoded != nil:
-	case b.brief:
+	case b.shortLived:
 		b.encoding, b.encoded = rawUnlessSmaller(b.Data, encodingS2, s2.Encode(nil, b.Data))
 	default:
 		b.encoding, b.encoded, err = bodyEncoder.compress(b.Data)

@@ -14,7 +14,8 @@ func (s *Store) Chunks(ctx context.Context, session store.Session, addresses []s
 	chunks := make([][]byte, len(addresses))
 	err := s.view(ctx, func(t tables) (err error) {
 		for i, address := range addresses {
-			if chunks[i], _, err = t.chunk(session.Tenant, address); err != nil {
+			chunks[i], _, err = t.chunk(session.Tenant, address)
+			if err != nil {
 				return chunkError(address, err)
 			}
 		}

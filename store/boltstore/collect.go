@@ -28,7 +28,7 @@ type collection struct {
 	needed map[store.Address]bool
 	// spared sessions have had every chunk that they committed marked as needed.
 	spared map[sessionKeys]bool
-	// Bodies up to lastBody go unless they are in keptBodies.
+	// Bodies with a sequence up to lastBody are removed, unless they are in keptBodies.
 	lastBody   uint64
 	keptBodies map[uint64]bool
 
@@ -46,9 +46,12 @@ func newCollection(s *Store, tenant string, policy store.Retention) *collection 
 // until they are used again, or until Compact.
 func (s *Store) Collect(ctx context.Context, tenant string, policy store.Retention) (store.Collected, error) {
 	c := newCollection(s, tenant, policy)
+	phases := []func(context.Context) error{
+		c.begin, c.expireReferences, c.expireDays, c.judgeSessions, c.sweepIndex, c.sweepBodies, c.sweepPacks,
+	}
 	err := s.maintaining.hold(ctx, func() error {
 		defer s.locked(func() { s.watch = nil })
-		for _, phase := range []func(context.Context) error{c.begin, c.expireReferences, c.expireDays, c.judgeSessions, c.sweepIndex, c.sweepBodies, c.sweepPacks} {
+		for _, phase := range phases {
 			if err := phase(ctx); err != nil {
 				return err
 			}
@@ -61,7 +64,8 @@ func (s *Store) Collect(ctx context.Context, tenant string, policy store.Retenti
 func (c *collection) begin(ctx context.Context) error {
 	return c.update(ctx, func(t tables) error {
 		return t.count(c.tenant, func(n *counters) error {
-			c.watch, c.lastBody = newWatch(c.tenant), uint64(n.sequence)
+			c.watch = newWatch(c.tenant)
+			c.lastBody = uint64(n.sequence)
 			if n.recent == "" {
 				return errUnchanged
 			}
@@ -224,7 +228,8 @@ func (c *collection) sweepIndex(ctx context.Context) error {
 	return c.sweep(ctx, sweep{
 		bucket: indexBucket, prefix: indexPrefix(c.tenant, addressKind),
 		doomed: func(key, sealed []byte) bool { return !keep(key, sealed, c.needed) },
-		// This leaves little for the same call under the write lock.
+		// Sparing the sessions written so far in read transactions leaves remove, which
+		// holds the write lock, only those that are written in between.
 		prepare: func(ctx context.Context) error {
 			for k := range c.takeWritten() {
 				if err := c.view(ctx, func(t tables) error { return c.spare(t, k) }); err != nil {
@@ -279,7 +284,8 @@ func (c *collection) sweepPacks(ctx context.Context) error {
 			if err != nil {
 				r.Damaged++
 			}
-			if p = slices.DeleteFunc(p, drops); err != nil || len(p) == 0 {
+			p = slices.DeleteFunc(p, drops)
+			if err != nil || len(p) == 0 {
 				return r.packs.delete(key)
 			}
 			size, err := r.putPack(key, p)

@@ -22,9 +22,9 @@ func (s *Store) Commit(ctx context.Context, c store.Commit) (store.Version, erro
 	return p.head.version(), nil
 }
 
-// maxBrief is the most chunks in a commit that is small enough for speed to matter
-// more than the few kilobytes that zstd would save until they are packed.
-const maxBrief = 4
+// A commit of up to maxShortLived chunks compresses them quickly. zstd would save
+// only a few kilobytes, and only until they are packed.
+const maxShortLived = 4
 
 // prepared is a commit on its way into a transaction.
 type prepared struct {
@@ -36,9 +36,9 @@ type prepared struct {
 
 	// check reads these, and apply advances them.
 	head head
-	// spent is the session's total, if known says that the session exists.
-	spent int64
-	known bool
+	// spent is the session's total, if it exists.
+	spent         int64
+	sessionExists bool
 }
 
 func (s *Store) prepare(ctx context.Context, c store.Commit) (*prepared, error) {
@@ -56,20 +56,22 @@ func (s *Store) prepare(ctx context.Context, c store.Commit) (*prepared, error) 
 		return nil
 	})
 	for i := 0; i < len(bodies) && err == nil; i++ {
-		bodies[i].brief = len(bodies) <= maxBrief
+		bodies[i].shortLived = len(bodies) <= maxShortLived
 		err = bodies[i].encode()
 	}
 	return p, err
 }
 
 func (p *prepared) check(b *batch) (err error) {
-	if p.head, _, err = b.head(newLogPrefix(p.Key)); err != nil {
+	p.head, _, err = b.head(newLogPrefix(p.Key))
+	if err != nil {
 		return err
 	}
 	if p.head.version() != p.After {
 		return store.ErrStale
 	}
-	if p.spent, p.known, err = b.spent(keysOf(p.Key.Session)); err != nil {
+	p.spent, p.sessionExists, err = b.spent(keysOf(p.Key.Session))
+	if err != nil {
 		return err
 	}
 	if err := b.checkIDs(p.Key.Session.Tenant, p.References); err != nil {
@@ -101,7 +103,8 @@ func (p *prepared) apply(b *batch) error {
 	}
 	addresses := make([]store.Address, len(p.bodies))
 	for i, body := range p.bodies {
-		if addresses[i] = body.Address; body.held {
+		addresses[i] = body.Address
+		if body.held {
 			continue
 		}
 		if err := b.putChunk(session.Tenant, body, &n); err != nil {
@@ -121,7 +124,7 @@ func (p *prepared) apply(b *batch) error {
 	if err := b.putSpent(session, p.spent+p.Spent); err != nil {
 		return err
 	}
-	if !p.known {
+	if !p.sessionExists {
 		n.Sessions++
 	}
 	if err := b.addToDay(session.Tenant, p.Day, p.Spent, &n); err != nil {

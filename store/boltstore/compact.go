@@ -98,7 +98,7 @@ func (s *Store) compact(ctx context.Context) error {
 	})
 }
 
-// swapChanges takes the write lock, so what it returns is committed or undone.
+// swapChanges takes the write lock, so no transaction that changed a returned key is still open.
 func (s *Store) swapChanges(next changes) (previous changes) {
 	s.locked(func() { previous, s.changed = s.changed, next })
 	return previous
@@ -118,8 +118,8 @@ func (s *Store) replace(old, draft *file) error {
 	return nil
 }
 
-// An entry is copied as it is stored, so a damaged one stays recognisable. With
-// no value it is one to delete.
+// An entry is copied as it is stored, so a damaged one stays recognisable. If sealed
+// is nil, the key is to be deleted.
 type entry struct {
 	bucket      string
 	key, sealed []byte
@@ -177,7 +177,8 @@ func (f *file) store(entries []entry, appending bool) error {
 			t.index.bucket.FillPercent = 1
 		}
 		for _, e := range entries {
-			if bucket := t.named(e.bucket).bucket; e.sealed == nil {
+			bucket := t.named(e.bucket).bucket
+			if e.sealed == nil {
 				err = bucket.Delete(e.key)
 			} else {
 				err = bucket.Put(e.key, e.sealed)

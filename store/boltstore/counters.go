@@ -7,7 +7,7 @@ import (
 	"github.com/ibid/ibid/store"
 )
 
-// counters is what a tenant's every commit changes.
+// counters holds the values of a tenant that every commit changes.
 type counters struct {
 	store.Stats
 	// sequence is that of the newest body. None is used twice.
@@ -20,11 +20,15 @@ type counters struct {
 }
 
 func (n *counters) numbers() []*int64 {
-	return []*int64{&n.Sessions, &n.References, &n.Chunks, &n.LogicalBytes, &n.StoredBytes, &n.CollectedBytes, &n.sequence, &n.daySpent}
+	return []*int64{
+		&n.Sessions, &n.References, &n.Chunks, &n.LogicalBytes, &n.StoredBytes, &n.CollectedBytes,
+		&n.sequence, &n.daySpent,
+	}
 }
 
 func decodeCounters(value []byte) (n counters, longTenant []byte, err error) {
-	if value, err = decode(value, n.numbers()...); err != nil {
+	value, err = decode(value, n.numbers()...)
+	if err != nil {
 		return n, nil, err
 	}
 	recent, value, err := cutField(value)
@@ -56,7 +60,9 @@ func (t tables) putCounters(tenant string, n counters) error {
 	for _, number := range n.numbers() {
 		numbers = append(numbers, uint64(*number))
 	}
-	return t.meta.put(countersKey(tenant), encode(numbers...), appendField(appendField(nil, []byte(n.recent)), []byte(n.day)), longName(tenant))
+	fields := appendField(nil, []byte(n.recent))
+	fields = appendField(fields, []byte(n.day))
+	return t.meta.put(countersKey(tenant), encode(numbers...), fields, longName(tenant))
 }
 
 // count runs fn with the tenant's counters, and stores them if it changed them.

@@ -67,7 +67,9 @@ func openFile(path string, mode access) (*file, error) {
 		return nil, ErrLocked
 	case errors.Is(err, bolterrors.ErrVersionMismatch) && hasSoundMeta(path):
 		return nil, fmt.Errorf("%w: %w", ErrNewerFormat, err)
-	case errors.Is(err, bolterrors.ErrVersionMismatch), errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrChecksum):
+	case errors.Is(err, bolterrors.ErrVersionMismatch),
+		errors.Is(err, bolterrors.ErrInvalid),
+		errors.Is(err, bolterrors.ErrChecksum):
 		return nil, broken("%v", err)
 	}
 	return nil, noRoom(err)

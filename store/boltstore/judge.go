@@ -12,8 +12,8 @@ import (
 // dropStep is how many records before a restart one transaction removes.
 const dropStep = 1024
 
-// judgeSessions judges once more the sessions that were written meanwhile, so
-// that a busy one is spared only if it is written during the sweep as well.
+// judgeSessions judges every session, and then again those that were written meanwhile,
+// so that a busy one is spared only if it is written during the sweep as well.
 func (c *collection) judgeSessions(ctx context.Context) error {
 	var names []string
 	err := c.view(ctx, func(t tables) (err error) {
@@ -77,7 +77,8 @@ func (t tables) readable(k sessionKeys, log logPrefix) (r reading, err error) {
 	r.key.Session.Tenant = k.tenant
 	r.key.Session.ID, _ = t.sessionID(k)
 	r.first = r.head.first
-	if r.log, err = t.export(log, r.head, r.key.Context, r.first); err == nil {
+	r.log, err = t.export(log, r.head, r.key.Context, r.first)
+	if err == nil {
 		return r, nil
 	}
 	for r.first = r.head.restart; r.first > r.head.first; r.first-- {
@@ -111,7 +112,7 @@ func (c *collection) judgeLog(ctx context.Context, k sessionKeys, log logPrefix)
 		c.removed.Damaged++
 	}
 	for h, changed := r.head, false; h.first < keepFrom && !changed; {
-		// A log cannot lose a part of what follows its restart, so that goes at once.
+		// The records from the restart on are of use only together, so they go in one step.
 		next := min(h.first+dropStep, keepFrom)
 		if next > h.restart {
 			next = keepFrom
@@ -149,10 +150,12 @@ func (r *removal) dropRecords(k sessionKeys, log logPrefix, context string, h he
 	var keys [][]byte
 	for generation := h.first; generation < next; generation++ {
 		key := log.recordKey(generation)
-		inherited, keys = appendCommitted(inherited, key, r.logs.bucket.Get(key)), append(keys, key)
+		inherited = appendCommitted(inherited, key, r.logs.bucket.Get(key))
+		keys = append(keys, key)
 	}
 	slices.Sort(inherited)
-	inherited = slices.DeleteFunc(slices.Compact(inherited), func(a store.Address) bool { return !r.hasChunk(k.tenant, a) })
+	isGone := func(address store.Address) bool { return !r.hasChunk(k.tenant, address) }
+	inherited = slices.DeleteFunc(slices.Compact(inherited), isGone)
 	if err := r.index.put(k.inherited(), encodeAddresses(inherited)); err != nil {
 		return err
 	}
@@ -183,11 +186,13 @@ func appendCommitted(addresses []store.Address, key, sealed []byte) []store.Addr
 	return appendAddresses(addresses, r.addresses)
 }
 
-// leftovers is what a session has beside its logs and references, and can lose.
+// leftovers holds the keys of a session that no log or reference needs, by bucket.
 type leftovers struct {
 	logs, index [][]byte
-	// empty means that the session itself goes, and lost that its entry is damaged.
-	empty, lost bool
+	// empty means that the session has no log and no reference, so it is removed too.
+	empty bool
+	// lost means that the session stays, but its own entry is missing or damaged.
+	lost bool
 }
 
 func (l leftovers) none() bool {
@@ -233,7 +238,8 @@ func (c *collection) tidySession(ctx context.Context, k sessionKeys) error {
 		return err
 	}
 	return c.remove(ctx, func(r *removal, n *counters) (err error) {
-		if l, err = r.leftovers(k); err != nil {
+		l, err = r.leftovers(k)
+		if err != nil {
 			return err
 		}
 		if l.empty && r.logs.has(k.spent()) {

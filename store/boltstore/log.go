@@ -75,8 +75,8 @@ func (t tables) tail(key store.Key, after store.Version) (store.Tail, error) {
 	return tail, err
 }
 
-// head returns the zero head for a log that was never written. Its records give
-// away a head that is lost, so damage to a neighbour need not count against it.
+// head returns the zero head for a log that was never written. A lost head shows as
+// records without one, so peek is enough, and a damaged neighbour does not fail this log.
 func (t tables) head(log logPrefix) (h head, longContext []byte, err error) {
 	value, found, err := t.logs.peek(log.headKey())
 	if found {
@@ -141,7 +141,8 @@ func (t tables) appendRecord(c store.Commit, h *head, addresses []store.Address,
 		h.restart = h.generation
 	}
 	log := newLogPrefix(c.Key)
-	if err := t.logs.put(log.recordKey(h.generation), appendField(encode(h.stamp), encodeAddresses(addresses)), compressed); err != nil {
+	header := appendField(encode(h.stamp), encodeAddresses(addresses))
+	if err := t.logs.put(log.recordKey(h.generation), header, compressed); err != nil {
 		return err
 	}
 	return t.putHead(log, *h, c.Key.Context)

@@ -139,7 +139,8 @@ func (f *file) inspect(fn func(*bolt.Tx) error) error {
 func checkFormat(tx *bolt.Tx) (err error) {
 	var version uint64
 	if meta := tx.Bucket([]byte(metaBucket)); meta != nil {
-		if version, _, err = number(table{bucket: meta}.get([]byte(formatKey))); err != nil {
+		version, _, err = number(table{bucket: meta}.get([]byte(formatKey)))
+		if err != nil {
 			return err
 		}
 	}

@@ -56,7 +56,8 @@ func (t tables) packRecent(tenant string, n *counters) error {
 				return err
 			}
 		}
-		p, size = append(p, member{sequence, data}), size+len(data)
+		p = append(p, member{sequence, data})
+		size += len(data)
 		n.StoredBytes -= int64(len(value) - 1)
 		if err := t.bodies.delete(key); err != nil {
 			return err
@@ -65,11 +66,12 @@ func (t tables) packRecent(tenant string, n *counters) error {
 	return flush()
 }
 
-// putPack returns the size that p counts for.
+// putPack stores p, and returns how much it adds to StoredBytes.
 func (t tables) putPack(key []byte, p pack) (int64, error) {
 	var distances, chunks []byte
 	for _, m := range p {
-		distances, chunks = binary.AppendUvarint(distances, lastNumber(key)-m.sequence), appendField(chunks, m.data)
+		distances = binary.AppendUvarint(distances, lastNumber(key)-m.sequence)
+		chunks = appendField(chunks, m.data)
 	}
 	encoding, encoded, err := packEncoder.compress(chunks)
 	if err != nil {
@@ -91,7 +93,8 @@ func listPack(key, sealed []byte) (p pack, rest []byte, err error) {
 		if size <= 0 {
 			return nil, nil, corrupt("a pack's list is cut short")
 		}
-		p, distances = append(p, member{sequence: lastNumber(key) - distance}), distances[size:]
+		p = append(p, member{sequence: lastNumber(key) - distance})
+		distances = distances[size:]
 	}
 	return p, rest, err
 }

@@ -96,7 +96,7 @@ func (p *pages) walkRoot() error {
 	return p.walk(native64(p.meta[metaRoot:]), 0, &tree{root: true, whole: true})
 }
 
-// walkRest verifies the other pages, but without whole only one leaf a bucket.
+// walkRest verifies the other pages. Unless whole is set, it reads only one leaf of each bucket.
 func (p *pages) walkRest(whole bool) error {
 	for _, root := range p.trees {
 		if err := p.walk(root, 0, &tree{whole: whole}); err != nil {
@@ -175,7 +175,8 @@ func (p *pages) walk(id uint64, depth int, t *tree) error {
 // elements confirms a page's count by the position of its first key, which
 // follows the last element. Too low a count would hide entries without a trace.
 func elements(page []byte, positionAt int) (count int, ok bool) {
-	count, page = int(native16(page[10:])), page[pageHeaderSize:]
+	count = int(native16(page[10:]))
+	page = page[pageHeaderSize:]
 	if len(page) < max(count, 1)*elementSize {
 		return count, count == 0
 	}

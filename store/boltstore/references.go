@@ -90,7 +90,10 @@ func (t tables) addReference(ref store.Reference) error {
 
 func (t tables) putReference(ref store.Reference) error {
 	value := encode(uint64(ref.Used.Unix()))
-	for _, field := range [][]byte{longName(ref.ID), []byte(ref.Key.Session.ID), []byte(ref.Key.Context), encodeAddresses(ref.Chunks)} {
+	fields := [][]byte{
+		longName(ref.ID), []byte(ref.Key.Session.ID), []byte(ref.Key.Context), encodeAddresses(ref.Chunks),
+	}
+	for _, field := range fields {
 		value = appendField(value, field)
 	}
 	return t.index.put(referenceKey(ref.Key.Session.Tenant, ref.ID), value, ref.Data)

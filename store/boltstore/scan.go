@@ -91,7 +91,8 @@ func (t table) names(prefix []byte) (names []string, err error) {
 		if group == nil || err != nil {
 			return names, err
 		}
-		names, from = append(names, string(group[len(prefix):])), successor(group)
+		names = append(names, string(group[len(prefix):]))
+		from = successor(group)
 	}
 	return names, nil
 }
@@ -99,7 +100,8 @@ func (t table) names(prefix []byte) (names []string, err error) {
 // successor overwrites prefix with the least key that follows all of its keys.
 func successor(prefix []byte) []byte {
 	for i := len(prefix) - 1; i >= 0; i-- {
-		if prefix[i]++; prefix[i] != 0 {
+		prefix[i]++
+		if prefix[i] != 0 {
 			return prefix[:i+1]
 		}
 	}

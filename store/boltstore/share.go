@@ -103,13 +103,15 @@ func (s *Store) lead(own *job) {
 	}
 }
 
-// run sets each job's outcome. If the transaction fails, each job gets its own,
+// run sets each job's outcome. If the transaction fails, each job is run again alone,
 // so that a damaged log or a lack of room fails only those that it concerns.
 func (s *Store) run(jobs []*job) {
 	err := s.write(func(t tables) error {
-		b, outcome := &batch{tables: t}, errUnchanged
+		b := &batch{tables: t}
+		outcome := errUnchanged
 		for _, j := range jobs {
-			if j.err = s.notice(j.check(b)); j.err != nil {
+			j.err = s.notice(j.check(b))
+			if j.err != nil {
 				continue
 			}
 			if err := j.apply(b); err != nil {

@@ -82,7 +82,8 @@ func (t table) get(key []byte) (value []byte, found bool, err error) {
 	if next != nil && (!sound(next, sealed) || bytes.Compare(next, key) < 0) {
 		return nil, false, corrupt("a key is unreadable or out of order")
 	}
-	if previous, sealed := stepBack(cursor, next); previous != nil && (!sound(previous, sealed) || bytes.Compare(previous, key) >= 0) {
+	previous, sealed := stepBack(cursor, next)
+	if previous != nil && (!sound(previous, sealed) || bytes.Compare(previous, key) >= 0) {
 		return nil, false, corrupt("a key is unreadable or out of order")
 	}
 	return nil, false, nil
@@ -115,7 +116,8 @@ func decode[N int64 | uint64](value []byte, numbers ...*N) (rest []byte, err err
 		return nil, corrupt("a value is cut short")
 	}
 	for _, n := range numbers {
-		*n, value = N(binary.BigEndian.Uint64(value)), value[numberSize:]
+		*n = N(binary.BigEndian.Uint64(value))
+		value = value[numberSize:]
 	}
 	return value, nil
 }

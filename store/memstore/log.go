@@ -31,8 +31,11 @@ func (l log) version() store.Version {
 func (l log) tail(after store.Version) store.Tail {
 	tail := store.Tail{Whole: true, Version: l.version()}
 	from := uint64(l.restart)
-	if g := after.Generation - min(l.dropped, after.Generation); g > from && g <= uint64(len(l.entries)) && l.entries[g-1].stamp == after.Stamp {
-		tail.Whole, from = false, g
+	// seen is how many of the entries the caller has, if its stamp is right.
+	seen := after.Generation - min(l.dropped, after.Generation)
+	if seen > from && seen <= uint64(len(l.entries)) && l.entries[seen-1].stamp == after.Stamp {
+		tail.Whole = false
+		from = seen
 	}
 	for _, e := range l.entries[from:] {
 		tail.Records = append(tail.Records, bytes.Clone(e.record))

@@ -42,7 +42,8 @@ func always(v store.Verdict) func(store.Key, store.Log) store.Verdict {
 
 // everything lets go of all that the fixtures write.
 func everything() store.Retention {
-	return store.Retention{UsedAfter: noon().Add(time.Hour), DaysAfter: "9", Judge: always(store.Verdict{DropRecords: math.MaxInt})}
+	dropAll := always(store.Verdict{DropRecords: math.MaxInt})
+	return store.Retention{UsedAfter: noon().Add(time.Hour), DaysAfter: "9", Judge: dropAll}
 }
 
 func testCollectChunks(f fixture) {
@@ -75,7 +76,8 @@ func testCollectRecords(f fixture) {
 	key := keyOf(tenant, strings.Repeat("s", 300), "main")
 	versions := []store.Version{{}}
 	for i := range 5 {
-		versions = append(versions, f.commit(store.Commit{Key: key, After: versions[i], Record: fmt.Append(nil, i), Restart: i == 3, Spent: 1}))
+		c := store.Commit{Key: key, After: versions[i], Record: fmt.Append(nil, i), Restart: i == 3, Spent: 1}
+		versions = append(versions, f.commit(c))
 	}
 	for _, step := range []struct {
 		drop, dropped int
@@ -148,14 +150,16 @@ func testCollectMany(f fixture) {
 	c := store.Commit{Key: mainKey()}
 	for i := range n {
 		c.Chunks = append(c.Chunks, chunksOf(fmt.Sprint(i))...)
-		c.References = append(c.References, store.Reference{ID: fmt.Sprint(i), Chunks: addressesOf(c.Chunks[i:]), Used: noon().AddDate(0, 0, i%2)})
+		ref := store.Reference{ID: fmt.Sprint(i), Chunks: addressesOf(c.Chunks[i:]), Used: noon().AddDate(0, 0, i%2)}
+		c.References = append(c.References, ref)
 	}
 	f.commit(c)
 	f.wantCollected(everything(), store.Collected{Logs: 1, Records: 1, References: n / 2, Chunks: n / 2})
 	for i := 1; i < n; i += 2 {
 		f.wantChunks(c.Key.Session, c.Chunks[i])
 	}
-	f.wantCollected(store.Retention{UsedAfter: noon().AddDate(1, 0, 0)}, store.Collected{Sessions: 1, References: n / 2, Chunks: n / 2})
+	nextYear := store.Retention{UsedAfter: noon().AddDate(1, 0, 0)}
+	f.wantCollected(nextYear, store.Collected{Sessions: 1, References: n / 2, Chunks: n / 2})
 }
 
 // The log changes each time that it is judged, so no verdict ever applies.
@@ -164,7 +168,8 @@ func testCollectChangedLog(f fixture) {
 	inherited, old := chunksOf("of a dropped record"), chunksOf("of a kept record")
 	version := f.commit(store.Commit{Key: key, Chunks: inherited})
 	version = f.commit(store.Commit{Key: key, After: version, Record: []byte("r"), Chunks: old, Restart: true})
-	f.wantCollected(store.Retention{Judge: always(store.Verdict{Needed: addressesOf(append(old, inherited...)), DropRecords: 1})}, store.Collected{Records: 1})
+	dropFirst := store.Verdict{Needed: addressesOf(append(old, inherited...)), DropRecords: 1}
+	f.wantCollected(store.Retention{Judge: always(dropFirst)}, store.Collected{Records: 1})
 
 	policy, records := everything(), []string{"r"}
 	policy.Judge = func(_ store.Key, l store.Log) store.Verdict {
@@ -207,7 +212,8 @@ func testCollectBesideCommit(f fixture) {
 func testCollectUnderLoad(f fixture) {
 	ctx, stop := context.WithCancel(f.Context())
 	policy := store.Retention{UsedAfter: noon().Add(time.Hour), Judge: func(_ store.Key, l store.Log) store.Verdict {
-		return store.Verdict{Needed: []store.Address{store.NewChunk(l.Records[len(l.Records)-1]).Address}, DropRecords: l.Restart}
+		latest := store.NewChunk(l.Records[len(l.Records)-1])
+		return store.Verdict{Needed: []store.Address{latest.Address}, DropRecords: l.Restart}
 	}}
 	var collector, writers sync.WaitGroup
 	collector.Go(func() {

@@ -36,7 +36,8 @@ func (f fixture) race(commits []store.Commit, lost error) {
 		winners++
 		f.wantApplied(c, versions[i])
 		f.wantSpent(c.Key, versions[i], c.Spent)
-		if got := f.stats(c.Key.Session.Tenant); got.Sessions != 1 || got.References != 1 || got.Chunks != int64(len(c.Chunks)) {
+		got := f.stats(c.Key.Session.Tenant)
+		if got.Sessions != 1 || got.References != 1 || got.Chunks != int64(len(c.Chunks)) {
 			f.Fatalf("a race left %+v", got)
 		}
 	}

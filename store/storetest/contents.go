@@ -12,7 +12,8 @@ func testChunks(f fixture) {
 	key := mainKey()
 	noise := make([]byte, 200<<10)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	chunks := chunksOf("x", "\xff\x00\xfe", strings.Repeat("a line of text\n", 300), strings.Repeat("a", 1<<20), string(noise))
+	lines := strings.Repeat("a line of text\n", 300)
+	chunks := chunksOf("x", "\xff\x00\xfe", lines, strings.Repeat("a", 1<<20), string(noise))
 	f.wantMissing(key.Session, chunks[0])
 	v1 := f.commit(store.Commit{Key: key, Chunks: chunks})
 	f.wantChunks(key.Session, chunks...)
@@ -28,7 +29,8 @@ func testChunks(f fixture) {
 
 func testStats(f fixture) {
 	a, b := strings.Repeat("a", 1000), "bbb"
-	v1 := f.commit(store.Commit{Key: mainKey(), Chunks: chunksOf(a, b, a), References: []store.Reference{{ID: "1"}, {ID: "2"}}})
+	refs := []store.Reference{{ID: "1"}, {ID: "2"}}
+	v1 := f.commit(store.Commit{Key: mainKey(), Chunks: chunksOf(a, b, a), References: refs})
 	got := f.stats(tenant)
 	want := store.Stats{Sessions: 1, References: 2, Chunks: 2, LogicalBytes: 2003, StoredBytes: got.StoredBytes}
 	if got != want || got.StoredBytes <= 0 || got.StoredBytes >= got.LogicalBytes {
@@ -93,7 +95,8 @@ func testEmptyValues(f fixture) {
 	empty := store.NewChunk(nil)
 	f.wantMissing(key.Session, empty)
 	v2 := f.commit(store.Commit{
-		After: v1, Record: []byte{}, Chunks: []store.Chunk{empty, store.NewChunk([]byte{})}, References: []store.Reference{{}},
+		After: v1, Record: []byte{}, Chunks: []store.Chunk{empty, store.NewChunk([]byte{})},
+		References: []store.Reference{{}},
 	})
 	f.refuse(store.Commit{After: v2, References: []store.Reference{{}}}, store.ErrIDTaken)
 	v3 := f.commit(store.Commit{After: v2, Chunks: []store.Chunk{empty}})

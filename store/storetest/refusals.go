@@ -106,7 +106,8 @@ func testCollision(f fixture) {
 
 	// Another session may be refused, but must never be given the wrong bytes.
 	other := keyOf(tenant, "other", "main")
-	if _, err := f.store.Commit(f.Context(), store.Commit{Key: other, Chunks: []store.Chunk{b}}); !errors.Is(err, store.ErrCollision) {
+	colliding := store.Commit{Key: other, Chunks: []store.Chunk{b}}
+	if _, err := f.store.Commit(f.Context(), colliding); !errors.Is(err, store.ErrCollision) {
 		f.must(err)
 		f.wantChunks(other.Session, b)
 	}

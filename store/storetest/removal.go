@@ -47,7 +47,8 @@ func testForget(f fixture) {
 	var zero store.Version
 	key, agent := mainKey(), keyOf(tenant, "session", "agent")
 	mine := fullCommit(key, zero, "mine")
-	neighbour, stranger := fullCommit(keyOf(tenant, "session2", "main"), zero, "neighbour"), fullCommit(keyOf("stranger", "session", "main"), zero, "mine")
+	neighbour := fullCommit(keyOf(tenant, "session2", "main"), zero, "neighbour")
+	stranger := fullCommit(keyOf("stranger", "session", "main"), zero, "mine")
 	mine.Chunks = append(mine.Chunks, neighbour.Chunks...)
 	old, neighbours, strangers := f.commit(mine), f.commit(neighbour), f.commit(stranger)
 	f.commit(fullCommit(agent, zero, "agent"))
@@ -60,7 +61,8 @@ func testForget(f fixture) {
 	f.wantWhole(agent, zero, zero)
 	f.wantSpent(key, zero, 0)
 	f.refuse(fullCommit(key, old, "late"), store.ErrStale)
-	if refs, got := f.references(tenant, "mine", "agent"), f.stats(tenant); len(refs) != 0 || got.Sessions != 1 || got.References != 1 {
+	refs := f.references(tenant, "mine", "agent")
+	if got := f.stats(tenant); len(refs) != 0 || got.Sessions != 1 || got.References != 1 {
 		f.Fatalf("forgetting left %v and %+v", refs, got)
 	}
 	if got := f.spentOn(tenant, today); got != 3*mine.Spent {

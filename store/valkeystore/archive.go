@@ -29,7 +29,8 @@ func (s *Store) contents(ctx context.Context, at session) (contents, error) {
 	reply = reply[1:]
 	for _, hash := range []*map[string]string{&c.head, &c.records, &c.references} {
 		n, _ := strconv.Atoi(reply[0])
-		*hash, reply = pairsOf(reply[1:1+n]), reply[1+n:]
+		*hash = pairsOf(reply[1 : 1+n])
+		reply = reply[1+n:]
 	}
 	c.chunks = reply
 	return c, nil
@@ -62,7 +63,8 @@ func (c contents) log(log string) (store.Log, extent, error) {
 	if digest(l.Context) != log {
 		return l, e, corrupt("a context's name is damaged")
 	}
-	l.Records, err = e.decodeRecords(log, e.first, func(generation uint64) string { return c.records[recordField(log, generation)] })
+	valueAt := func(generation uint64) string { return c.records[recordField(log, generation)] }
+	l.Records, err = e.decodeRecords(log, e.first, valueAt)
 	return l, e, err
 }
 
@@ -76,7 +78,8 @@ func (s *Store) Read(ctx context.Context, name store.Session) (store.Archive, er
 		return store.Archive{}, fmt.Errorf("session %q: %w", name.ID, store.ErrMissing)
 	}
 	var archive store.Archive
-	if archive.Spent, err = strconv.ParseInt(cmp.Or(c.head["spent"], "0"), 10, 64); err != nil {
+	archive.Spent, err = strconv.ParseInt(cmp.Or(c.head["spent"], "0"), 10, 64)
+	if err != nil {
 		return store.Archive{}, corrupt("a session's total is unreadable")
 	}
 	for _, log := range c.logs() {

@@ -90,7 +90,8 @@ func checkNode(ctx context.Context, node *redis.Client, info map[string]string) 
 	// A hosted server may not offer CONFIG.
 	config, err := node.ConfigGet(ctx, "appendfsync").Result()
 	if info["aof_enabled"] == "0" || err == nil && config["appendfsync"] != "always" {
-		slog.Warn("a restart of this server may lose acknowledged writes: set appendonly yes and appendfsync always", "server", node.Options().Addr)
+		slog.Warn("a restart of this server may lose acknowledged writes: set appendonly yes and appendfsync always",
+			"server", node.Options().Addr)
 	}
 	return nil
 }

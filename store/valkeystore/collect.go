@@ -105,7 +105,8 @@ func (c *collection) dropDays(ctx context.Context, days map[shard][]string) erro
 	if err != nil {
 		return fmt.Errorf("remove old totals: %w", err)
 	}
-	if c.Days = int64(len(dropped)); c.Days > 0 {
+	c.Days = int64(len(dropped))
+	if c.Days > 0 {
 		c.days.put(c.tenant, dayTotal{})
 	}
 	return nil
@@ -151,7 +152,13 @@ func (c *collection) collectSession(ctx context.Context, at session) error {
 	if err != nil {
 		return err
 	}
-	w := &sweep{extents: map[string]string{}, owners: map[string]string{}, needed: map[string]bool{}, keptRecords: map[string]bool{}, oldest: never}
+	w := &sweep{
+		extents:     map[string]string{},
+		owners:      map[string]string{},
+		needed:      map[string]bool{},
+		keptRecords: map[string]bool{},
+		oldest:      never,
+	}
 	written, _ := strconv.ParseInt(found.head["written"], 10, 64)
 	c.judgeLogs(found, written, w)
 	c.judgeReferences(at, found, w)
@@ -169,7 +176,9 @@ func (c *collection) collectSession(ctx context.Context, at session) error {
 	if w.oldest == never && len(found.head) > 0 {
 		c.Collected.Sessions++
 	}
-	c.Logs, c.Records, c.Damaged = c.Logs+w.Logs, c.Records+w.Records, c.Damaged+w.Damaged
+	c.Logs += w.Logs
+	c.Records += w.Records
+	c.Damaged += w.Damaged
 	c.Collected.References += w.References
 	c.Collected.Chunks += chunks
 	c.StoredBytes += size
@@ -189,8 +198,10 @@ func (c *collection) judgeLogs(found contents, written int64, w *sweep) {
 			continue
 		}
 		var verdict store.Verdict
-		if w.keepsAllChunks = c.policy.Judge == nil; !w.keepsAllChunks {
-			verdict = c.policy.Judge(store.Key{Session: store.Session{Tenant: c.tenant, ID: found.name}, Context: l.Context}, l)
+		w.keepsAllChunks = c.policy.Judge == nil
+		if c.policy.Judge != nil {
+			key := store.Key{Session: store.Session{Tenant: c.tenant, ID: found.name}, Context: l.Context}
+			verdict = c.policy.Judge(key, l)
 		}
 		w.need(verdict.Needed)
 		drops := verdict.Drops(l)
@@ -200,7 +211,8 @@ func (c *collection) judgeLogs(found contents, written int64, w *sweep) {
 			w.Logs++
 			continue
 		}
-		if e.first += uint64(drops); drops > 0 {
+		e.first += uint64(drops)
+		if drops > 0 {
 			w.extents[log] = fmt.Sprintf("%d %d %d %s", e.first, e.restart, e.Generation, stampText(e.Stamp))
 		}
 		for generation := e.first; generation <= e.Generation; generation++ {

@@ -54,7 +54,8 @@ func (s *Store) Commit(ctx context.Context, c store.Commit) (store.Version, erro
 	if err != nil {
 		return store.Version{}, err
 	}
-	if err = s.attempt(ctx, p); errors.Is(err, store.ErrIDTaken) && s.releaseAbandoned(ctx, p.tenant, append(p.near, p.far...)) {
+	err = s.attempt(ctx, p)
+	if errors.Is(err, store.ErrIDTaken) && s.releaseAbandoned(ctx, p.tenant, append(p.near, p.far...)) {
 		err = s.attempt(ctx, p)
 	}
 	if err != nil {
@@ -74,7 +75,8 @@ func (s *Store) prepare(c store.Commit, stamp string) (*pending, error) {
 		}
 		p.logical += len(chunk.Data)
 		if twin, ok := seen[chunk.Address]; !ok {
-			seen[chunk.Address], p.bodies = chunk.Data, append(p.bodies, body{Chunk: chunk, encoded: encodeChunk(chunk.Data)})
+			seen[chunk.Address] = chunk.Data
+			p.bodies = append(p.bodies, body{Chunk: chunk, encoded: encodeChunk(chunk.Data)})
 		} else if !bytes.Equal(twin, chunk.Data) {
 			return nil, fmt.Errorf("chunk %016x: %w", chunk.Address, store.ErrCollision)
 		}
@@ -84,7 +86,8 @@ func (s *Store) prepare(c store.Commit, stamp string) (*pending, error) {
 		if ids[r.ID] {
 			return nil, store.ErrIDTaken
 		}
-		if ids[r.ID] = true; shardNumber(r.ID) == shardNumber(p.at.digest) {
+		ids[r.ID] = true
+		if shardNumber(r.ID) == shardNumber(p.at.digest) {
 			p.near = append(p.near, r.ID)
 		} else {
 			p.far = append(p.far, r.ID)
@@ -99,7 +102,8 @@ func (s *Store) listTenant(ctx context.Context, name string) error {
 	if listed && s.now().Sub(last.(time.Time)) < relistEvery {
 		return nil
 	}
-	_, err := s.runOne(ctx, acknowledged, call{listScript, []string{s.tenantsKey(), "{" + s.tenantsKey() + "}:fence"}, []any{name}})
+	keys := []string{s.tenantsKey(), "{" + s.tenantsKey() + "}:fence"}
+	_, err := s.runOne(ctx, acknowledged, call{listScript, keys, []any{name}})
 	// While the list's primary takes no writes, sessions on the others go on.
 	if err != nil && !listed && !s.isListed(ctx, name) {
 		return fmt.Errorf("list a tenant: %w", err)
@@ -121,7 +125,7 @@ func (s *Store) attempt(ctx context.Context, p *pending) error {
 	refused := err != nil
 	if err == nil {
 		err = s.send(ctx, p)
-		refused = errors.Is(err, store.ErrStale) || errors.Is(err, store.ErrIDTaken) || errors.Is(err, store.ErrCollision) || errors.Is(err, store.ErrFull)
+		refused = isRefusal(err)
 	}
 	if refused && len(p.far) > 0 {
 		owners := map[string]string{}
@@ -131,6 +135,12 @@ func (s *Store) attempt(ctx context.Context, p *pending) error {
 		_ = s.release(context.WithoutCancel(ctx), p.tenant, owners) // what stays counts as abandoned
 	}
 	return err
+}
+
+// isRefusal reports whether err means that the commit surely did not happen.
+func isRefusal(err error) bool {
+	return errors.Is(err, store.ErrStale) || errors.Is(err, store.ErrIDTaken) ||
+		errors.Is(err, store.ErrCollision) || errors.Is(err, store.ErrFull)
 }
 
 func (s *Store) send(ctx context.Context, p *pending) error {

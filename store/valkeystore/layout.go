@@ -83,10 +83,11 @@ func (at session) references() string     { return at.key("r") }
 
 // call gives a script the keys and the first argument that lua/session.lua names.
 func (at session) call(script *script, args ...any) call {
-	return call{script, []string{
+	keys := []string{
 		at.key("h"), at.key("l"), at.chunks(), at.references(), at.key("fence"),
 		at.shard.totals(), at.shard.days(), at.shard.names(), at.shard.unsettled(), at.shard.oldest(),
-	}, append([]any{at.digest}, args...)}
+	}
+	return call{script, keys, append([]any{at.digest}, args...)}
 }
 
 func chunkField(address store.Address) string { return strconv.FormatUint(uint64(address), 36) }

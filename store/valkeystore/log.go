@@ -17,13 +17,15 @@ import (
 // have all that it read, and that none of them has taken the primary's place.
 func (s *Store) Load(ctx context.Context, key store.Key, after store.Version) (store.Tail, error) {
 	log := digest(key.Context)
-	reply, err := s.runOne(ctx, acknowledged, s.session(key.Session).call(loadScript, log, after.Generation, stampText(after.Stamp), s.replicas))
+	load := s.session(key.Session).call(loadScript, log, after.Generation, stampText(after.Stamp), s.replicas)
+	reply, err := s.runOne(ctx, acknowledged, load)
 	if err != nil {
 		return store.Tail{}, fmt.Errorf("load a log: %w", err)
 	}
 	spent, extentText, whole, values := reply[0], reply[1], reply[2] == "whole", reply[3:]
 	tail := store.Tail{Whole: whole}
-	if tail.Spent, err = strconv.ParseInt(cmp.Or(spent, "0"), 10, 64); err != nil {
+	tail.Spent, err = strconv.ParseInt(cmp.Or(spent, "0"), 10, 64)
+	if err != nil {
 		return store.Tail{}, corrupt("a session's total is unreadable")
 	}
 	if extentText == "" {
@@ -41,7 +43,9 @@ func (s *Store) Load(ctx context.Context, key store.Key, after store.Version) (s
 		return store.Tail{}, corrupt("a log lacks records")
 	}
 	tail.Version = e.Version
-	if tail.Records, err = e.decodeRecords(log, from, func(generation uint64) string { return values[generation-from] }); err != nil {
+	valueAt := func(generation uint64) string { return values[generation-from] }
+	tail.Records, err = e.decodeRecords(log, from, valueAt)
+	if err != nil {
 		return store.Tail{}, err
 	}
 	return tail, nil
@@ -49,7 +53,9 @@ func (s *Store) Load(ctx context.Context, key store.Key, after store.Version) (s
 
 // Reset implements store.Store.
 func (s *Store) Reset(ctx context.Context, key store.Key) error {
-	_, err := s.runOne(ctx, acknowledged, s.session(key.Session).call(resetScript, digest(key.Context), newRevision(), s.now().Add(settleTime).Unix()))
+	settles := s.now().Add(settleTime).Unix()
+	reset := s.session(key.Session).call(resetScript, digest(key.Context), newRevision(), settles)
+	_, err := s.runOne(ctx, acknowledged, reset)
 	return err
 }
 
@@ -76,7 +82,8 @@ func (s *Store) Chunks(ctx context.Context, name store.Session, addresses []stor
 		if !ok {
 			return nil, fmt.Errorf("chunk %016x: %w", address, store.ErrMissing)
 		}
-		if chunks[i], err = decodeChunk(address, value); err != nil {
+		chunks[i], err = decodeChunk(address, value)
+		if err != nil {
 			return nil, err
 		}
 	}

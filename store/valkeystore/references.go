@@ -32,7 +32,8 @@ const (
 func (s *Store) NewID(name store.Session) string {
 	var seed [32]byte
 	_, _ = crand.Read(seed[:]) // it cannot fail
-	random, home := rand.New(rand.NewChaCha8(seed)), shardNumber(digest(name.ID))
+	random := rand.New(rand.NewChaCha8(seed))
+	home := shardNumber(digest(name.ID))
 	for {
 		if id := strconv.FormatUint(leastID+random.Uint64N(9*leastID), 10); shardNumber(id) == home {
 			return id
@@ -88,7 +89,9 @@ func (s *Store) releaseAbandoned(ctx context.Context, t tenantKeys, ids []string
 }
 
 // follow returns the pointers of the ids that have one, and those ids by session.
-func (s *Store) follow(ctx context.Context, t tenantKeys, ids []string) (map[string]string, map[session][]string, error) {
+func (s *Store) follow(
+	ctx context.Context, t tenantKeys, ids []string,
+) (map[string]string, map[session][]string, error) {
 	replies := make([]*redis.SliceCmd, len(ids))
 	err := s.pipelined(ctx, func(pipe redis.Pipeliner) {
 		for i, id := range ids {
@@ -102,13 +105,16 @@ func (s *Store) follow(ctx context.Context, t tenantKeys, ids []string) (map[str
 	for i, id := range ids {
 		if pointer, ok := replies[i].Val()[0].(string); ok {
 			at := t.session(pointer[:min(len(pointer), digestLength)])
-			pointers[id], bySession[at] = pointer, append(bySession[at], id)
+			pointers[id] = pointer
+			bySession[at] = append(bySession[at], id)
 		}
 	}
 	return pointers, bySession, nil
 }
 
-func (s *Store) lookUp(ctx context.Context, t tenantKeys, ids []string) (pointers, values map[string]string, err error) {
+func (s *Store) lookUp(
+	ctx context.Context, t tenantKeys, ids []string,
+) (pointers, values map[string]string, err error) {
 	pointers, bySession, err := s.follow(ctx, t, ids)
 	if err != nil {
 		return nil, nil, err
@@ -141,7 +147,8 @@ func (s *Store) References(ctx context.Context, tenant string, ids []string) (ma
 	}
 	references := make(map[string]store.Reference, len(values))
 	for id, value := range values {
-		if references[id], err = decodeReference(tenant, id, value); err != nil {
+		references[id], err = decodeReference(tenant, id, value)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -81,12 +81,12 @@ func (s *Store) retry(ctx context.Context, attempt func() error) error {
 		if err == nil {
 			return nil
 		}
-		passing := mayPass(err)
+		transient := isTransient(err)
 		// A primary that was never told of its failover only seems to lack replicas.
-		if passing || errors.Is(err, errUnacknowledged) || refusedWith(err, "NOREPLICAS") {
+		if transient || errors.Is(err, errUnacknowledged) || refusedWith(err, "NOREPLICAS") {
 			s.servers.relocate(ctx, err)
 		}
-		if !passing || i == len(pauses) {
+		if !transient || i == len(pauses) {
 			return errors.Join(ctx.Err(), err)
 		}
 		select {
@@ -96,8 +96,8 @@ func (s *Store) retry(ctx context.Context, attempt func() error) error {
 	}
 }
 
-// mayPass reports an error that a new connection or a new map of the cluster may cure.
-func mayPass(err error) bool {
+// isTransient reports an error that a new connection or a new map of the cluster may cure.
+func isTransient(err error) bool {
 	return isBrokenConnection(err) || errors.Is(err, redis.ErrClosed) || errors.Is(err, errReplica) ||
 		refusedWith(err, "MOVED", "ASK", "TRYAGAIN", "CLUSTERDOWN", "LOADING", "READONLY", "MASTERDOWN", "UNBLOCKED")
 }
@@ -153,11 +153,15 @@ func (s *Store) run(ctx context.Context, d durability, calls ...call) ([][]strin
 
 // runOn uses the node's own pipeline, because WAIT covers only its connection's
 // writes: the cluster's would follow a redirection and leave the WAIT behind.
-func (s *Store) runOn(ctx context.Context, node *redis.Client, d durability, calls []call, indexes []int, replies [][]string, withSource bool) error {
+func (s *Store) runOn(
+	ctx context.Context, node *redis.Client, d durability,
+	calls []call, indexes []int, replies [][]string, withSource bool,
+) error {
 	pipe := node.Pipeline()
 	sent := make([]*redis.Cmd, len(indexes))
 	for at, i := range indexes {
-		if c := calls[i]; withSource {
+		c := calls[i]
+		if withSource {
 			sent[at] = pipe.Eval(ctx, c.script.source, c.keys, c.args...)
 		} else {
 			sent[at] = pipe.EvalSha(ctx, c.script.sha, c.keys, c.args...)

@@ -52,7 +52,7 @@ func (s *single) primaryOf(context.Context, string) (*redis.Client, error) { ret
 func (s *single) eachPrimary(ctx context.Context, visit visitor) error {
 	s.look(ctx)
 	err := naming(visit)(ctx, s.current())
-	if mayPass(err) {
+	if isTransient(err) {
 		s.distrust()
 	}
 	return err

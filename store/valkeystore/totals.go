@@ -47,7 +47,10 @@ func (s *Store) Stats(ctx context.Context, tenant string) (store.Stats, error) {
 	if err != nil {
 		return store.Stats{}, err
 	}
-	return store.Stats{Sessions: n[0], References: n[1], Chunks: n[2], LogicalBytes: n[3], StoredBytes: n[4], CollectedBytes: n[5]}, nil
+	return store.Stats{
+		Sessions: n[0], References: n[1], Chunks: n[2],
+		LogicalBytes: n[3], StoredBytes: n[4], CollectedBytes: n[5],
+	}, nil
 }
 
 // SpentOn implements store.Store. A daily budget asks at every result, so what other
@@ -116,7 +119,9 @@ func (s *Store) Tenants(ctx context.Context) ([]string, error) {
 // Sessions implements store.Store. It reads a page at a time, so as to hold no server up.
 func (s *Store) Sessions(ctx context.Context, tenant string) ([]string, error) {
 	const pageSize = 200
-	t, names, cursors := s.tenant(tenant), map[string]bool{}, map[shard]uint64{}
+	t := s.tenant(tenant)
+	names := map[string]bool{}
+	cursors := map[shard]uint64{}
 	for i := range shardCount {
 		cursors[t.shard(i)] = 0
 	}
@@ -135,7 +140,8 @@ func (s *Store) Sessions(ctx context.Context, tenant string) ([]string, error) {
 			for pair := range slices.Chunk(pairs, 2) {
 				names[pair[1]] = true
 			}
-			if cursors[sh] = next; next == 0 {
+			cursors[sh] = next
+			if next == 0 {
 				delete(cursors, sh)
 			}
 		}

@@ -35,10 +35,11 @@ type options struct {
 // parseURL quotes no part of a bad URL: a password with a stray / or ? ends up anywhere.
 func parseURL(text string) (options, error) {
 	o := options{identity: &identity{}, prefix: "ibid", replicas: asFound, wait: defaultWait}
-	malformed := errors.New("it must have the form redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DB][?OPTION=VALUE&...], with the password percent-encoded")
+	malformed := errors.New("it must have the form redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DB][?OPTION=VALUE&...], " +
+		"with the password percent-encoded")
 	text = strings.TrimSpace(text)
 	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "redis" && u.Scheme != "rediss" || u.Hostname() == "" || strings.Contains(text, "#") || strings.Contains(u.Host, ",") {
+	if err != nil || !namesOneServer(u) || strings.Contains(text, "#") {
 		return o, malformed
 	}
 	query, err := url.ParseQuery(u.RawQuery)
@@ -73,6 +74,11 @@ func parseURL(text string) (options, error) {
 	return o, err
 }
 
+func namesOneServer(u *url.URL) bool {
+	knownScheme := u.Scheme == "redis" || u.Scheme == "rediss"
+	return knownScheme && u.Hostname() != "" && !strings.Contains(u.Host, ",")
+}
+
 var prefixForm = regexp.MustCompile(`^[\w.-]+$`)
 
 func (o *options) set(name, value string) (err error) {
@@ -85,16 +91,19 @@ func (o *options) set(name, value string) (err error) {
 	case "ca", "cert", "key":
 		return o.setTLSFile(name, value)
 	case "replicas":
-		if o.replicas, err = strconv.Atoi(value); err != nil || o.replicas < 0 {
+		o.replicas, err = strconv.Atoi(value)
+		if err != nil || o.replicas < 0 {
 			return errors.New("replicas must be a whole number, 0 or more")
 		}
 	case "wait":
 		// To the server, zero is forever.
-		if o.wait, err = time.ParseDuration(value); err != nil || o.wait < time.Millisecond {
+		o.wait, err = time.ParseDuration(value)
+		if err != nil || o.wait < time.Millisecond {
 			return errors.New("wait must be a time of 1ms or more, such as 750ms")
 		}
 	case "prefix":
-		if o.prefix = value; !prefixForm.MatchString(value) {
+		o.prefix = value
+		if !prefixForm.MatchString(value) {
 			return errors.New("prefix may hold only letters, digits and . _ -")
 		}
 	default:

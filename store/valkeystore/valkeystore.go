@@ -60,7 +60,8 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		return nil, fmt.Errorf("connect to the store: %w", err)
 	}
 	s := &Store{servers: found, prefix: o.prefix + ":", wait: o.wait, now: time.Now}
-	if s.replicas, err = s.checkServers(ctx, o.replicas); err == nil {
+	s.replicas, err = s.checkServers(ctx, o.replicas)
+	if err == nil {
 		err = s.claimFormat(ctx)
 	}
 	if err != nil {

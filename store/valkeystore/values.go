@@ -66,7 +66,8 @@ func encodeChunk(data []byte) []byte {
 
 func decodeChunk(address store.Address, value string) (data []byte, err error) {
 	if value != "" {
-		if data = []byte(value[1:]); value[0] == encodingZstd {
+		data = []byte(value[1:])
+		if value[0] == encodingZstd {
 			data, err = decoder().DecodeAll(data, nil)
 		}
 	}
@@ -109,7 +110,9 @@ func parseExtent(text string) (e extent, err error) {
 }
 
 // decodeRecords returns the last records of a log, and checks its extent by them.
-func (e extent) decodeRecords(log string, from uint64, value func(generation uint64) string) (records [][]byte, err error) {
+func (e extent) decodeRecords(
+	log string, from uint64, value func(generation uint64) string,
+) (records [][]byte, err error) {
 	for generation := from; generation <= e.Generation; generation++ {
 		data, ok := unseal(recordField(log, generation), value(generation))
 		if !ok || len(data) <= stampLength {
@@ -148,7 +151,8 @@ func decodeReference(tenant, id, value string) (store.Reference, error) {
 	var fields [3][]byte
 	for i := 0; ok && i < len(fields); i++ {
 		var n int
-		if fields[i], n = protowire.ConsumeBytes(data); n < 0 {
+		fields[i], n = protowire.ConsumeBytes(data)
+		if n < 0 {
 			ok = false
 		}
 		data = data[max(n, 0):]

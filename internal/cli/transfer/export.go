@@ -31,9 +31,12 @@ type Selection struct {
 
 // Outcome counts sessions.
 type Outcome struct {
-	// Moved were exported or imported. Present were in the store already, and Kept
-	// have moved on there.
-	Moved, Present, Kept int
+	// Moved were exported or imported.
+	Moved int
+	// Present were in the store already.
+	Present int
+	// Kept were left as they are, because the store's copy has changed since the export.
+	Kept int
 	// Problems has one entry for each session that was left out or lacks something.
 	Problems []error
 }
@@ -65,7 +68,8 @@ func Export(ctx context.Context, from store.Store, to io.Writer, selection Selec
 	for _, tenant := range tenants {
 		ids := named[tenant]
 		if len(selection.Sessions) == 0 {
-			if ids, err = from.Sessions(ctx, tenant); err == nil {
+			ids, err = from.Sessions(ctx, tenant)
+			if err == nil {
 				err = exportDays(ctx, from, w, tenant)
 			}
 		}
@@ -86,7 +90,8 @@ func locate(ctx context.Context, from store.Store, tenants, ids []string) (map[s
 		found := false
 		for _, tenant := range tenants {
 			if _, err := from.Read(ctx, store.Session{Tenant: tenant, ID: id}); err == nil || errors.Is(err, store.ErrCorrupt) {
-				named[tenant], found = append(named[tenant], id), true
+				named[tenant] = append(named[tenant], id)
+				found = true
 			} else if !errors.Is(err, store.ErrMissing) {
 				return nil, err
 			}
@@ -148,14 +153,17 @@ func exportSession(ctx context.Context, from store.Store, w writer, name store.S
 }
 
 // readChunks halves a request that fails, to find the chunks that are still there.
-func (s *session) readChunks(ctx context.Context, from store.Store, addresses []store.Address) (damaged int, err error) {
+func (s *session) readChunks(
+	ctx context.Context, from store.Store, addresses []store.Address,
+) (damaged int, err error) {
 	chunks, err := from.Chunks(ctx, s.name(), addresses)
 	switch {
 	case !errors.Is(err, store.ErrMissing) && !errors.Is(err, store.ErrCorrupt):
 		s.Chunks = append(s.Chunks, chunks...)
 		return 0, err
 	case len(addresses) > 1:
-		if damaged, err = s.readChunks(ctx, from, addresses[:len(addresses)/2]); err != nil {
+		damaged, err = s.readChunks(ctx, from, addresses[:len(addresses)/2])
+		if err != nil {
 			return 0, err
 		}
 		more, err := s.readChunks(ctx, from, addresses[len(addresses)/2:])

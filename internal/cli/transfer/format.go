@@ -74,7 +74,8 @@ func (w writer) write(e entry) error {
 		return err
 	}
 	sum := sha256.Sum256(body.Bytes())
-	_, err := io.Copy(w.stream, io.MultiReader(bytes.NewReader(binary.BigEndian.AppendUint64(nil, uint64(body.Len()))), &body, bytes.NewReader(sum[:])))
+	size := binary.BigEndian.AppendUint64(nil, uint64(body.Len()))
+	_, err := io.Copy(w.stream, io.MultiReader(bytes.NewReader(size), &body, bytes.NewReader(sum[:])))
 	return err
 }
 
@@ -89,10 +90,13 @@ func newReader(r io.Reader) (reader, error) {
 		return reader{}, err
 	}
 	number, ok := strings.CutPrefix(strings.TrimSuffix(string(line), "\n"), heading)
-	if found, err := strconv.Atoi(number); !ok || err != nil || found < 1 {
+	found, err := strconv.Atoi(number)
+	if !ok || err != nil || found < 1 {
 		return reader{}, errors.New("this is not a file that ibid export wrote, or it was changed as text")
-	} else if found > version {
-		return reader{}, fmt.Errorf("the file has version %d, and this ibid reads only up to %d: upgrade ibid", found, version)
+	}
+	if found > version {
+		return reader{}, fmt.Errorf("the file has version %d, and this ibid reads only up to %d: upgrade ibid",
+			found, version)
 	}
 	stream, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(64<<20))
 	return reader{stream}, err

@@ -62,7 +62,8 @@ func Import(ctx context.Context, into store.Store, from io.Reader, options Optio
 }
 
 // importDays raises each total to the file's, so that doing it again adds nothing.
-// Only a commit can, and day totals outlive its session.
+// Only a commit can raise a total, so it commits to a session of its own and then
+// forgets that session, which leaves the total in place.
 func importDays(ctx context.Context, into store.Store, totals *days) error {
 	key := store.Key{Session: store.Session{Tenant: totals.Tenant, ID: "import-" + rand.Text()}}
 	for day, want := range totals.Spent {
@@ -145,7 +146,7 @@ func plan(s *session, held store.Archive) ([]*step, error) {
 	}
 	for _, l := range held.Logs {
 		next := steps[l.Context]
-		if next == nil || len(l.Records) > len(next.Records) || !slices.EqualFunc(l.Records, next.Records[:len(l.Records)], bytes.Equal) {
+		if next == nil || !beginsWith(next.Records, l.Records) {
 			return nil, errMovedOn
 		}
 		next.held, next.tail = len(l.Records), len(l.Records)-l.Restart
@@ -163,7 +164,9 @@ func plan(s *session, held store.Archive) ([]*step, error) {
 			steps[r.Context] = &step{log: log{Context: r.Context, Records: [][]byte{nil}}, temporary: true}
 		}
 		last := &steps[r.Context].last
-		last.References = append(last.References, store.Reference{ID: r.ID, Chunks: convert[store.Address](r.Chunks), Data: r.Data, Used: time.Unix(r.UsedUnix, 0)})
+		last.References = append(last.References, store.Reference{
+			ID: r.ID, Chunks: convert[store.Address](r.Chunks), Data: r.Data, Used: time.Unix(r.UsedUnix, 0),
+		})
 	}
 	if len(heldIDs) > 0 && len(held.Logs) == 0 && len(s.Logs) > 0 {
 		// Its logs have expired since they made references that the file does not know.
@@ -187,6 +190,10 @@ func plan(s *session, held store.Archive) ([]*step, error) {
 		due[len(due)-1].last.Spent = s.Spent - held.Spent
 	}
 	return due, nil
+}
+
+func beginsWith(records, prefix [][]byte) bool {
+	return len(prefix) <= len(records) && slices.EqualFunc(prefix, records[:len(prefix)], bytes.Equal)
 }
 
 func (s *step) addChunks(texts map[store.Address]store.Chunk) {
@@ -240,7 +247,8 @@ func (s *step) write(ctx context.Context, into store.Store) (wrote bool, err err
 			c = s.last
 		}
 		c.After, c.Record, c.Restart = version, s.Records[i], i == s.Restart
-		if version, err = into.Commit(ctx, c); err != nil {
+		version, err = into.Commit(ctx, c)
+		if err != nil {
 			return i > s.held, err
 		}
 	}

@@ -41,12 +41,14 @@ type Job struct {
 // Run plays the input into c, which must have ManualConfirm set, and closes c.
 func (j *Job) Run(ctx context.Context, c *client.Client) (err error) {
 	defer func() { j.warnOfService(c.Close()) }()
-	player, prefix := replay.New(c, j.Session), ""
+	player := replay.New(c, j.Session)
+	prefix := ""
 	if j.Name != "" {
 		prefix = j.Name + ": "
 	}
 	for e, readErr := range event.Read(j.Input) {
-		if broken := (*event.LineError)(nil); errors.As(readErr, &broken) {
+		var broken *event.LineError
+		if errors.As(readErr, &broken) {
 			terminal.Warn(j.Warnings, "%s%v", prefix, broken)
 			err = ErrBrokenLines
 		} else if readErr != nil {

@@ -33,10 +33,12 @@ func (l lines) Result(e event.Event, reply client.Reply) error {
 	var text strings.Builder
 	var references []string
 	for _, r := range reply.References {
-		start, end, marker := offsets.Raw(r.Start), offsets.Raw(r.Start+len(r.Text)), jsonx.Encode(r.Marker)
+		start, end := offsets.Raw(r.Start), offsets.Raw(r.Start+len(r.Text))
+		marker := jsonx.Encode(r.Marker)
 		text.WriteString(literal[at:start])
 		text.WriteString(marker)
-		references = append(references, fmt.Sprintf(`{"id":"%s","marker":"%s","text":"%s"}`, r.ID, marker, literal[start:end]))
+		reference := fmt.Sprintf(`{"id":"%s","marker":"%s","text":"%s"}`, r.ID, marker, literal[start:end])
+		references = append(references, reference)
 		at = end
 	}
 	text.WriteString(literal[at:])

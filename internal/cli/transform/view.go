@@ -25,7 +25,9 @@ type view struct {
 }
 
 func (v *view) Result(e event.Event, reply client.Reply) error {
-	v.results, v.in, v.out = v.results+1, v.in+reply.TokensIn, v.out+reply.TokensOut
+	v.results++
+	v.in += reply.TokensIn
+	v.out += reply.TokensOut
 	label := toolcall.Read(e.Tool, e.Args).Label
 	if e.Context != event.MainContext {
 		label = e.Context + ": " + label

@@ -117,8 +117,11 @@ func StartCluster(t testing.TB, settings ...string) *Cluster {
 	var nodes []*Node
 	for i := range 2 * primaries {
 		bus := FreePort(t)
-		n := StartNode(t, append([]string{"--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-require-full-coverage", "no",
-			"--cluster-allow-replica-migration", "no", "--cluster-node-timeout", "5000", "--min-replicas-to-write", "1"}, settings...)...)
+		clustered := []string{
+			"--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-require-full-coverage", "no",
+			"--cluster-allow-replica-migration", "no", "--cluster-node-timeout", "5000", "--min-replicas-to-write", "1",
+		}
+		n := StartNode(t, append(clustered, settings...)...)
 		nodes = append(nodes, n)
 		Must(t, n.Admin.Do(ctx, "CLUSTER", "SET-CONFIG-EPOCH", i+1).Err())
 		if i < primaries {

@@ -25,7 +25,8 @@ func Load(encoding string) (func(text string) int, error) {
 		// The default loader would download the vocabulary.
 		tiktoken.SetBpeLoader(loader.NewOfflineLoader())
 		var err error
-		if enc, err = tiktoken.GetEncoding(encoding); err != nil {
+		enc, err = tiktoken.GetEncoding(encoding)
+		if err != nil {
 			return nil, fmt.Errorf("load tiktoken-go's %s: %w", encoding, err)
 		}
 		loaded[encoding] = enc
