@@ -122,7 +122,8 @@ func has(views []string, text string) bool {
 			}
 		}
 		// A JSON value, or a run of array items, need not fill its lines.
-		if json.Valid([]byte("["+text+"]")) && slices.ContainsFunc(views, func(view string) bool { return strings.Contains(view, text) }) {
+		holdsText := func(view string) bool { return strings.Contains(view, text) }
+		if json.Valid([]byte("["+text+"]")) && slices.ContainsFunc(views, holdsText) {
 			return true
 		}
 		if strings.Contains(text, "\n") || !strings.Contains(text, `\`) {
@@ -150,7 +151,8 @@ func readings(text string) [][]string {
 			signed = append(signed, line[1:])
 		}
 	}
-	return slices.DeleteFunc([][]string{numbered, lines, spaced, signed}, func(reading []string) bool { return len(reading) < len(lines) })
+	missesLines := func(reading []string) bool { return len(reading) < len(lines) }
+	return slices.DeleteFunc([][]string{numbered, lines, spaced, signed}, missesLines)
 }
 
 // holdsRun reports whether view has these lines in a row, all or none after a prefix.
