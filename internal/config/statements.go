@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -100,6 +101,9 @@ func brokenStatement(text []byte, origin string, cause error) statement {
 		key, _, found = bytes.Cut(line, []byte(": "))
 	}
 	s := statement{origin: origin, err: fmt.Errorf("%w (a setting is key = value, and text needs quotes)", cause)}
+	if !utf8.Valid(line) {
+		s.err = errors.New("the text is in another encoding, such as Windows-1252; save the file as UTF-8")
+	}
 	if found {
 		s.key = splitKey(key)
 	}
