@@ -52,13 +52,7 @@ var rules = []struct {
 	{
 		why:   "plugins only translate",
 		of:    "client/...",
-		never: "bench/... server/... store/... internal/pipeline internal/report/... internal/local/daemon",
-	},
-	{
-		why:    "plugins neither count tokens nor run stages",
-		of:     "client/...",
-		except: "client/hermes", // It takes the name of a profile from internal/config.
-		never:  "tokens/... internal/pipeline/...",
+		never: "bench/... server/... store/... tokens/... internal/pipeline/... internal/report/... internal/local/daemon",
 	},
 	{why: "the pipeline does not report", of: "internal/pipeline/...", never: "internal/report/..."},
 	{
