@@ -2,22 +2,16 @@
 package pemfile
 
 import (
-	"bytes"
 	"crypto/x509"
 	"fmt"
-	"os"
-)
 
-// Read returns the file without the byte order mark that some editors add.
-func Read(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
-}
+	"github.com/ibid/ibid/internal/text/textfile"
+)
 
 // Roots returns the certificates in the file, to trust in place of the system's.
 // An error in reading it calls the file by name, as in "the CA".
 func Roots(path, name string) (*x509.CertPool, error) {
-	data, err := Read(path)
+	data, err := textfile.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
