@@ -5,6 +5,7 @@ import (
 	"context"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 // ToolCall is a call that the model wants to make.
@@ -40,7 +41,7 @@ func (c *Context) CheckToolCall(ctx context.Context, toolCall ToolCall) Verdict 
 	})
 	if err != nil {
 		c.client.noteMiss(err)
-		if c.client.failsClosed() && bytes.Contains(toolCall.Arguments, []byte("[ibid redacted: ")) {
+		if c.client.failsClosed() && bytes.Contains(toolCall.Arguments, []byte(marker.PlaceholderOpening)) {
 			return Verdict{BlockReason: placeholderNotice, Err: err}
 		}
 	}

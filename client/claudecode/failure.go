@@ -9,6 +9,7 @@ import (
 
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/text/jsonx"
 )
 
 // encoded returns what answer gives as JSON, and a panic as an error.
@@ -22,7 +23,7 @@ func encoded(answer func() (object, error)) (reply []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(value, lenient, json.Deterministic(true))
+	return json.Marshal(value, jsonx.Lenient, json.Deterministic(true))
 }
 
 // answerFailure answers a payload that the hook could not handle as it would in an

@@ -18,13 +18,11 @@ import (
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/cli/setup"
 	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/text/jsonx"
 )
 
 // moduleVariable names the session that the hooks module serves. register.ts sets it.
 const moduleVariable = "IBID_MODULE_SESSION"
-
-// lenient accepts what JavaScript writes, such as half a surrogate pair.
-var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 type object = map[string]any
 
@@ -82,7 +80,7 @@ func Hook(ctx context.Context, in io.Reader, options client.Options) (reply []by
 
 func answerPayload(ctx context.Context, data []byte, options client.Options) (object, error) {
 	h := &hook{}
-	err := json.Unmarshal(data, &h.payload, lenient)
+	err := json.Unmarshal(data, &h.payload, jsonx.Lenient)
 	if err != nil {
 		return nil, fmt.Errorf("read the hook's payload: %w", err)
 	}

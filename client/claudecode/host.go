@@ -17,6 +17,7 @@ import (
 	"github.com/ibid/ibid/client/js"
 	"github.com/ibid/ibid/internal/cli/setup"
 	"github.com/ibid/ibid/internal/cli/setup/jsonedit"
+	"github.com/ibid/ibid/internal/text/jsonx"
 	"github.com/ibid/ibid/internal/text/marker"
 )
 
@@ -124,7 +125,7 @@ func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", 
 
 func indented(value object) []byte {
 	// Strings and numbers always encode.
-	data, _ := json.Marshal(value, lenient, json.Deterministic(true), jsontext.WithIndent("  "))
+	data, _ := json.Marshal(value, jsonx.Lenient, json.Deterministic(true), jsontext.WithIndent("  "))
 	return append(data, '\n')
 }
 

@@ -86,7 +86,7 @@ func (h *hook) orphans(ctx context.Context, ids []string) []client.Orphan {
 	}
 	var markers strings.Builder
 	for _, id := range ids {
-		markers.WriteString("[ibid " + id + ": kept]\n")
+		markers.WriteString(marker.Format(id, "kept", marker.NoIntroduction) + "\n")
 	}
 	holding, _ := h.reader.Holds(ctx, []client.Item{{Text: markers.String()}}) // without an answer, expand is the way back
 	h.lose(ctx)

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/text/jsonx"
 )
 
 // Past these sizes in characters, the host saves a result to a file and shows a preview.
@@ -30,7 +31,7 @@ type record struct {
 type fields map[string]jsontext.Value
 
 func decode[T any](value jsontext.Value) (decoded T, ok bool) {
-	ok = value.Kind() != 'n' && json.Unmarshal(value, &decoded, lenient) == nil
+	ok = value.Kind() != 'n' && json.Unmarshal(value, &decoded, jsonx.Lenient) == nil
 	return decoded, ok
 }
 
@@ -40,7 +41,8 @@ func field[T any](f fields, key string) T {
 }
 
 func encode(value any) jsontext.Value {
-	data, _ := json.Marshal(value, lenient, json.Deterministic(true)) // text, numbers and decoded JSON always encode
+	// Text, numbers and decoded JSON always encode.
+	data, _ := json.Marshal(value, jsonx.Lenient, json.Deterministic(true))
 	return data
 }
 

@@ -16,8 +16,8 @@ import (
 // Space is the white space that JSON allows between tokens.
 const Space = " \t\r\n"
 
-// Lenient accepts what hosts and tools really write: bytes that are not UTF-8, and a
-// name that an object has twice.
+// Lenient accepts what hosts and tools really write: bytes that are not UTF-8, half a
+// surrogate pair, and a name that an object has twice.
 var Lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // NewDecoder reads text with the [Lenient] options.
