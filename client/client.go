@@ -4,6 +4,9 @@
 // pass every tool result through [Context.TransformToolResult]. Call
 // [Context.Lost] whenever you compact or trim the history, and give the model a
 // tool that calls [Client.Expand].
+//
+// An agent that has each request in hand as it leaves can pass that through
+// [Client.TransformRequest] or [Client.TransformConversation] instead.
 package client
 
 import (
@@ -26,6 +29,7 @@ import (
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/local/home"
 	"github.com/ibid/ibid/internal/local/launch"
+	"github.com/ibid/ibid/internal/local/sent"
 )
 
 // DefaultTimeout is how long a call may take, starting the service included.
@@ -91,6 +95,7 @@ type Client struct {
 	address       string
 	disconnect    func() error
 	home          home.Dir // empty if nothing is kept on disk
+	journal       *sent.Journal
 	timeout       time.Duration
 	settings      *ibidv1.Settings
 	manualConfirm bool
@@ -128,6 +133,7 @@ func New(options Options) (*Client, error) {
 		c.disconnect = own.Close
 	}
 	c.service = ibidv1.NewIbidServiceClient(conn)
+	c.journal = journalIn(c.home)
 	return c, nil
 }
 
@@ -239,12 +245,18 @@ func (c *Client) Forget(ctx context.Context, sessions ...string) (int, error) {
 		request.Sessions = append(request.Sessions, identifier(session))
 	}
 	response, err := call(ctx, c, c.service.Forget, request)
+	if err == nil {
+		err = c.journal.Forget(request.Sessions)
+	}
 	return int(response.GetSessions()), err
 }
 
 // ForgetAll is Forget for every session.
 func (c *Client) ForgetAll(ctx context.Context) (int, error) {
 	response, err := call(ctx, c, c.service.Forget, &ibidv1.ForgetRequest{All: true})
+	if err == nil {
+		err = c.journal.ForgetAll()
+	}
 	return int(response.GetSessions()), err
 }
 

@@ -68,6 +68,7 @@ func (f *front) newTCPServer(secure *tls.Config) *http.Server {
 func (f *front) api() http.Handler {
 	r, s := router{http.NewServeMux(), f.intercept}, f.service
 	route(r, ibidv1.IbidService_TransformToolResult_FullMethodName, s.TransformToolResult)
+	route(r, ibidv1.IbidService_TransformConversation_FullMethodName, s.TransformConversation)
 	route(r, ibidv1.IbidService_ReportContext_FullMethodName, s.ReportContext)
 	route(r, ibidv1.IbidService_Expand_FullMethodName, s.Expand)
 	route(r, ibidv1.IbidService_CheckToolCall_FullMethodName, s.CheckToolCall)

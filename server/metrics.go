@@ -54,6 +54,9 @@ func (m *metrics) observe(method string, took time.Duration, response any, err e
 	switch response := response.(type) {
 	case *ibidv1.ExpandResponse:
 		m.expansions.Inc()
+	case *ibidv1.TransformConversationResponse:
+		m.tokens.WithLabelValues("in").Add(float64(response.GetTokensIn()))
+		m.tokens.WithLabelValues("out").Add(float64(response.GetTokensOut()))
 	case *ibidv1.TransformToolResultResponse:
 		m.tokens.WithLabelValues("in").Add(float64(response.GetTokensIn()))
 		m.tokens.WithLabelValues("out").Add(float64(response.GetTokensOut()))

@@ -21,6 +21,7 @@ type Config struct {
 	Redact   Redact     `toml:"redact"`
 	Annotate Annotate   `toml:"annotate"`
 	Input    Input      `toml:"input"`
+	Messages Messages   `toml:"messages"`
 	Budget   Budget     `toml:"budget"`
 	Prices   Prices     `toml:"prices"`
 	Command  Command    `toml:"command"`
@@ -69,6 +70,12 @@ type Annotate struct {
 // Input is about the model's tool calls.
 type Input struct {
 	Markers MarkerAction `toml:"markers"`
+}
+
+// Messages is about the user's messages in whole requests.
+type Messages struct {
+	// Tags name the pairs of tags between which repeats are folded.
+	Tags []Tag `toml:"tags"`
 }
 
 // Budget sets limits in tokens, each with the percentage at which it warns. Zero

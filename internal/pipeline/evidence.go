@@ -138,9 +138,25 @@ func (in *intake) correct(held *ledger.Item, shown Shown) {
 	in.hold(items)
 }
 
-// holdExactly makes the listed texts the context's only ones. An item is known
-// by its text; the call id must agree too, so that it keeps its right name.
+// holdExactly makes the listed texts the context's only ones.
 func (in *intake) holdExactly(listed []Shown) (wanted []uint32) {
+	found := in.holdKnown(listed)
+	for i, shown := range listed {
+		switch {
+		case found[i] != nil:
+		case shown.Text != nil:
+			found[i] = in.addText(shown, nil)
+		default:
+			wanted = append(wanted, uint32(i))
+		}
+	}
+	in.hold(found)
+	return wanted
+}
+
+// holdKnown keeps only the items that are listed, and returns each listed text's item or nil.
+// An item is known by its text; the call id must agree too, so that it keeps its right name.
+func (in *intake) holdKnown(listed []Shown) []*ledger.Item {
 	type identity struct {
 		kind           stored.Kind
 		digest, callID string
@@ -163,19 +179,9 @@ func (in *intake) holdExactly(listed []Shown) (wanted []uint32) {
 			in.confirm(found[i])
 		}
 	}
-	// Drop first, so that a text changed in place is not counted as new.
+	// The others go before any is added, so that a text changed in place is not counted as new.
 	in.hold(found)
-	for i, shown := range listed {
-		switch {
-		case found[i] != nil:
-		case shown.Text != nil:
-			found[i] = in.addText(shown, nil)
-		default:
-			wanted = append(wanted, uint32(i))
-		}
-	}
-	in.hold(found)
-	return wanted
+	return found
 }
 
 // hold keeps exactly these items, of which any may be nil.

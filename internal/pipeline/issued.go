@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -115,6 +116,11 @@ func (m *issued) isGap() bool { return len(m.reference.GetSourceDigest()) == 0 }
 // hasSourceIn reports whether the marker's source is among these digests, or it needs none.
 func (m *issued) hasSourceIn(digests map[string]bool) bool {
 	return m.isGap() || digests[string(m.reference.GetSourceDigest())]
+}
+
+func (m *issued) hasSourceAmong(digests [][]byte) bool {
+	isSource := func(digest []byte) bool { return bytes.Equal(digest, m.reference.GetSourceDigest()) }
+	return slices.ContainsFunc(digests, isSource)
 }
 
 // rawText returns what the marker replaced, still escaped if it was inside JSON.

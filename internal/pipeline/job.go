@@ -39,6 +39,12 @@ type job struct {
 	// ran has a bit for each stage that has had its turn.
 	ran uint
 
+	// origin is set for a message of a whole request, and wayBack if it is known what the model has.
+	origin  *stored.Origin
+	wayBack marker.WayBack
+	// isMessage means that the text is a user's message, of which only recalled parts may be folded.
+	isMessage bool
+
 	// txn and meter are nil until the context is locked.
 	txn   *txn
 	meter *meter
@@ -69,6 +75,13 @@ func newJob(s *scope, result Result) *job {
 	j.plain = deliver(content, result.FirstLine, result.SizeCap, s.counter)
 	j.setBase(draft{blocks: content, text: content.joined(), firstLine: result.FirstLine, out: j.plain})
 	return j
+}
+
+func (j *job) kind() stored.Kind {
+	if j.isMessage {
+		return stored.UserMessage
+	}
+	return stored.Result
 }
 
 // setBase makes d the draft that all later stages start from.

@@ -24,16 +24,24 @@ type Pipeline struct {
 	config   func() *config.Config
 	contexts *lru.Cache[store.Key, *openContext]
 	// large bounds the bytes of large evidence that are being examined.
-	large *semaphore.Weighted
+	large   *semaphore.Weighted
+	handled handled
+	clean   cleanTexts
 }
 
 // New returns a pipeline that records in s and asks for the time and the config at
 // each call.
 func New(s store.Store, now func() time.Time, current func() *config.Config) *Pipeline {
-	size := int(max(current().Serve.CachedContexts, 1))
-	contexts, _ := lru.New[store.Key, *openContext](size) // fails only for a size below 1
+	contexts := newLRU[store.Key, *openContext](int(current().Serve.CachedContexts))
 	return &Pipeline{
 		store: s, now: now, config: current,
 		contexts: contexts, large: semaphore.NewWeighted(maxResultBytes),
+		handled: handled{newLRU[handledKey, struct{}](maxHandled)},
+		clean:   cleanTexts{newLRU[cleanKey, struct{}](maxCleanTexts)},
 	}
+}
+
+func newLRU[K comparable, V any](size int) *lru.Cache[K, V] {
+	cache, _ := lru.New[K, V](max(size, 1)) // fails only for a size below 1
+	return cache
 }

@@ -14,7 +14,7 @@ func recordReply(j *job) (*stored.Item, error) {
 	t, d := j.txn, j.best
 	delivered := survivors(d.out.text, d.out.cut)
 	item := &stored.Item{
-		Number: t.ledger.NextNumber(), Kind: int32(stored.Result), Receipt: newReceipt(),
+		Number: t.ledger.NextNumber(), Kind: int32(j.kind()), Receipt: newReceipt(), Origin: j.origin,
 		Tool: j.call.Tool, Label: j.call.Label, CallId: shortID(j.CallID), Prefixes: storedPrefixes(j.call.Prefixes),
 		Digest: digestOf([]byte(delivered)), Tokens: uint32(d.out.tokens),
 		Introduces: d.introduces, Secret: j.secret, Reply: storedReply(j),
@@ -95,7 +95,7 @@ func recordMarkers(j *job, item *stored.Item, chunks []store.Chunk) error {
 func replyOf(item *stored.Item, unfolded blocks, s *scope) Reply {
 	record := item.GetReply()
 	reply := Reply{
-		Reason: stored.Reason(record.GetPassReason()), Receipt: item.GetReceipt(),
+		Reason: stored.Reason(record.GetPassReason()), Receipt: item.GetReceipt(), digest: item.GetDigest(),
 		TokensIn: int(record.GetTokensIn()), TokensOut: int(item.GetTokens()), Stages: stageCounts(item),
 		FirstLine: int(record.GetFirstLine()), IsError: record.IsError, Redacted: redacts(record.GetStages()),
 	}

@@ -49,6 +49,10 @@ type Shown struct {
 	Digest, Arguments     []byte
 	// Text is nil if the caller left it out.
 	Text []byte
+
+	// origin and markerIDs are set for a message of a whole request.
+	origin    *stored.Origin
+	markerIDs []string
 }
 
 // Result is what a tool returned.
@@ -98,6 +102,9 @@ type Reply struct {
 	// IsError is set if a stage changed whether the call failed.
 	IsError                *bool
 	Redacted, KeepOriginal bool
+
+	// digest is that of the delivered text.
+	digest []byte
 }
 
 // StageCount is what one stage did to a result's size.

@@ -69,16 +69,19 @@ func judge(log store.Log, now time.Time, horizon uint32) (verdict store.Verdict)
 	return verdict
 }
 
-// neededChunks returns those of the items that are sources, or may yet become one.
+// neededChunks returns those of the items that are sources or may yet become one, and of
+// those that a whole request may have to send again.
 func neededChunks(l *ledger.Ledger, now time.Time, horizon int64) (needed []store.Address) {
 	isOverdue := func(item *ledger.Item) bool { return now.Sub(item.Added()) > pendingFor }
 	waiting := slices.DeleteFunc(slices.Clone(l.Pending()), isOverdue)
 	for _, item := range slices.Concat(l.Within(horizon), l.OnTheirWay(), waiting) {
-		if item.Pruned {
-			continue
+		if !item.Pruned {
+			needed = append(needed, addresses(item.Item)...)
 		}
-		for _, address := range item.Chunks {
-			needed = append(needed, store.Address(address))
+	}
+	for _, item := range l.Placed() {
+		if len(rewrittenSizes(item)) > 0 {
+			needed = append(needed, addresses(item)...)
 		}
 	}
 	return needed

@@ -5,6 +5,7 @@ import (
 	"github.com/ibid/ibid/internal/pipeline/ledger"
 	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/internal/pipeline/toolcall"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 // digest trusts the text over a digest that came with it.
@@ -31,6 +32,7 @@ func (in *intake) addText(shown Shown, replaced *ledger.Item) *ledger.Item {
 	item := &stored.Item{
 		Number: t.ledger.NextNumber(), Kind: int32(shown.Kind), Digest: shown.digest(),
 		CallId: shortID(shown.CallID), Receipt: shortID(shown.Receipt), Tokens: uint32(found.tokens),
+		Origin: shown.origin,
 	}
 	var call ledger.Call
 	switch shown.Kind {
@@ -44,6 +46,10 @@ func (in *intake) addText(shown Shown, replaced *ledger.Item) *ledger.Item {
 		call = in.callOf(shown, found.call, replaced)
 		item.MarkerIds, item.Introduces = dedup.MarkerIDs(text), dedup.Introduces(text)
 	}
+	if shown.origin != nil {
+		item.MarkerIds = shown.markerIDs
+		item.Introduces = len(shown.markerIDs) > 0 && marker.Introduces(text)
+	}
 	item.Tool, item.Label, item.Prefixes = call.Tool, call.Label, call.Prefixes
 	item.Secret = call.Secret || found.secret || replaced != nil && replaced.Secret
 	in.account(item, replaced)
@@ -51,7 +57,9 @@ func (in *intake) addText(shown Shown, replaced *ledger.Item) *ledger.Item {
 	// A marker could not name a kind of text that a later release has added.
 	nameable := stored.Result <= shown.Kind && shown.Kind <= stored.AssistantMessage
 	withinReach := len(text) >= dedup.MinSourceBytes && int64(item.Tokens) <= t.horizon
-	if nameable && withinReach && !item.Secret && fitsLimits(text) {
+	// A rewritten message must be sent the same way again, whether or not it can be a source.
+	isRewrite := len(item.Origin.GetBlockSizes()) > 0
+	if (nameable && withinReach || isRewrite) && !item.Secret && fitsLimits(text) {
 		t.keepItem(item, text, text)
 	}
 	t.apply(stored.Add(item))

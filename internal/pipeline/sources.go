@@ -120,17 +120,15 @@ func (s *sources) trim(l *ledger.Ledger) {
 // readTexts returns each item's stored text, in one round trip if all is well. A
 // damaged text comes back empty, so that it costs tokens and nothing else.
 func (t *txn) readTexts(ctx context.Context, items []*ledger.Item) ([]string, error) {
-	var addresses []store.Address
+	var wanted []store.Address
 	for _, item := range items {
-		for _, address := range item.Chunks {
-			addresses = append(addresses, store.Address(address))
-		}
+		wanted = append(wanted, addresses(item.Item)...)
 	}
 	texts := make([]string, len(items))
-	if len(addresses) == 0 {
+	if len(wanted) == 0 {
 		return texts, nil
 	}
-	chunks, err := t.store.Chunks(ctx, t.key.Session, addresses)
+	chunks, err := t.store.Chunks(ctx, t.key.Session, wanted)
 	switch {
 	case err == nil:
 		for i, item := range items {
@@ -149,6 +147,14 @@ func (t *txn) readTexts(ctx context.Context, items []*ledger.Item) ([]string, er
 		}
 	}
 	return texts, nil
+}
+
+func addresses(item *stored.Item) []store.Address {
+	list := make([]store.Address, len(item.Chunks))
+	for i, address := range item.Chunks {
+		list[i] = store.Address(address)
+	}
+	return list
 }
 
 func isDamage(err error) bool {

@@ -73,6 +73,9 @@ func tryFolding(ctx context.Context, j *job, d draft, toBeat int) (draft, stored
 		return d, stored.OverSizeCap, nil
 	case d.out.tokens >= toBeat:
 		return d, stored.NoGain, nil
+	case j.isMessage:
+		// The model did not ask for it, so it cannot be asking again.
+		return d, stored.NoReason, nil
 	}
 	again, err := asksAgainForFolds(ctx, j, d)
 	if err != nil || again {
@@ -87,7 +90,8 @@ func fold(ctx context.Context, j *job, d draft) (draft, error) {
 		return d, err
 	}
 	introduce := !t.anySource(func(item *ledger.Item) bool { return item.Introduces })
-	references := t.sources.index.Fold(d.blocks, dedup.Options{
+	parts, texts := foldableParts(j, d)
+	references := t.sources.index.Fold(texts, dedup.Options{
 		Count:     j.scope.counter.Count,
 		Name:      func(id dedup.SourceID) string { return t.ledger.Name(t.ledger.Item(uint64(id))) },
 		Introduce: introduce,
@@ -99,8 +103,9 @@ func fold(ctx context.Context, j *job, d draft) (draft, error) {
 		return d, nil
 	}
 	for _, reference := range references {
-		d.folds = append(d.folds, spanOf(reference, t.newMarkerID()))
+		d.folds = append(d.folds, spanOf(reference, parts[reference.Block], t.newMarkerID()))
 	}
+	d.folds[0].Marker = j.wayBack.Replace(d.folds[0].Marker, d.folds[0].ID)
 	d.introduces = introduce
 	if d.firstLine > 0 {
 		d.firstLine = keepLineNumbers(d.text, d.folds, d.firstLine)
@@ -108,9 +113,27 @@ func fold(ctx context.Context, j *job, d draft) (draft, error) {
 	return j.counted(d, dedupStage), nil
 }
 
-func spanOf(r dedup.Reference, id string) marker.Span {
+// foldableParts returns the parts of d that dedup may work on, and their texts.
+func foldableParts(j *job, d draft) (parts []marker.Span, texts []string) {
+	if j.isMessage {
+		// Redaction may have moved them.
+		parts = recalledParts(d.blocks, j.scope.config.Messages.Tags)
+	} else {
+		for i, text := range d.blocks {
+			parts = append(parts, marker.Span{Block: i, End: len(text)})
+		}
+	}
+	for _, part := range parts {
+		texts = append(texts, d.blocks[part.Block][part.Start:part.End])
+	}
+	return parts, texts
+}
+
+// spanOf places a reference, which points into this part of a block.
+func spanOf(r dedup.Reference, part marker.Span, id string) marker.Span {
 	return marker.Span{
-		ID: id, Marker: r.Marker(id), Block: r.Block, Start: r.Start, End: r.End, Escapes: r.Escapes,
+		ID: id, Marker: r.Marker(id), Escapes: r.Escapes,
+		Block: part.Block, Start: part.Start + r.Start, End: part.Start + r.End,
 		FirstLine: r.FirstLine, HasGutter: r.HasGutter, Signed: r.Signed, PrefixInDoubt: r.PrefixInDoubt,
 		Source: uint64(r.Source), Above: r.Above,
 	}

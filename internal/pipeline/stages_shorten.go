@@ -15,7 +15,7 @@ import (
 
 func wantsTidy(j *job) bool {
 	filters := j.policy.Profile == config.Tidy || j.policy.Profile == config.Lean
-	return filters && j.exemption() == stored.NoReason && j.FirstLine == 0
+	return filters && j.exemption() == stored.NoReason && j.FirstLine == 0 && !j.isMessage
 }
 
 func runTidy(_ context.Context, j *job) error {
@@ -38,7 +38,9 @@ func improves(d, before draft) bool {
 }
 
 func wantsLean(j *job) bool {
-	return j.policy.Profile == config.Lean && whyNoMarkers(j) == stored.NoReason
+	// What lean leaves out has no source, so the model must be able to expand.
+	mayLeaveOut := j.wayBack != marker.ByAsking && !j.isMessage
+	return j.policy.Profile == config.Lean && mayLeaveOut && whyNoMarkers(j) == stored.NoReason
 }
 
 func runLean(_ context.Context, j *job) error {
@@ -58,6 +60,10 @@ func runLean(_ context.Context, j *job) error {
 		options.Introduce = !introduced && len(gaps) == 0
 		result := lean.Result{Output: j.call.Output, Text: text, Failed: j.failed, FirstLine: j.FirstLine}
 		short, left := lean.Shorten(result, options)
+		if options.Introduce && len(left) > 0 {
+			short = j.wayBack.Replace(short, left[0].ID)
+			left[0].Marker = j.wayBack.Replace(left[0].Marker, left[0].ID)
+		}
 		content[i] = short
 		for _, gap := range left {
 			gap.Block = i

@@ -30,7 +30,8 @@ func runRedact(_ context.Context, j *job) error {
 
 // mayChange reports whether the user's command or note can reach the model.
 func mayChange(j *job) bool {
-	return j.policy.Profile != config.Observe && !j.CannotReplace && !j.call.Expansion && len(j.Blocks) > 0
+	isChangeable := !j.CannotReplace && !j.call.Expansion && !j.isMessage && len(j.Blocks) > 0
+	return isChangeable && j.policy.Profile != config.Observe
 }
 
 func wantsCommand(j *job) bool {

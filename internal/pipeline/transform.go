@@ -30,6 +30,9 @@ func (p *Pipeline) Transform(
 		outcome, err = transform(ctx, in, evidence, jobs)
 		return err
 	})
+	for i, reply := range outcome.Replies {
+		p.handled.note(target.Tenant, results[i].CallID, reply.digest)
+	}
 	return outcome, err
 }
 
@@ -95,17 +98,22 @@ func answer(ctx context.Context, in *intake, j *job) (Reply, error) {
 		}
 		chargeCommand(ctx, j)
 	}
-	if isOverBudget(j) {
-		j.policy.Profile = config.Lean
-	}
-	if err := runStages(ctx, j); err != nil {
-		return Reply{}, err
-	}
-	item, err := recordReply(j)
+	item, err := decide(ctx, j)
 	if err != nil {
 		return Reply{}, err
 	}
 	return replyOf(item, j.best.blocks, j.scope), nil
+}
+
+// decide runs the stages that are left, and records the outcome as a pending item.
+func decide(ctx context.Context, j *job) (*stored.Item, error) {
+	if isOverBudget(j) {
+		j.policy.Profile = config.Lean
+	}
+	if err := runStages(ctx, j); err != nil {
+		return nil, err
+	}
+	return recordReply(j)
 }
 
 // isOverBudget reports whether the result passes a limit whose action is lean.

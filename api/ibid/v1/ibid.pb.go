@@ -97,6 +97,7 @@ const (
 	PassReason_PASS_REASON_CANNOT_REPLACE PassReason = 12
 	PassReason_PASS_REASON_EXEMPT         PassReason = 13
 	PassReason_PASS_REASON_STORE_FULL     PassReason = 14
+	PassReason_PASS_REASON_MAY_BE_CLEARED PassReason = 15
 )
 
 // Enum value maps for PassReason.
@@ -117,6 +118,7 @@ var (
 		12: "PASS_REASON_CANNOT_REPLACE",
 		13: "PASS_REASON_EXEMPT",
 		14: "PASS_REASON_STORE_FULL",
+		15: "PASS_REASON_MAY_BE_CLEARED",
 	}
 	PassReason_value = map[string]int32{
 		"PASS_REASON_UNSPECIFIED":    0,
@@ -134,6 +136,7 @@ var (
 		"PASS_REASON_CANNOT_REPLACE": 12,
 		"PASS_REASON_EXEMPT":         13,
 		"PASS_REASON_STORE_FULL":     14,
+		"PASS_REASON_MAY_BE_CLEARED": 15,
 	}
 )
 
@@ -3470,7 +3473,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x10ITEM_KIND_RESULT\x10\x01\x12\x18\n" +
 	"\x14ITEM_KIND_TOOL_INPUT\x10\x02\x12\x1a\n" +
 	"\x16ITEM_KIND_USER_MESSAGE\x10\x03\x12\x1f\n" +
-	"\x1bITEM_KIND_ASSISTANT_MESSAGE\x10\x04*\xad\x03\n" +
+	"\x1bITEM_KIND_ASSISTANT_MESSAGE\x10\x04*\xcd\x03\n" +
 	"\n" +
 	"PassReason\x12\x1b\n" +
 	"\x17PASS_REASON_UNSPECIFIED\x10\x00\x12\x19\n" +
@@ -3488,7 +3491,8 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x1aPASS_REASON_HASH_COLLISION\x10\v\x12\x1e\n" +
 	"\x1aPASS_REASON_CANNOT_REPLACE\x10\f\x12\x16\n" +
 	"\x12PASS_REASON_EXEMPT\x10\r\x12\x1a\n" +
-	"\x16PASS_REASON_STORE_FULL\x10\x0e*n\n" +
+	"\x16PASS_REASON_STORE_FULL\x10\x0e\x12\x1e\n" +
+	"\x1aPASS_REASON_MAY_BE_CLEARED\x10\x0f*n\n" +
 	"\n" +
 	"LimitState\x12\x1b\n" +
 	"\x17LIMIT_STATE_UNSPECIFIED\x10\x00\x12\x12\n" +

@@ -87,6 +87,9 @@ func (d Dir) Log() string { return d.Path("service.log") }
 // Lock is the file that the running service holds.
 func (d Dir) Lock() string { return d.Path("service.lock") }
 
+// Sent is the folder in which clients note how they sent whole requests.
+func (d Dir) Sent() string { return d.Path("sent") }
+
 // Paused is the file whose presence pauses the service.
 func (d Dir) Paused() string { return d.Path("paused") }
 

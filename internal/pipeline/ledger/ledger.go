@@ -35,6 +35,7 @@ type Ledger struct {
 	byNumber      map[uint64]*Item
 	byReceipt     map[string]*Item
 	namesakes     map[name]int
+	places        places
 	// calls outlives the items, since a host may show a result again in another form.
 	calls map[string]Call
 	// dropped holds the tokens of what the latest shrinking list left out.
@@ -79,6 +80,8 @@ func (l *Ledger) Apply(change *stored.Change, at time.Time) {
 			item.Pruned = true
 		}
 		l.losses++
+	case *stored.Change_Place:
+		l.places.apply(c.Place, l.heldItem)
 	case *stored.Change_Expansion:
 		l.strike()
 	default:

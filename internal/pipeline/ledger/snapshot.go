@@ -16,7 +16,7 @@ const (
 // SnapshotIsDue reports whether the log has grown much longer than what it describes,
 // as that of a context does whose host trims it and never reports a loss.
 func (l *Ledger) SnapshotIsDue() bool {
-	return l.changes >= minChanges+changesPerItem*(len(l.held)+len(l.pending))
+	return l.changes >= minChanges+changesPerItem*(len(l.held)+len(l.pending))+len(l.places.order)
 }
 
 // TakeSnapshot returns all that Restore needs.
@@ -40,6 +40,7 @@ func (l *Ledger) TakeSnapshot() *stored.Snapshot {
 	for _, strike := range l.strikes {
 		s.Strikes = append(s.Strikes, uint64(strike))
 	}
+	l.savePlaces(s)
 	return s
 }
 
@@ -73,6 +74,7 @@ func (l *Ledger) Restore(s *stored.Snapshot) {
 	for _, kept := range s.GetRecent() {
 		l.recent = append(l.recent, restored(kept))
 	}
+	l.restorePlaces(s)
 	for _, number := range s.GetPruned() {
 		if item := l.byNumber[number]; item != nil {
 			item.Pruned = true

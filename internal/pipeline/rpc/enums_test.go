@@ -14,7 +14,7 @@ func TestStoredNumbersAreTheAPIs(t *testing.T) {
 		stored.AskedAgain: "ASKED_AGAIN", stored.BackingOff: "BACKING_OFF", stored.Instructions: "INSTRUCTIONS",
 		stored.Secret: "SECRET", stored.IsExpansion: "EXPANSION", stored.OverSizeCap: "OVER_SIZE_CAP",
 		stored.Observing: "OBSERVING", stored.HashCollision: "HASH_COLLISION", stored.CannotReplace: "CANNOT_REPLACE",
-		stored.Exempt: "EXEMPT", stored.StoreFull: "STORE_FULL",
+		stored.Exempt: "EXEMPT", stored.StoreFull: "STORE_FULL", stored.MayBeCleared: "MAY_BE_CLEARED",
 	}
 	for number, name := range ibidv1.PassReason_name {
 		if got := "PASS_REASON_" + reasons[stored.Reason(number)]; got != name {

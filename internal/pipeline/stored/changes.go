@@ -22,3 +22,12 @@ func Prune(keep int) *Change { return &Change{Kind: &Change_PruneKeeping{PruneKe
 func Expand(expansion *Expansion) *Change {
 	return &Change{Kind: &Change_Expansion{Expansion: expansion}}
 }
+
+// Place notes where in a whole request these held items were sent.
+func Place(places *Places) *Change { return &Change{Kind: &Change_Place{Place: places}} }
+
+// Append adds one place, and the number of its item.
+func (x *Places) Append(place [16]byte, number uint64) {
+	x.Hashes = append(x.Hashes, place[:]...)
+	x.Numbers = append(x.Numbers, number)
+}

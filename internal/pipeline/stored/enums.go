@@ -36,4 +36,5 @@ const (
 	CannotReplace
 	Exempt
 	StoreFull
+	MayBeCleared
 )

@@ -35,6 +35,7 @@ var rules = []struct {
 }{
 	{why: "text helpers know nothing above them", of: "internal/text/...", only: "api/... internal/text/..."},
 	{why: "dedup is a function of text", of: "dedup/...", only: "dedup/... internal/text/..."},
+	{why: "wire formats only read and splice", of: "internal/llm/...", only: "internal/llm/... internal/text/..."},
 	{why: "the counter stands alone", of: "tokens/...", only: "tokens/..."},
 	{why: "stores know nothing of the rest", of: "store/...", only: "store/... internal/testing/collision"},
 	{why: "stages are functions of text", of: pureStages, only: pureStages + " dedup/... internal/text/..."},
@@ -46,7 +47,7 @@ var rules = []struct {
 	{
 		why: "the client links none of the service",
 		of:  "client",
-		only: `api/... internal/text/...
+		only: `api/... internal/text/... internal/llm/... internal/local/sent
 			internal/local/home internal/local/launch internal/local/missed internal/local/version`,
 	},
 	{

@@ -34,11 +34,12 @@ type Introduction string
 // A marker has one of these introductions.
 const (
 	NoIntroduction   Introduction = ""
-	FoldIntroduction Introduction = intact + "skips the repeat" + wayBack
+	FoldIntroduction Introduction = skipsRepeat + wayBack
 	GapIntroduction  Introduction = intact + "is shortened" + wayBack
 
-	intact  = ". The file or output is intact, only this view "
-	wayBack = ". To get the text, pass the id to the " + ExpandTool + " tool or run: ibid expand "
+	intact      = ". The file or output is intact, only this view "
+	skipsRepeat = intact + "skips the repeat"
+	wayBack     = ". To get the text, pass the id to the " + ExpandTool + " tool or run: ibid expand "
 )
 
 // Format returns the marker with this id. Its words must be one line.
@@ -99,11 +100,11 @@ func Whole(line string) string {
 // gap does not count, since it does not tell the model that repeats are skipped.
 func Introduces(text string) bool {
 	for {
-		_, rest, found := strings.Cut(text, string(FoldIntroduction))
+		_, rest, found := strings.Cut(text, skipsRepeat)
 		if !found {
 			return false
 		}
-		if leadingDigits(rest) != "" {
+		if beginsWayBack(rest) {
 			return true
 		}
 		text = rest

@@ -1,0 +1,92 @@
+package rpc
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/llm"
+	"github.com/ibid/ibid/internal/llm/wire"
+	"github.com/ibid/ibid/internal/pipeline"
+)
+
+// TransformConversation rewrites a whole request.
+func (s Service) TransformConversation(
+	ctx context.Context, request *ibidv1.TransformConversationRequest,
+) (*ibidv1.TransformConversationResponse, error) {
+	if request.GetProviderRequest() != nil {
+		return s.transformBody(ctx, request)
+	}
+	if request.GetConversation() == nil {
+		return nil, fmt.Errorf("%w: give a provider_request or a conversation", pipeline.ErrInvalid)
+	}
+	conversation := conversationOf(request.GetConversation())
+	rewritten, err := s.Pipeline.TransformConversation(ctx, targetOf(ctx, request), conversation, request.GetRelayed())
+	if err != nil {
+		return nil, err
+	}
+	response := conversationResponseOf(rewritten)
+	for _, rewrite := range rewritten.Rewrites {
+		converted := &ibidv1.Rewrite{Index: uint32(rewrite.Index), Private: rewrite.Private}
+		for _, text := range rewrite.Blocks {
+			converted.Blocks = append(converted.Blocks, []byte(text))
+		}
+		response.Rewrites = append(response.Rewrites, converted)
+	}
+	return response, nil
+}
+
+func (s Service) transformBody(
+	ctx context.Context, request *ibidv1.TransformConversationRequest,
+) (*ibidv1.TransformConversationResponse, error) {
+	target, given := targetOf(ctx, request), request.GetProviderRequest()
+	parsed, err := wire.Parse(given.GetPath(), given.GetBody())
+	if err != nil && s.Pipeline.Redacts(target.Settings) {
+		return nil, fmt.Errorf("%w: redaction is on, and the request cannot be read: %w", pipeline.ErrInvalid, err)
+	}
+	if err != nil {
+		return &ibidv1.TransformConversationResponse{}, nil
+	}
+	rewritten, err := s.Pipeline.TransformConversation(ctx, target, parsed.Conversation, request.GetRelayed())
+	if err != nil {
+		return nil, err
+	}
+	response := conversationResponseOf(rewritten)
+	response.Body = parsed.Splice(rewritten.Rewrites)
+	return response, nil
+}
+
+func conversationOf(given *ibidv1.Conversation) llm.Conversation {
+	c := llm.Conversation{
+		Messages: make([]llm.Message, len(given.GetMessages())),
+		// A way that a later release adds is at least as good as the best that is known here.
+		WayBack:      min(max(llm.WayBack(given.GetWayBack()), llm.AskAgain), llm.ExpandTool),
+		FirstVisible: int(given.GetFirstVisible()),
+		MayBeCleared: given.GetMayBeCleared(), Partial: given.GetPartial(), DryRun: given.GetDryRun(),
+	}
+	for i, m := range given.GetMessages() {
+		c.Messages[i] = llm.Message{
+			Kind:   cmp.Or(llm.Kind(m.GetKind()), llm.Result),
+			CallID: m.GetCallId(), Tool: m.GetTool(), Arguments: m.GetArguments(),
+			Blocks: textsOf(m.GetBlocks()), IsError: m.GetIsError(), Fixed: m.GetFixed(),
+			Sent: textsOf(m.GetSent().GetBlocks()), HasSent: m.GetSent() != nil,
+		}
+	}
+	return c
+}
+
+func textsOf(blocks [][]byte) []string {
+	texts := make([]string, len(blocks))
+	for i, block := range blocks {
+		texts[i] = string(block)
+	}
+	return texts
+}
+
+func conversationResponseOf(rewritten pipeline.Rewritten) *ibidv1.TransformConversationResponse {
+	return &ibidv1.TransformConversationResponse{
+		Session: rewritten.Session, TokensIn: uint32(rewritten.TokensIn), TokensOut: uint32(rewritten.TokensOut),
+		Budget: budgetOf(rewritten.Standing), Redacting: rewritten.Redacting, ChangedHistory: rewritten.ChangedHistory,
+	}
+}
