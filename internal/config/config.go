@@ -40,6 +40,8 @@ type Config struct {
 	blank bool
 	// redactionInDoubt means that a statement about redaction was ignored.
 	redactionInDoubt bool
+	// profileInDoubt means that a mistake has lowered the profile.
+	profileInDoubt bool
 	// origins names where each dotted key was set, unless it is a default.
 	origins map[string]string
 }

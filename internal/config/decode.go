@@ -131,6 +131,9 @@ func (d *decoder) set(s statement) {
 	key := strings.Join(s.key, ".")
 	d.seen[key] = true
 	d.config.origins[key] = s.origin
+	if key == "profile" {
+		d.config.profileInDoubt = false
+	}
 }
 
 func (d *decoder) inlineEntries(s statement, list []any) {

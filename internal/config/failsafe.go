@@ -8,7 +8,7 @@ import (
 )
 
 // This file says what is in force in place of a setting that cannot be used. A slip
-// may cost savings, but never text, a secret or a tenant's limit.
+// may cost savings, but never text, a secret, a tenant's limit or the user's command.
 
 const untilMended = ", until the problem there is mended"
 
@@ -26,6 +26,7 @@ func (c *Config) failSafe(ignored statement) {
 	limit := profileLimit(ignored)
 	if slices.Index(Profiles(), limit) < slices.Index(Profiles(), c.Profile) {
 		c.Profile = limit
+		c.profileInDoubt = true
 		c.origins["profile"] = ignored.origin + untilMended
 	}
 }
@@ -69,7 +70,7 @@ func (c *Config) addRule(t table) {
 		if setsTwice(t, "tool", "path") {
 			rule = Rule{}
 		}
-		c.Rules = append(c.Rules, Rule{Tool: rule.Tool, Path: rule.Path, Exempt: new(true)})
+		c.Rules = append(c.Rules, Rule{Tool: rule.Tool, Path: rule.Path, Exempt: new(true), faulty: true})
 	}
 }
 

@@ -19,6 +19,9 @@ type Rule struct {
 	MaxTokens *uint32 `toml:"max_tokens,omitempty"`
 	// Exempt results are never shortened in any way.
 	Exempt *bool `toml:"exempt,omitempty"`
+
+	// faulty means that it stands in for a rule with a mistake.
+	faulty bool
 }
 
 // Glob is a pattern with *, **, ?, [...] and {a,b}.
@@ -38,6 +41,9 @@ type Policy struct {
 	Profile Profile
 	Lean    Shortening
 	Exempt  bool
+	// ChoseObserve and ChoseExempt mean that the user asked for it, and no mistake is the
+	// cause. Only that switches off the user's command, which may be a guard.
+	ChoseObserve, ChoseExempt bool
 }
 
 // PolicyFor applies the rules to a call. path is empty if it names no file.
@@ -57,14 +63,26 @@ func (c *Config) PolicyFor(tool, path string) Policy {
 		if rule.Exempt != nil {
 			policy.Exempt = *rule.Exempt
 		}
+		if rule.Exempt != nil && !rule.faulty {
+			policy.ChoseExempt = *rule.Exempt
+		}
+		if rule.Profile != "" {
+			policy.ChoseObserve = rule.Profile == Observe
+		}
 	}
 	// Someone who only wants to watch, or who set the profile in the environment,
 	// means all results.
 	if c.Profile == Observe || c.origins["profile"] == Variable("profile") {
 		policy.Profile = c.Profile
+		if !c.profileInDoubt {
+			policy.ChoseObserve = c.ChoseObserve()
+		}
 	}
 	return policy
 }
+
+// ChoseObserve reports whether the profile is observe because the user asked for it.
+func (c *Config) ChoseObserve() bool { return c.Profile == Observe && !c.profileInDoubt }
 
 // matches ignores case in a tool's name. A relative pattern matches a path's end.
 func (r Rule) matches(tool, path string) bool {

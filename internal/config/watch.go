@@ -122,6 +122,7 @@ func (w *Watcher) keepProtection(next *Config) {
 	}
 	if next.blank {
 		next.Profile = w.current.Profile
+		next.profileInDoubt = w.current.profileInDoubt
 		next.Rules = w.current.Rules
 	}
 	// The user's command may be a guard.

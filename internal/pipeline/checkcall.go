@@ -51,7 +51,7 @@ func (p *Pipeline) CheckCall(ctx context.Context, target Target, call Call) (Cal
 	if err != nil || verdict.BlockReason != "" {
 		return verdict, err
 	}
-	if s.policyFor(read).Profile == config.Observe || !command.Wants(s.config.Command, config.CallEvent) {
+	if s.policyFor(read).ChoseObserve || !command.Wants(s.config.Command, config.CallEvent) {
 		return verdict, nil
 	}
 	return askAboutCall(ctx, s, call, verdict), nil

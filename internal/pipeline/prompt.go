@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -29,7 +28,8 @@ func (p *Pipeline) CheckPrompt(
 	}
 	verdict := PromptVerdict{Redacting: s.config.Redact.Enabled}
 	text := s.redactor.Text(prompt)
-	if cmp.Or(s.profile, s.config.Profile) != config.Observe {
+	observes := s.profile == config.Observe || s.profile == "" && s.config.ChoseObserve()
+	if !observes {
 		event := s.event(config.PromptEvent)
 		event.Text = &text
 		answer := command.Ask(ctx, s.config.Command, event)

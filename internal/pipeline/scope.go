@@ -77,7 +77,10 @@ func (s *scope) readCall(tool string, arguments []byte) toolcall.Call {
 
 func (s *scope) policyFor(call toolcall.Call) config.Policy {
 	policy := s.config.PolicyFor(call.Name, call.Path)
-	policy.Profile = cmp.Or(s.profile, policy.Profile)
+	if s.profile != "" {
+		policy.Profile = s.profile
+		policy.ChoseObserve = s.profile == config.Observe
+	}
 	return policy
 }
 

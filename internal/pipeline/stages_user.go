@@ -30,12 +30,12 @@ func runRedact(_ context.Context, j *job) error {
 
 // mayChange reports whether the user's command or note can reach the model.
 func mayChange(j *job) bool {
-	isChangeable := !j.CannotReplace && !j.call.Expansion && !j.isMessage && len(j.Blocks) > 0
-	return isChangeable && j.policy.Profile != config.Observe
+	return !j.CannotReplace && !j.call.Expansion && !j.isMessage && len(j.Blocks) > 0
 }
 
 func wantsCommand(j *job) bool {
-	return mayChange(j) && !j.policy.Exempt && command.Wants(j.scope.config.Command, config.ResultEvent)
+	switchedOff := j.policy.ChoseObserve || j.policy.ChoseExempt
+	return mayChange(j) && !switchedOff && command.Wants(j.scope.config.Command, config.ResultEvent)
 }
 
 func runCommand(ctx context.Context, j *job) error {
@@ -64,7 +64,8 @@ func (s *scope) annotates() bool {
 
 // wantsNote leaves out a host that numbers lines, which would show a note as part of the file.
 func wantsNote(j *job) bool {
-	return j.scope.annotates() && mayChange(j) && j.FirstLine == 0 && !j.call.IsReadBack(j.scope.host)
+	return j.scope.annotates() && mayChange(j) && j.policy.Profile != config.Observe &&
+		j.FirstLine == 0 && !j.call.IsReadBack(j.scope.host)
 }
 
 func runAnnotate(_ context.Context, j *job) error {
