@@ -198,9 +198,8 @@ func (v Value) decode() (text string, exact bool) {
 	if !v.IsString() {
 		return "", false
 	}
-	decoded, err := jsontext.AppendUnquote(v.document.scratch[:0], v.Raw())
-	v.document.scratch = decoded
-	return string(decoded), err == nil
+	v.document.scratch, exact = unquote(v.document.scratch, v.Raw())
+	return string(v.document.scratch), exact
 }
 
 // Count returns a whole number that is not negative, and 0 for any other value.
