@@ -21,7 +21,7 @@ const (
 )
 
 // fences are the edges that hosts draw around untrusted content.
-var fences = []string{"untrusted_tool_result", "EXTERNAL_UNTRUSTED_CONTENT"}
+var fences = []string{"untrusted_tool_result", "untrusted_context", "EXTERNAL_UNTRUSTED_CONTENT"}
 
 // Fenced reports whether a host has marked part of text as untrusted.
 func Fenced(text string) bool {

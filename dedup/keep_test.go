@@ -13,6 +13,7 @@ func TestGuardedTextStays(t *testing.T) {
 		"inline reminder": "note <system-reminder>be careful</system-reminder>\n",
 		"opening fence":   "<untrusted_tool_result source=\"web\">\n",
 		"closing fence":   "<<<END_EXTERNAL_UNTRUSTED_CONTENT id=\"1\">>>\n",
+		"Gemini's fences": "</untrusted_context>\n<untrusted_context>\n",
 		"marker":          "[ibid 999999999999: 3 lines as above]\n",
 	} {
 		text := join(code(1, 8)) + guarded + join(code(11, 18))

@@ -13,9 +13,9 @@ const patchHeader = "*** Begin Patch"
 // Names are compared in lower case.
 var (
 	instructionFiles = []string{"skill.md", "agents.md", "claude.md", "claude.local.md", "gemini.md"}
-	instructionTools = []string{"skill", "skills", "skill_view"}
+	instructionTools = []string{"skill", "skills", "skill_view", "activate_skill"}
 	// The names of tools that bring text from outside begin with one of these.
-	outsideTools = []string{"web", "browser", "mcp_", "http", "fetch"}
+	outsideTools = []string{"web", "browser", "mcp_", "http", "fetch", "google_web", "codesearch"}
 
 	secretNames = []string{
 		".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".vault-token",
@@ -38,7 +38,9 @@ var (
 	pathKeyEndings = []string{
 		"path", "paths", "file", "files", "filename", "filenames", "file_name", "uri", "glob", "include",
 	}
-	scriptKeys = slices.Concat(commandKeys, wrapperKeys, []string{"commands", "commandline", "argv", "input", "patch"})
+	scriptKeys = slices.Concat(commandKeys, wrapperKeys, []string{
+		"commands", "commandline", "argv", "input", "patch", "patchtext",
+	})
 )
 
 func (c *Call) noteTool(tool string) {

@@ -11,6 +11,7 @@ func FuzzArguments(f *testing.F) {
 	f.Add("Read", `{"file_path":"a/b.go","content":"x\ny"}`)
 	f.Add("tool_call", `{"id":"openclaw:core:exec","args":{"command":"cd a && go test ./... | tail <[ibid 1"}}`)
 	f.Add("bash", `for i in $(ls); do cat "$i"; done`)
+	f.Add("exec", `for (const r of [await tools.exec_command({cmd: "ls", ...o})]) text(r?.output)`)
 	f.Fuzz(func(t *testing.T, tool, arguments string) {
 		label := Read(tool, []byte(arguments)).Label
 		if label == "" || !utf8.ValidString(label) || strings.ContainsAny(label, "\r\n\x1b") {

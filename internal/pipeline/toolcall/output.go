@@ -78,7 +78,7 @@ var (
 )
 
 // Expect says what the result of a call can hold. In doubt it says Unknown.
-func Expect(tool string, arguments []byte) Output { return outputOf(tool, parseArguments(arguments)) }
+func Expect(tool string, arguments []byte) Output { return Read(tool, arguments).Output }
 
 func outputOf(tool string, fields map[string]any) Output {
 	if inner, innerFields, ok := unwrap(fields); ok && (tool == "tool_call" || textOf(fields, commandKeys...) == "") {
@@ -104,6 +104,9 @@ func expect(tool string, fields map[string]any) Output {
 	switch {
 	case named(editWords) && command == "view":
 		return Output{Prints: File | Numbered, Reads: true, FirstLine: firstLineOf(fields)}
+	case tool == "replace" || tool == "write_file" && fields["file_path"] != nil:
+		// Gemini CLI's receipts quote the file without line numbers.
+		return Output{Prints: File}
 	case named(editWords) && !named(runWords):
 		return Output{Prints: Edited}
 	case named(browserWords) && !named(fileWords) && !named(readWords) && !named(pageTextWords):

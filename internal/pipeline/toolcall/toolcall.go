@@ -27,7 +27,9 @@ var (
 	// wrapperKeys hold the real call's arguments when one tool dispatches to others.
 	wrapperKeys = []string{"args", "arguments"}
 	// incidentalKeys are those that a model changes when it asks for the same thing again.
-	incidentalKeys = []string{"description", "explanation", "justification", "timeout", "timeout_ms", "yield_time_ms"}
+	incidentalKeys = []string{
+		"description", "explanation", "justification", "timeout", "timeout_ms", "yield_time_ms", "wait_for_previous",
+	}
 )
 
 // Call is what ibid needs to know of one tool call.
@@ -57,14 +59,20 @@ type Call struct {
 // Read never fails: arguments that it cannot parse are taken as a command line.
 func Read(tool string, arguments []byte) Call {
 	fields := parseArguments(arguments)
+	call := readFields(tool, fields)
+	if source := scriptSource(tool, fields); source != "" {
+		call.readScript(source)
+	}
+	return call
+}
+
+func readFields(tool string, fields map[string]any) Call {
 	output := outputOf(tool, fields)
 	tool = shorten(dedup.OneLine(tool), maxToolBytes)
 	if tool == "" {
 		tool = "tool"
 	}
-	for _, key := range incidentalKeys {
-		delete(fields, key)
-	}
+	dropIncidental(fields)
 	canonical, _ := json.Marshal(fields) // sorts keys, and cannot fail on decoded JSON
 	call := Call{Tool: tool, Name: tool, Label: InertName(tool), Output: output, Prefixes: output.Prefixes()}
 	call.Hash = xxhash.Sum64String(tool + "\x00" + string(canonical))
@@ -83,6 +91,12 @@ func Read(tool string, arguments []byte) Call {
 		call.Label += " " + subject
 	}
 	return call
+}
+
+func dropIncidental(fields map[string]any) {
+	for _, key := range incidentalKeys {
+		delete(fields, key)
+	}
 }
 
 // parseArguments uses encoding/json, because stores hold each call's Hash, which is
@@ -132,6 +146,9 @@ func subjectOf(fields map[string]any) string {
 	command := textOf(fields, commandKeys...)
 	if _, rest, found := strings.Cut(command, " && "); found && strings.HasPrefix(command, "cd ") {
 		command = rest
+	}
+	if folder := textOf(fields, "dir_path"); folder != "" && command == "" {
+		return inert(baseName(folder))
 	}
 	if command == "" || strings.HasPrefix(command, patchHeader) {
 		return ""
