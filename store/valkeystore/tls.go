@@ -1,31 +1,13 @@
 package valkeystore
 
 import (
-	"bytes"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"sync/atomic"
+
+	"github.com/ibid/ibid/internal/text/textfile"
 )
-
-func readPEM(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
-}
-
-func readRoots(path string) (*x509.CertPool, error) {
-	data, err := readPEM(path)
-	if err != nil {
-		return nil, fmt.Errorf("read the CA: %w", err)
-	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(data) {
-		return nil, fmt.Errorf("%s holds no certificate in PEM form", path)
-	}
-	return roots, nil
-}
 
 // identity is the client certificate, if the URL names one.
 type identity struct {
@@ -42,11 +24,11 @@ func (id *identity) load() (*tls.Certificate, error) {
 	if id.certFile == "" || id.keyFile == "" {
 		return nil, errors.New("cert and key go together: give both, even if they name one file")
 	}
-	cert, err := readPEM(id.certFile)
+	cert, err := textfile.ReadFile(id.certFile)
 	if err != nil {
 		return nil, fmt.Errorf("read the client certificate: %w", err)
 	}
-	key, err := readPEM(id.keyFile)
+	key, err := textfile.ReadFile(id.keyFile)
 	if err != nil {
 		return nil, fmt.Errorf("read the client key: %w", err)
 	}

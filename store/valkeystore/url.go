@@ -13,6 +13,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"github.com/ibid/ibid/internal/text/pemfile"
 )
 
 const (
@@ -123,7 +125,7 @@ func (o *options) setTLSFile(name, path string) (err error) {
 	case name == "key":
 		o.identity.keyFile = path
 	default:
-		o.client.TLSConfig.RootCAs, err = readRoots(path)
+		o.client.TLSConfig.RootCAs, err = pemfile.Roots(path, "the CA")
 	}
 	return err
 }

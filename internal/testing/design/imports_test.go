@@ -37,7 +37,11 @@ var rules = []struct {
 	{why: "dedup is a function of text", of: "dedup/...", only: "dedup/... internal/text/..."},
 	{why: "wire formats only read and splice", of: "internal/llm/...", only: "internal/llm/... internal/text/..."},
 	{why: "the counter stands alone", of: "tokens/...", only: "tokens/..."},
-	{why: "stores know nothing of the rest", of: "store/...", only: "store/... internal/testing/collision"},
+	{
+		why:  "stores know nothing of the rest",
+		of:   "store/...",
+		only: "store/... internal/text/pemfile internal/testing/collision",
+	},
 	{why: "stages are functions of text", of: pureStages, only: pureStages + " dedup/... internal/text/..."},
 	{
 		why:   "no stage knows the transaction",
