@@ -120,7 +120,6 @@ func (f *front) admitGRPC() *grpc.ServiceDesc {
 }
 
 func (f *front) admitMessage(next grpc.MethodHandler) grpc.MethodHandler {
-	//nolint:revive // gRPC sets the order of the parameters
 	return func(api any, ctx context.Context, decode func(any) error, around grpc.UnaryServerInterceptor) (any, error) {
 		stream, ok := grpc.ServerTransportStreamFromContext(ctx).(messageStream)
 		if !ok || stream.RecvCompress() != "" {

@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	// Tag begins every form, and Opening adds the space that follows it.
-	Tag     = "[ibid"
+	// Tag begins every form.
+	Tag = "[ibid"
+	// Opening adds the space that follows it.
 	Opening = Tag + " "
 
 	// IDDigits is the least length of a marker's id.
