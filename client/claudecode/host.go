@@ -51,6 +51,7 @@ var Host setup.Host = setup.NewHost(setup.Description{
 	Title: "Claude Code",
 	Logs:  logs,
 	Hook:  Hook,
+	Relay: &setup.Relay{Program: "claude", Prepare: prepareRun},
 	Plugin: &setup.Plugin{
 		Folder:       pluginFolder,
 		Owns:         isOurs,

@@ -23,6 +23,9 @@ func main() {
 	if err == nil {
 		return
 	}
+	if status, isStatus := errors.AsType[exitStatus](err); isStatus {
+		os.Exit(int(status))
+	}
 	if !command.HasParent() {
 		// Cobra spreads its suggestions over several lines, and a warning is one.
 		err = errors.New(suggestionsInLine.Replace(err.Error()))
@@ -67,7 +70,7 @@ IBID_ADDRESS=local picks your own.`,
 		return errors.New(err.Error() + " (see " + command.CommandPath() + " --help)")
 	})
 	addGroup(root, "Set up:", newInstall(), newUninstall(), newDoctor(), newConfig(), newPause(), newResume())
-	addGroup(root, "Use:", newTransform(), newExpand(), newReport(), newBench())
+	addGroup(root, "Use:", newRun(), newProxy(), newTransform(), newExpand(), newReport(), newBench())
 	addGroup(root, "Service:", newStatus(), newStart(), newStop(), newServe(), newToken())
 	addGroup(root, "Store:", newForget(), newExport(), newImport(), newCheck())
 	addGroup(root, "For hosts:", newHook(), newMCP())

@@ -21,6 +21,8 @@ type Description struct {
 	Logs func(userHome string) []LogFolder
 	// Plugin is nil for a host that "ibid install" does not offer.
 	Plugin *Plugin
+	// Relay is nil for a host that "ibid run" treats as any other program.
+	Relay *Relay
 	// Hook, if set, answers one payload for "ibid hook NAME". Its reply is printed
 	// even if there is an error.
 	Hook func(ctx context.Context, payload io.Reader, options client.Options) (reply []byte, err error)

@@ -1,0 +1,144 @@
+package client
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/ibid/ibid/internal/llm/exchange"
+	"github.com/ibid/ibid/internal/llm/wire"
+)
+
+// maxPresize bounds what is set aside for a body on the word of its Content-Length.
+const maxPresize = 32 << 20
+
+var (
+	errUnknownRequest = errors.New("its method or path is not one that ibid can read")
+	errSigned         = errors.New("it has an AWS signature, which any change would void")
+)
+
+// bodyHeaders describe the bytes of a body, and are wrong for a rewritten one.
+var bodyHeaders = []string{
+	"Content-Encoding", "Content-Length", "Content-Md5", "Content-Digest", "Repr-Digest", "Digest",
+}
+
+// Transport is an [http.RoundTripper] that passes each request to a model through
+// [Client.TransformRequest]. Give it to a provider's SDK as its HTTP client's transport.
+//
+// The header X-Session-Id names a request's session, if it has one. A request that is not
+// understood goes as it is. Under redaction it is answered with status 400 instead, unless it has no body.
+type Transport struct {
+	// Relayed is as in [Request].
+	Relayed bool
+
+	client *Client
+	base   http.RoundTripper
+}
+
+// Transport returns a transport that sends through base, or through [http.DefaultTransport] if that is nil.
+func (c *Client) Transport(base http.RoundTripper) *Transport {
+	if base == nil {
+		base = http.DefaultTransport
+	}
+	return &Transport{client: c, base: base}
+}
+
+// RoundTrip sends the rewritten request, and returns the reply as it comes.
+func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	switch {
+	case request.Body == nil || request.Body == http.NoBody:
+		return t.base.RoundTrip(request)
+	case request.Method != http.MethodPost || !wire.Knows(request.URL.Path):
+		return t.sendUnread(request, errUnknownRequest)
+	case exchange.IsSigned(request):
+		return t.sendUnread(request, errSigned)
+	}
+	original, err := readBody(request)
+	if err != nil {
+		return nil, fmt.Errorf("read the request's body: %w", err)
+	}
+	outgoing := request.Clone(request.Context())
+	setBody(outgoing, original)
+	plain, err := exchange.Decode(exchange.Encoding(request.Header), original)
+	if err != nil {
+		return t.sendUnread(outgoing, fmt.Errorf("its body cannot be decompressed: %w", err))
+	}
+	rewritten, outcome := t.transform(request, plain)
+	if outcome.Withheld {
+		return withheldReply(request, outcome.Err), nil
+	}
+	if !bytes.Equal(rewritten, plain) {
+		setBody(outgoing, rewritten)
+		for _, name := range bodyHeaders {
+			outgoing.Header.Del(name)
+		}
+	}
+	return t.base.RoundTrip(outgoing)
+}
+
+// transform survives a panic, since a fault of ibid's must not cost the caller its request.
+func (t *Transport) transform(request *http.Request, body []byte) (rewritten []byte, outcome Outcome) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			rewritten = body
+			outcome = Outcome{Err: fmt.Errorf("a fault in ibid: %v", cause), Withheld: t.client.failsClosed()}
+			t.client.noteMiss(outcome.Err)
+		}
+	}()
+	session, agent := exchange.Reader(request.Header)
+	return t.client.TransformRequest(request.Context(), Request{
+		Session: session, Context: agent, Path: request.URL.Path, Body: body, Relayed: t.Relayed,
+	})
+}
+
+// sendUnread sends a request that ibid cannot read, unless redaction is on.
+func (t *Transport) sendUnread(request *http.Request, why error) (*http.Response, error) {
+	if !t.client.redactsNow(request.Context()) {
+		return t.base.RoundTrip(request)
+	}
+	request.Body.Close()
+	return withheldReply(request, why), nil
+}
+
+func readBody(request *http.Request) ([]byte, error) {
+	defer request.Body.Close()
+	var body bytes.Buffer
+	body.Grow(int(min(max(request.ContentLength, 0), maxPresize)) + bytes.MinRead)
+	_, err := body.ReadFrom(request.Body)
+	return body.Bytes(), err
+}
+
+// setBody also sets GetBody, with which the base transport repeats a request on a new connection.
+func setBody(request *http.Request, body []byte) {
+	request.GetBody = func() (io.ReadCloser, error) {
+		if len(body) == 0 {
+			return http.NoBody, nil
+		}
+		return io.NopCloser(bytes.NewReader(body)), nil
+	}
+	request.Body, _ = request.GetBody() // it cannot fail
+	request.ContentLength = int64(len(body))
+	request.TransferEncoding = nil
+}
+
+// withheldReply has status 400, which hosts show at once. They retry a 5xx for minutes,
+// and take a 401 or 403 for a lapsed login.
+func withheldReply(request *http.Request, why error) *http.Response {
+	const status = http.StatusBadRequest
+	message := fmt.Sprintf("ibid did not send this request, because redaction is on and could not be done: %v. "+
+		"Run: ibid doctor", why)
+	body := wire.ErrorBody(request.URL.Path, status, message)
+	return &http.Response{
+		Status:        fmt.Sprintf("%d %s", status, http.StatusText(status)),
+		StatusCode:    status,
+		Proto:         "HTTP/1.1",
+		ProtoMajor:    1,
+		ProtoMinor:    1,
+		Header:        http.Header{"Content-Type": {"application/json"}},
+		Body:          io.NopCloser(bytes.NewReader(body)),
+		ContentLength: int64(len(body)),
+		Request:       request,
+	}
+}
