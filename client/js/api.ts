@@ -60,7 +60,12 @@ export interface ReportResponse extends Told {
   orphans?: (WireReference & { id: string; untrusted?: boolean })[];
 }
 
+export interface ConversationResponse extends Told {
+  rewrites?: { index?: number; blocks?: Bytes[]; private?: boolean }[];
+}
+
 export interface Responses {
+  TransformConversation: ConversationResponse;
   TransformToolResult: TransformResponse;
   ReportContext: ReportResponse;
   Expand: { text?: Bytes };

@@ -1,6 +1,8 @@
 // The client that the JavaScript hosts' plugins share.
 
 import type { Settings } from "./api.ts";
+import { Conversation } from "./conversation.ts";
+import { Journal } from "./journal.ts";
 import type { Platform } from "./platform.ts";
 import { Reader } from "./reader.ts";
 import { Refusal, Service } from "./service.ts";
@@ -38,11 +40,18 @@ export const expandTool = {
 export class Ibid {
   readonly #service: Service;
   readonly #settings: Settings;
+  readonly #journal: Journal;
   readonly #readers = new Map<string, Reader>();
 
   constructor(platform: Platform, options: Options) {
     this.#service = new Service(platform, options.host, options.timeoutMs ?? defaultTimeoutMs);
     this.#settings = { host: options.host, profile: options.profile, redact: options.redact };
+    this.#journal = new Journal(platform);
+  }
+
+  /** For a host that shows a plugin each whole request. A sub-agent needs a session of its own. */
+  conversation(session: string): Conversation {
+    return new Conversation(this.#service, this.#journal, this.#settings, session);
   }
 
   /** The same names give the same reader. */

@@ -6,6 +6,7 @@ import { isAbsolute, join, resolve } from "node:path";
 import type { Bytes } from "./api.ts";
 import { postToSocket, SharedService } from "./http.ts";
 import type { Options } from "./ibid.ts";
+import { JournalFolder } from "./journalfiles.ts";
 import { type Answer, type Cause, type Platform, ServiceError, wantsRedaction } from "./platform.ts";
 import { chooseRemote, type Remote } from "./remote.ts";
 
@@ -83,12 +84,14 @@ function fromBuffer(buffer: Buffer): string {
 
 /** Reaches the user's own service over its unix socket, or else a shared one. */
 export class NodePlatform implements Platform {
+  readonly journalFiles: JournalFolder;
   readonly #home: string;
   readonly #binary: string | undefined;
   readonly #shared: SharedService | undefined;
 
   constructor(location: Location = {}) {
     this.#home = resolve(location.home || process.env.IBID_HOME || usualHome());
+    this.journalFiles = new JournalFolder(this.#home);
     this.#binary = location.autoStart === false ? undefined : location.binary || process.env.IBID_BIN || "ibid";
     const { IBID_ADDRESS, IBID_TOKEN, IBID_CA } = process.env;
     const { address, token, ca } = location;

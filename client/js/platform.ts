@@ -17,8 +17,18 @@ export interface Answer {
   body: string;
 }
 
+/** The files of the journal for whole requests. No method throws. */
+export interface JournalFiles {
+  /** A file that is missing or cannot be read is empty. */
+  read(name: string): string;
+  /** Adds a line, and reports whether it is on the disk. */
+  append(name: string, line: string): boolean;
+}
+
 /** What the client needs from a JavaScript runtime. Not every host has Node's APIs. */
 export interface Platform {
+  /** Without these, the journal ends with the process. */
+  readonly journalFiles?: JournalFiles;
   /** Posts JSON to the service. Rejects with a ServiceError if no answer comes in time. */
   post(path: string, body: string, timeoutMs: number): Promise<Answer>;
   /** Starts the service, unless it is a shared one. Rejects with a ServiceError if it may not, cannot or is late. */

@@ -240,7 +240,12 @@ function isTimeout(error: Error): boolean {
 
 /** The reply for text blocks that could not be redacted. */
 function withheldReply(blocks: string[]): Reply {
-  return { blocks: blocks.map((_, at) => (at ? "(withheld)" : withheld)), dropCopies: true };
+  return { blocks: withheldBlocks(blocks), dropCopies: true };
+}
+
+/** What stands for each of these blocks if they cannot be redacted. */
+export function withheldBlocks(blocks: string[]): string[] {
+  return blocks.map((_, at) => (at ? "(withheld)" : withheld));
 }
 
 /** Puts each orphan's text in the place of its marker. */

@@ -4,7 +4,12 @@ import { type Platform, ServiceError } from "./platform.ts";
 /** A service that cannot start must not cost a process on every call. */
 const restartAfterMs = 1000;
 const longestTimerMs = 2 ** 31 - 1;
-const tellsOfRedaction: (keyof Responses)[] = ["TransformToolResult", "ReportContext", "TransformPrompt"];
+const tellsOfRedaction: (keyof Responses)[] = [
+  "TransformToolResult",
+  "TransformConversation",
+  "ReportContext",
+  "TransformPrompt",
+];
 
 /** Calls the API within one deadline, however many requests that takes. */
 export type Caller = <M extends keyof Responses>(method: M, request: object) => Promise<Responses[M]>;

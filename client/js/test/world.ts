@@ -20,9 +20,15 @@ export function world(t, folder = "home") {
   const status = () => JSON.parse(run("status", "--json"));
   const requests = [];
   class Recording extends NodePlatform {
-    post(path, body, timeoutMs) {
+    constructor(options) {
+      super(options);
+      this.afterAnswer = options.afterAnswer;
+    }
+    async post(path, body, timeoutMs) {
       requests.push(body);
-      return super.post(path, body, timeoutMs);
+      const answer = await super.post(path, body, timeoutMs);
+      this.afterAnswer?.();
+      return answer;
     }
   }
   return {
