@@ -6,6 +6,8 @@ import (
 	"github.com/ibid/ibid/client/claudecode"
 	"github.com/ibid/ibid/client/hermes"
 	"github.com/ibid/ibid/client/openclaw"
+	"github.com/ibid/ibid/client/opencode"
+	"github.com/ibid/ibid/client/pi"
 	"github.com/ibid/ibid/internal/cli/setup"
 )
 
@@ -14,8 +16,9 @@ var knownHosts = []setup.Description{
 	setup.Describe(claudecode.Host),
 	setup.Describe(hermes.Host),
 	setup.Describe(openclaw.Host),
+	setup.Describe(opencode.Host),
+	setup.Describe(pi.Host),
 	{Name: "codex", Title: "Codex", Logs: codexLogs},
-	{Name: "pi", Title: "pi", Logs: piLogs},
 }
 
 // hosts are those that ibid can install itself into.
@@ -24,10 +27,4 @@ var hosts = setup.Installable(knownHosts)
 func codexLogs(userHome string) []setup.LogFolder {
 	folder := setup.FolderFrom("CODEX_HOME", userHome, filepath.Join(userHome, ".codex"))
 	return []setup.LogFolder{{Path: folder, Pattern: "{sessions,archived_sessions}/**/rollout-*.{jsonl,jsonl.zst}"}}
-}
-
-func piLogs(userHome string) []setup.LogFolder {
-	agent := setup.FolderFrom("PI_CODING_AGENT_DIR", userHome, filepath.Join(userHome, ".pi", "agent"))
-	folder := setup.FolderFrom("PI_CODING_AGENT_SESSION_DIR", userHome, filepath.Join(agent, "sessions"))
-	return []setup.LogFolder{{Path: folder, Pattern: "**/*.jsonl"}}
 }

@@ -55,7 +55,7 @@ func TestHostsSayWhereTheirLogsAre(t *testing.T) {
 }
 
 func TestInstallOffersOnlyHostsWithAPlugin(t *testing.T) {
-	if got := newInstall().ValidArgs; !slices.Equal(got, []string{"claude-code", "hermes", "openclaw"}) {
+	if got := newInstall().ValidArgs; !slices.Equal(got, []string{"claude-code", "hermes", "openclaw", "opencode", "pi"}) {
 		t.Errorf("install offers %q", got)
 	}
 }

@@ -16,7 +16,11 @@ const ProbeSession = probe.Prefix
 
 // Probe is a made-up tool result. Send it twice, expand the marker in the second
 // reply, and Check the outcome.
-type Probe struct{ Session, Text string }
+type Probe struct {
+	Session, Text string
+	// env is added to the environment of a script.
+	env []string
+}
 
 // NewProbe returns a probe in a session of its own.
 func NewProbe() Probe {

@@ -48,6 +48,7 @@ func (p Probe) RunScript(ctx context.Context, program string, args ...string) (l
 	command := ProbeCommand(ctx, program, args...)
 	// The host may run without this environment, so the plugin must find ibid by its own settings.
 	command.Env = append(command.Env, home.Variable+"=", home.BinaryVariable+"=")
+	command.Env = append(command.Env, p.env...)
 	command.Stdin = bytes.NewReader(input)
 	command.Stderr = &stderr
 	output, err := command.Output()

@@ -36,6 +36,8 @@ type Traits struct {
 	RestoresOrphans bool
 	// ChangesStatus means that a plugin can mark a result as failed, and the protocol shows it.
 	ChangesStatus bool
+	// HidesExitStatus means that a command's result is only its output.
+	HidesExitStatus bool
 	// Impossible gives the reason for each scenario that the host rules out.
 	Impossible map[string]string
 }

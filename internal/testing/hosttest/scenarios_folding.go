@@ -76,7 +76,9 @@ func failingTwice(s *Scene) {
 	s.WantWhole(first, f)
 	s.WantFolded(second, f)
 	status := regexp.MustCompile(`(?i)(code|status)\W{1,4}3`)
-	if text := s.Result(second); !strings.Contains(text, f.Lines[fileLines-1]) || !status.MatchString(text) {
+	text := s.Result(second)
+	hasStatus := status.MatchString(text) || s.Traits().HidesExitStatus
+	if !strings.Contains(text, f.Lines[fileLines-1]) || !hasStatus {
 		s.T.Errorf("the failure lost its last line or its status:\n%s", text)
 	}
 }

@@ -63,7 +63,8 @@ func (s *Scene) File(name string, lines int) File {
 	random := rand.New(rand.NewPCG(xxhash.Sum64String(s.T.Name()), xxhash.Sum64String(name)))
 	f := File{Path: filepath.Join(s.dir, name)}
 	for i := range lines {
-		line := fmt.Sprintf("entry %d of %s:", i+1, name)
+		// With a colon in every line, numbers in the form "1: " would look like a column of a table.
+		line := fmt.Sprintf("entry %d of %s,", i+1, name)
 		for range 7 {
 			line += " " + words[random.IntN(len(words))]
 		}
