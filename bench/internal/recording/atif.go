@@ -30,10 +30,10 @@ type atifTrajectory struct {
 }
 
 type atifStep struct {
-	Source  string           `json:"source"`
-	Model   string           `json:"model_name"`
-	Message anthropicContent `json:"message"`
-	Copied  bool             `json:"is_copied_context"`
+	Source  string      `json:"source"`
+	Model   string      `json:"model_name"`
+	Message hostContent `json:"message"`
+	Copied  bool        `json:"is_copied_context"`
 	Calls   []struct {
 		ID        string         `json:"tool_call_id"`
 		Name      string         `json:"function_name"`
@@ -41,8 +41,8 @@ type atifStep struct {
 	} `json:"tool_calls"`
 	Observation struct {
 		Results []struct {
-			CallID  string           `json:"source_call_id"`
-			Content anthropicContent `json:"content"`
+			CallID  string      `json:"source_call_id"`
+			Content hostContent `json:"content"`
 		} `json:"results"`
 	} `json:"observation"`
 	Metrics struct {
@@ -99,12 +99,11 @@ func (t atifTrajectory) step(s atifStep) (events []event.Event) {
 	}
 	lastCall := ""
 	for _, c := range s.Calls {
-		events, lastCall = append(events, function{c.Name, c.Arguments}.call(c.ID)), c.ID
+		events, lastCall = append(events, callEvent(c.ID, c.Name, c.Arguments)), c.ID
 	}
 	for _, r := range s.Observation.Results {
 		result := unflaggedResult(cmp.Or(r.CallID, lastCall), "", r.Content.text())
 		result = t.asSeen(result, s.Extra)
-		result.CannotReplace = t.Agent.Name == "codex"
 		events = append(events, result)
 	}
 	return events
@@ -114,7 +113,11 @@ var harborAppendix = regexp.MustCompile(`\n\n\[(?:stdout|stderr|metadata|error)\
 
 // asSeen undoes the work of Harbor's converter for Claude Code, which appends second copies of a result.
 func (t atifTrajectory) asSeen(result event.Event, extra object) event.Event {
-	var raw anthropicBlock
+	var raw struct {
+		CallID  string      `json:"tool_use_id"`
+		IsError bool        `json:"is_error"`
+		Content hostContent `json:"content"`
+	}
 	if unmarshal(extra.child("tool_result_metadata")["raw_tool_result"], &raw) == nil && raw.CallID == result.CallID {
 		result.Text, result.IsError = raw.Content.text(), raw.IsError
 		return result

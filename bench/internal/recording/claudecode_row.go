@@ -91,12 +91,14 @@ func (j *claudeJSON) row() (*claudeRow, error) {
 	case j.Type == "system" && (j.Subtype == "compact_boundary" || j.Subtype == "microcompact_boundary"):
 		row.events = []event.Event{{Kind: event.Compaction}}
 	case (j.Type == "user" || j.Type == "assistant") && j.Message != nil && !j.APIError:
-		var message anthropicMessage
-		if err := unmarshal(j.Message, &message); err != nil {
+		var m message
+		if err := unmarshal(j.Message, &m); err != nil {
 			return nil, err
 		}
-		row.messageID, row.events = message.ID, message.Content.events(event.Kind(j.Type))
-		row.usage = message.Usage.events(message.Model)
+		m.Role = j.Type
+		row.messageID = m.value.Get("id").Text()
+		row.events = m.contentEvents()
+		row.usage = m.Usage.events(m.Model)
 		row.aside = j.Meta || len(row.events) > 0 && isLocalCommand(row.events[0])
 	}
 	return row, nil

@@ -125,7 +125,7 @@ func timeOfID(id string, otherwise time.Time) time.Time {
 // hold keeps back a reply until its usage, or the next reply, comes.
 func (c *codexRollout) hold(events []event.Event) (ready []event.Event) {
 	for _, e := range events {
-		e.Session, e.CannotReplace = c.session, e.Kind == event.Result
+		e.Session = c.session
 		switch {
 		case byModel(e) && len(c.reply) > 0 && !byModel(c.reply[len(c.reply)-1]):
 			ready = append(ready, c.flush()...)

@@ -15,7 +15,7 @@ import (
 func outline(f *recording.File) string {
 	var parts []string
 	for _, line := range lines(f) {
-		switch words := strings.Fields(strings.TrimSuffix(line, " (fixed)")); words[1] {
+		switch words := strings.Fields(line); words[1] {
 		case "user", "assistant", "call":
 		case "result":
 			parts = append(parts, strings.TrimSuffix(words[0], "/main")+":"+words[len(words)-1])

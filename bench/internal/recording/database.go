@@ -6,6 +6,8 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/text/textfile/unpack"
 )
@@ -59,6 +61,24 @@ func (p PiEntries) Add(data []byte) ([]event.Event, error) {
 	return p.log.add(entry), nil
 }
 
+// OpenCodeRows turns the messages of OpenCode's store into events.
+type OpenCodeRows struct{ log *openCodeLog }
+
+// NewOpenCodeRows returns a reader for one store.
+func NewOpenCodeRows() OpenCodeRows { return OpenCodeRows{newOpenCodeLog()} }
+
+// Begin starts the next session.
+func (o OpenCodeRows) Begin(session string) { o.log.begin(session) }
+
+// Add returns the events of the session's next message. info is a JSON object, and parts an array.
+func (o OpenCodeRows) Add(info, parts []byte) ([]event.Event, error) {
+	var m openCodeMessage
+	if err := cmp.Or(unmarshal(info, &m.Info), unmarshal(parts, &m.Parts)); err != nil {
+		return nil, err
+	}
+	return o.log.add(m), nil
+}
+
 // HermesRow is a row of Hermes's table of messages.
 type HermesRow struct {
 	Role, Content, ToolCallID, ToolName, ToolCalls string
@@ -81,14 +101,22 @@ func (h *HermesRows) Begin(session, parent, modelConfig string) {
 
 // Add returns the events of the session's next row.
 func (h *HermesRows) Add(row HermesRow) ([]event.Event, error) {
-	m := message{Role: row.Role, ToolCallID: row.ToolCallID, Name: row.ToolName}
-	m.Content = anthropicContent{{Type: "text", Text: row.Content}}
+	var text any = row.Content
 	if blocks, ok := strings.CutPrefix(row.Content, "\x00json:"); ok {
-		if err := unmarshal([]byte(blocks), &m.Content); err != nil {
+		var parts jsontext.Value
+		if err := unmarshal([]byte(blocks), &parts); err != nil {
 			return nil, err
 		}
+		text = parts
 	}
-	if err := unmarshal([]byte(cmp.Or(row.ToolCalls, "null")), &m.ToolCalls); err != nil {
+	var calls jsontext.Value
+	if err := unmarshal([]byte(cmp.Or(row.ToolCalls, "null")), &calls); err != nil {
+		return nil, err
+	}
+	m, err := messageOf(map[string]any{
+		"role": row.Role, "content": text, "tool_calls": calls, "tool_call_id": row.ToolCallID, "name": row.ToolName,
+	})
+	if err != nil {
 		return nil, err
 	}
 	return h.session.add(m, row.state()), nil

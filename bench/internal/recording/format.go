@@ -23,6 +23,8 @@ var formats = []format{
 	{name: "claude-code", within: 2000, claims: isClaudeRow, read: readClaudeCode},
 	{name: "claude-code-stream", within: 2000, claims: isClaudeStream, read: readClaudeStream, mixed: true},
 	{name: "codex", within: 50, claims: isCodexLine, read: readCodex},
+	{name: "gemini-cli", within: 10, claims: isGeminiHeader, read: readGemini},
+	{name: "opencode-export", within: 10, claims: isOpenCodeExport, read: readOpenCodeExport, mixed: true},
 	{name: "openclaw", within: 10, claims: isOpenClawHeader, read: readPi},
 	{name: "pi", within: 10, claims: isPiEntry, read: readPi},
 	{name: "openclaw-export", within: 50, claims: isOpenClawTrace, read: readOpenClawTrace, mixed: true},

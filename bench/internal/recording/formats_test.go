@@ -45,10 +45,10 @@ func zstdOf(text string) []byte {
 
 // story is what the sample of a format tells, read from a file named "s".
 func story(format string) []string {
-	usage, reply, mark := "s/main usage 10+80+5>7 m", "ok", ""
+	usage, reply := "s/main usage 10+80+5>7 m", "ok"
 	switch format {
-	case "codex":
-		usage, mark = "s/main usage 10+80+0>7 m", " (fixed)"
+	case "codex", "gemini-cli":
+		usage = "s/main usage 10+80+0>7 m"
 	case "strands":
 		usage = "s/main usage 10+80+0>7"
 	case "mini-swe-agent":
@@ -58,13 +58,13 @@ func story(format string) []string {
 	}
 	return slices.DeleteFunc([]string{
 		began, usage, "s/main assistant " + reply,
-		`s/main call bash {"command":"cat a"}`, `s/main result bash {"command":"cat a"} café menu` + mark,
+		`s/main call bash {"command":"cat a"}`, `s/main result bash {"command":"cat a"} café menu`,
 	}, func(line string) bool { return line == "" })
 }
 
 func TestEveryFormatHoweverSaved(t *testing.T) {
 	samples, _ := filepath.Glob("testdata/*.json*")
-	if len(samples) < 19 {
+	if len(samples) < 21 {
 		t.Fatalf("only %d samples", len(samples))
 	}
 	for _, sample := range samples {

@@ -2,81 +2,125 @@ package recording
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/ibid/ibid/internal/llm"
+	"github.com/ibid/ibid/internal/llm/anthropic"
+	"github.com/ibid/ibid/internal/llm/body"
+	"github.com/ibid/ibid/internal/llm/openai"
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/text/jsonx"
 )
 
-// message is a message of Anthropic's API or OpenAI's chat API, or an item of
-// OpenAI's Responses API. Their fields do not clash, and logs mix them.
+// message is a provider's message in a log, which the packages for the wire formats read.
+// Logs mix the formats, so each message's own shape says which it has.
 type message struct {
-	Role    string           `json:"role"`
-	Content anthropicContent `json:"content"`
-	Model   string           `json:"model"`
-	Usage   usage            `json:"usage"`
-
-	ToolCalls    []toolCall `json:"tool_calls"`
-	FunctionCall *function  `json:"function_call"`
-	ToolCallID   string     `json:"tool_call_id"`
-
-	Type      string           `json:"type"`
-	CallID    string           `json:"call_id"`
-	Name      string           `json:"name"`
-	Arguments jsontext.Value   `json:"arguments"`
-	Input     jsontext.Value   `json:"input"`
-	Action    jsontext.Value   `json:"action"`
-	Output    anthropicContent `json:"output"`
+	messageHeader
+	value body.Value
 }
 
-type toolCall struct {
-	ID       string   `json:"id"`
-	Function function `json:"function"`
+// messageHeader holds what tells the format, and what logs add to a message.
+type messageHeader struct {
+	Role  string `json:"role"`
+	Type  string `json:"type"`
+	Name  string `json:"name"`
+	Model string `json:"model"`
+	Usage usage  `json:"usage"`
+
+	ToolCalls    []struct{}   `json:"tool_calls"`
+	FunctionCall *struct{}    `json:"function_call"`
+	Content      checkedParts `json:"content"`
+	Output       checkedParts `json:"output"`
 }
 
-type function struct {
-	Name      string         `json:"name"`
-	Arguments jsontext.Value `json:"arguments"`
+// checkedParts only reports content of a wrong type, which the wire formats pass over in silence.
+type checkedParts struct{}
+
+func (*checkedParts) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	switch d.PeekKind() {
+	case '[':
+		return json.UnmarshalDecode(d, new([]struct{}))
+	case '0', 't', 'f':
+		return errors.New("neither text nor parts")
+	}
+	return d.SkipValue()
 }
 
-func (f function) call(id string) event.Event {
-	return event.Event{Kind: event.Call, CallID: id, Tool: f.Name, Args: arguments(f.Arguments)}
+func (m *message) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	raw, err := d.ReadValue()
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(raw, &m.messageHeader, jsonx.Lenient); err != nil {
+		return err
+	}
+	m.value, err = body.Parse(raw.Clone())
+	return err
+}
+
+// messageOf makes a message of fields that a host keeps apart.
+func messageOf(fields map[string]any) (message, error) {
+	var m message
+	data, err := json.Marshal(fields, jsonx.Lenient)
+	if err == nil {
+		err = unmarshal(data, &m)
+	}
+	return m, err
 }
 
 // events leaves out system prompts, which no reference names.
 func (m message) events() []event.Event {
-	switch m.Type {
-	case "function_call":
-		return []event.Event{function{m.Name, m.Arguments}.call(m.CallID)}
-	case "custom_tool_call":
-		return []event.Event{function{m.Name, m.Input}.call(m.CallID)}
-	case "local_shell_call":
-		return []event.Event{function{"local_shell", m.Action}.call(m.CallID)}
-	case "function_call_output", "custom_tool_call_output", "local_shell_call_output":
-		return []event.Event{unflaggedResult(m.CallID, "", m.Output.text())}
-	case "compaction":
+	if m.Role == "assistant" {
+		return append(m.Usage.events(m.Model), m.contentEvents()...)
+	}
+	return m.contentEvents()
+}
+
+func (m message) contentEvents() []event.Event {
+	b := body.Builder{Recorded: true}
+	switch {
+	case m.Type == "compaction":
 		return loss()
+	case m.Role == "":
+		openai.ReadItem(&b, m.value)
+	case m.Role == "tool" || m.Role == "function" || len(m.ToolCalls) > 0 || m.FunctionCall != nil:
+		openai.ReadChatMessage(&b, m.Role, m.value)
+	default:
+		// A message with only text is the same in all three formats.
+		anthropic.ReadMessage(&b, m.Role, m.value)
+		return eventsOfWire(b.Messages)
 	}
-	switch m.Role {
-	case "tool", "function":
-		return []event.Event{unflaggedResult(m.ToolCallID, m.Name, m.Content.text())}
-	case "user":
-		return m.Content.events(event.User)
-	case "assistant":
-		events := append(m.Usage.events(m.Model), m.Content.events(event.Assistant)...)
-		for _, c := range m.ToolCalls {
-			events = append(events, c.Function.call(c.ID))
+	events := eventsOfWire(b.Messages)
+	for i, e := range events {
+		if e.Kind == event.Result {
+			events[i] = unflaggedResult(e.CallID, m.Name, e.Text)
+			events[i].IsError = events[i].IsError || e.IsError
 		}
-		if m.FunctionCall != nil && m.FunctionCall.Name != "" {
-			events = append(events, m.FunctionCall.call(""))
-		}
-		return events
 	}
-	return nil
+	return events
+}
+
+func eventsOfWire(messages []llm.Message) []event.Event {
+	var events []event.Event
+	for _, m := range messages {
+		switch m.Kind {
+		case llm.User:
+			events = append(events, said(event.User, m.Text())...)
+		case llm.Assistant:
+			events = append(events, said(event.Assistant, m.Text())...)
+		case llm.Call:
+			events = append(events, event.Event{Kind: event.Call, CallID: m.CallID, Tool: m.Tool, Args: asJSON(m.Arguments)})
+		case llm.Result:
+			result := event.Event{Kind: event.Result, CallID: m.CallID, Tool: m.Tool, Text: m.Text(), IsError: m.IsError}
+			events = append(events, result)
+		}
+	}
+	return events
 }
 
 func eventsOf(messages []message) []event.Event {
@@ -87,17 +131,23 @@ func eventsOf(messages []message) []event.Event {
 	return events
 }
 
-// arguments gives a call's arguments as JSON. OpenAI wraps them in a string,
-// which for a free-form tool holds plain text.
-func arguments(value jsontext.Value) []byte {
-	var text string
-	if value.Kind() != '"' || unmarshal(value, &text) != nil {
-		return compact(value)
+// callEvent makes the event for a call that a host logs in its own way.
+func callEvent(id, tool string, arguments jsontext.Value) event.Event {
+	if arguments.Kind() == '"' {
+		arguments = asJSON([]byte(textOf(arguments)))
+	} else {
+		arguments = compact(arguments)
 	}
-	if inner := jsontext.Value(text); inner.Kind() == '{' && inner.IsValid(jsonx.Lenient) {
-		return inner
+	return event.Event{Kind: event.Call, CallID: id, Tool: tool, Args: arguments}
+}
+
+// asJSON gives a call's arguments as JSON. Those of a free-form tool are plain text.
+func asJSON(arguments jsontext.Value) []byte {
+	isContainer := arguments.Kind() == '{' || arguments.Kind() == '['
+	if arguments == nil || isContainer && arguments.IsValid(jsonx.Lenient) {
+		return arguments
 	}
-	return oneArgument("input", text)
+	return oneArgument("input", string(arguments))
 }
 
 func oneArgument(name, text string) []byte {

@@ -79,7 +79,7 @@ func (r *openHandsRun) events(h openHandsRecord) []event.Event {
 		return said(event.Assistant, args.text("content"))
 	case h.Source == "agent" && isToolAction(h.Action):
 		r.action = h.ID
-		return []event.Event{function{h.Action, h.Args}.call(fmt.Sprint("event-", h.ID))}
+		return []event.Event{callEvent(fmt.Sprint("event-", h.ID), h.Action, h.Args)}
 	case h.Observation != "" && h.Cause != 0 && h.Cause == r.action:
 		result.CallID = fmt.Sprint("event-", h.Cause)
 		return []event.Event{result}

@@ -27,13 +27,13 @@ type piEntry struct {
 	Type string `json:"type"`
 	ID   string `json:"id"`
 	// Parent is null at a root of the tree, and absent in old, linear files.
-	Parent     jsontext.Value   `json:"parentId"`
-	Target     jsontext.Value   `json:"targetId"`
-	AppendMode string           `json:"appendMode"`
-	Timestamp  jsontext.Value   `json:"timestamp"`
-	Summary    string           `json:"summary"`
-	Content    anthropicContent `json:"content"`
-	Message    piMessage        `json:"message"`
+	Parent     jsontext.Value `json:"parentId"`
+	Target     jsontext.Value `json:"targetId"`
+	AppendMode string         `json:"appendMode"`
+	Timestamp  jsontext.Value `json:"timestamp"`
+	Summary    string         `json:"summary"`
+	Content    hostContent    `json:"content"`
+	Message    piMessage      `json:"message"`
 	// A header names the file that the session was forked from in one of these.
 	ParentSession string `json:"parentSession"`
 	BranchedFrom  string `json:"branchedFrom"`
@@ -41,15 +41,15 @@ type piEntry struct {
 
 // piMessage leaves out details, a second copy that no model saw.
 type piMessage struct {
-	Role       string           `json:"role"`
-	Content    anthropicContent `json:"content"`
-	CallID     string           `json:"toolCallId"`
-	Tool       string           `json:"toolName"`
-	IsError    bool             `json:"isError"`
-	Excluded   bool             `json:"excludeFromContext"`
-	Output     string           `json:"output"`
-	Model      string           `json:"model"`
-	StopReason string           `json:"stopReason"`
+	Role       string      `json:"role"`
+	Content    hostContent `json:"content"`
+	CallID     string      `json:"toolCallId"`
+	Tool       string      `json:"toolName"`
+	IsError    bool        `json:"isError"`
+	Excluded   bool        `json:"excludeFromContext"`
+	Output     string      `json:"output"`
+	Model      string      `json:"model"`
+	StopReason string      `json:"stopReason"`
 	Usage      struct {
 		Input      count `json:"input"`
 		CacheRead  count `json:"cacheRead"`

@@ -19,8 +19,13 @@ func (l *itemList) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	if d.PeekKind() == '[' {
 		return json.UnmarshalDecode(d, (*[]message)(l))
 	}
-	*l = itemList{{Role: "user"}}
-	return json.UnmarshalDecode(d, &(*l)[0].Content)
+	text, err := d.ReadValue()
+	if err != nil {
+		return err
+	}
+	user, err := messageOf(map[string]any{"role": "user", "content": text})
+	*l = itemList{user}
+	return err
 }
 
 // gymRollout is a whole run in the form of one response. Its usage, being a

@@ -63,7 +63,7 @@ func (m strandsMessage) events() (events []event.Event) {
 	for _, b := range m.Content {
 		events = append(events, said(speaker, b.Text)...)
 		if use := b.ToolUse; use != nil {
-			events = append(events, function{use.Name, use.Input}.call(use.ID))
+			events = append(events, callEvent(use.ID, use.Name, use.Input))
 		}
 		if result := b.ToolResult; result != nil {
 			events = append(events, event.Event{

@@ -9,7 +9,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/ibid/ibid/internal/replay/event"
+	"github.com/ibid/ibid/internal/text/jsonx"
 )
 
 func isSWEAgent(o object) bool { return o.has("trajectory") && o.first("history").has("role") }
@@ -25,17 +28,36 @@ type sweTrajectory struct {
 	Messages []sweMessage `json:"messages"`
 }
 
+// sweMessage is a chat message, with what the harness adds to it.
 type sweMessage struct {
-	Role        string           `json:"role"`
-	Content     anthropicContent `json:"content"`
-	ToolCalls   []toolCall       `json:"tool_calls"`
-	ToolCallID  string           `json:"tool_call_id"`
-	ToolCallIDs []string         `json:"tool_call_ids"`
-	Action      string           `json:"action"`
-	Demo        bool             `json:"is_demo"`
+	chat message
+	sweNotes
+}
+
+type sweNotes struct {
+	Content     hostContent `json:"content"`
+	ToolCallIDs []string    `json:"tool_call_ids"`
+	Action      string      `json:"action"`
+	Demo        bool        `json:"is_demo"`
 	Extra       struct {
 		Response modelResponse `json:"response"`
 	} `json:"extra"`
+}
+
+func (m *sweMessage) UnmarshalJSON(data []byte) error {
+	return cmp.Or(json.Unmarshal(data, &m.chat, jsonx.Lenient), json.Unmarshal(data, &m.sweNotes, jsonx.Lenient))
+}
+
+func (m sweMessage) events() []event.Event {
+	m.chat.Model = m.Extra.Response.Model
+	m.chat.Usage = m.Extra.Response.Usage
+	events := m.chat.events()
+	for i, e := range events {
+		if e.Kind == event.Result {
+			events[i].CallID = cmp.Or(e.CallID, cmp.Or(m.ToolCallIDs...))
+		}
+	}
+	return events
 }
 
 // modelResponse is a reply of OpenAI's chat API.
@@ -61,24 +83,19 @@ func (m sweMessage) command() string {
 func (t sweTrajectory) events() (events []event.Event) {
 	// Whatever follows the last reply, such as the submitted patch, reached no model.
 	messages := append(t.History, t.Messages...)
-	for len(messages) > 0 && messages[len(messages)-1].Role != "assistant" {
+	for len(messages) > 0 && messages[len(messages)-1].chat.Role != "assistant" {
 		messages = messages[:len(messages)-1]
 	}
 	awaited := ""
 	for at, m := range messages {
 		switch {
 		case m.Demo:
-		case m.Role == "user" && awaited != "":
+		case m.chat.Role == "user" && awaited != "":
 			events, awaited = append(events, unflaggedResult(awaited, "", m.Content.text())), ""
 		default:
-			response := m.Extra.Response
-			events = append(events, message{
-				Role: m.Role, Content: m.Content, ToolCalls: m.ToolCalls,
-				ToolCallID: cmp.Or(m.ToolCallID, cmp.Or(m.ToolCallIDs...)),
-				Model:      response.Model, Usage: response.Usage,
-			}.events()...)
+			events = append(events, m.events()...)
 			awaited = ""
-			if m.Role == "assistant" && len(m.ToolCalls) == 0 && m.command() != "" {
+			if m.chat.Role == "assistant" && len(m.chat.ToolCalls) == 0 && m.command() != "" {
 				awaited = "step-" + strconv.Itoa(at)
 				args := oneArgument("command", m.command())
 				events = append(events, event.Event{Kind: event.Call, CallID: awaited, Tool: "bash", Args: args})

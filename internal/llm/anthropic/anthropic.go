@@ -15,7 +15,7 @@ func Read(b *body.Builder, request body.Value) error {
 		return err
 	}
 	for message := range messages.Objects() {
-		ReadMessage(b, message)
+		ReadMessage(b, message.Get("role").Text(), message)
 	}
 	for tool := range request.Get("tools").Objects() {
 		b.Offer(tool.Get("name").Text())
@@ -30,8 +30,8 @@ func Read(b *body.Builder, request body.Value) error {
 }
 
 // ReadMessage adds one of a request's messages to b.
-func ReadMessage(b *body.Builder, message body.Value) {
-	switch message.Get("role").Text() {
+func ReadMessage(b *body.Builder, role string, message body.Value) {
+	switch role {
 	case "user":
 		readUser(b, message.Get("content"))
 	case "assistant":
@@ -45,13 +45,13 @@ func readUser(b *body.Builder, content body.Value) {
 	}
 	for block := range content.Objects() {
 		switch block.Get("type").Text() {
-		case "text":
-			b.User(block.Texts("text")...)
 		case "tool_result":
 			result := llm.Message{CallID: block.Get("tool_use_id").Text(), IsError: block.Get("is_error").IsTrue()}
-			b.Result(result, block.Get("content").Texts("text")...)
+			b.Result(result, block.Get("content"))
 		case "compaction":
 			readCompaction(b, block)
+		default:
+			b.User(block.Texts()...)
 		}
 	}
 }
@@ -60,12 +60,12 @@ func readAssistant(b *body.Builder, content body.Value) {
 	b.Assistant(content)
 	for block := range content.Objects() {
 		switch block.Get("type").Text() {
-		case "text":
-			b.Assistant(block.Get("text"))
 		case "tool_use":
 			b.Call(block.Get("id").Text(), block.Get("name").Text(), block.Get("input"))
 		case "compaction":
 			readCompaction(b, block)
+		default:
+			b.Assistant(block.Texts()...)
 		}
 	}
 }

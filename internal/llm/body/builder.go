@@ -18,6 +18,9 @@ var shellTools = []string{
 // Builder collects a request's messages in order. The zero Builder is ready for use.
 type Builder struct {
 	llm.Request
+	// Recorded means that the messages come from a log and are never spliced. A part of
+	// a result that is not text then stands as its type, such as "[image]".
+	Recorded bool
 	// silentTurn means that the model has begun a turn, which has given no message yet.
 	silentTurn bool
 }
@@ -70,9 +73,20 @@ func (b *Builder) Call(id, tool string, arguments Value) {
 	b.add(llm.Message{Kind: llm.Call, CallID: id, Tool: tool, Arguments: arguments.Payload()}, nil)
 }
 
-// Result adds a tool's result with these blocks. One that is no string is read as JSON text,
-// which cannot be changed.
-func (b *Builder) Result(result llm.Message, blocks ...Value) {
+// Result adds a tool's result, whose content is one string or a list of parts.
+func (b *Builder) Result(result llm.Message, content Value) {
+	if b.Recorded && !content.IsString() {
+		result.Kind = llm.Result
+		result.Blocks = content.partNames()
+		b.add(result, nil)
+		return
+	}
+	b.ResultOfBlocks(result, content.Texts()...)
+}
+
+// ResultOfBlocks adds a tool's result with these blocks. One that is no string is read as
+// JSON text, which cannot be changed.
+func (b *Builder) ResultOfBlocks(result llm.Message, blocks ...Value) {
 	result.Kind = llm.Result
 	b.addChangeable(result, blocks)
 }

@@ -224,19 +224,3 @@ func (v Value) Payload() []byte {
 	compact, _ := jsontext.AppendFormat(nil, v.Raw(), jsonx.Lenient, jsontext.PreserveRawStrings(false))
 	return compact
 }
-
-// Texts returns the strings of content that is one string or a list of parts. Only parts of these types count.
-func (v Value) Texts(types ...string) []Value {
-	if v.IsString() {
-		return []Value{v}
-	}
-	var texts []Value
-	for part := range v.Objects() {
-		partType, text := part.Get("type"), part.Get("text")
-		if text.IsString() && slices.Contains(types, partType.Text()) {
-			text.ambiguous = text.ambiguous || partType.ambiguous
-			texts = append(texts, text)
-		}
-	}
-	return texts
-}

@@ -16,9 +16,9 @@ func Read(b *body.Builder, request body.Value) error {
 	if err != nil {
 		return err
 	}
-	var reader Reader
+	var turns reader
 	for content := range contents.Objects() {
-		reader.ReadContent(b, content)
+		turns.readParts(b, content.Get("role").Text(), content.Get("parts"))
 	}
 	for tool := range request.Get("tools").Objects() {
 		for function := range tool.Get("functionDeclarations", "function_declarations").Objects() {
@@ -30,24 +30,28 @@ func Read(b *body.Builder, request body.Value) error {
 	return nil
 }
 
-// Reader reads the turns of one conversation in order. The zero Reader is ready for use.
-type Reader struct {
+// ReadParts adds the parts of one turn to b. Its results name their tools, since their calls are not at hand.
+func ReadParts(b *body.Builder, role string, parts body.Value) {
+	new(reader).readParts(b, role, parts)
+}
+
+// reader reads the turns of one conversation in order.
+type reader struct {
 	calls calls
 	// inModelTurn means that the last content was the model's. A streamed turn is kept as several.
 	inModelTurn bool
 }
 
-// ReadContent adds one of a request's contents to b.
-func (r *Reader) ReadContent(b *body.Builder, content body.Value) {
-	switch content.Get("role").Text() {
+func (r *reader) readParts(b *body.Builder, role string, parts body.Value) {
+	switch role {
 	case "model", "assistant":
-		r.readModel(b, content.Get("parts"))
+		r.readModel(b, parts)
 	case "user", "function", "tool", "":
-		r.readUser(b, content.Get("parts"))
+		r.readUser(b, parts)
 	}
 }
 
-func (r *Reader) readModel(b *body.Builder, parts body.Value) {
+func (r *reader) readModel(b *body.Builder, parts body.Value) {
 	if !r.inModelTurn {
 		r.calls = calls{}
 	}
@@ -63,7 +67,7 @@ func (r *Reader) readModel(b *body.Builder, parts body.Value) {
 	}
 }
 
-func (r *Reader) readUser(b *body.Builder, parts body.Value) {
+func (r *reader) readUser(b *body.Builder, parts body.Value) {
 	r.inModelTurn = false
 	for part := range parts.Objects() {
 		if answer := answerIn(part); answer.Exists() {
@@ -81,15 +85,15 @@ func (r *Reader) readUser(b *body.Builder, parts body.Value) {
 
 func answerIn(part body.Value) body.Value { return part.Get("functionResponse", "function_response") }
 
-func (r *Reader) readResult(b *body.Builder, answer body.Value) {
+func (r *reader) readResult(b *body.Builder, answer body.Value) {
 	result := r.calls.resultOf(answer.Get("id").Text(), answer.Get("name").Text())
 	response := answer.Get("response")
 	output, failure := response.Get("output"), response.Get("error")
 	result.IsError = failure.Exists()
 	if output.Exists() || failure.Exists() {
-		b.Result(result, output, failure)
+		b.ResultOfBlocks(result, output, failure)
 	} else {
 		// The object is the program's own, so nothing says which of its strings may be changed.
-		b.Result(result, response)
+		b.ResultOfBlocks(result, response)
 	}
 }

@@ -13,7 +13,7 @@ func ReadChat(b *body.Builder, request body.Value) error {
 		return err
 	}
 	for message := range messages.Objects() {
-		ReadChatMessage(b, message)
+		ReadChatMessage(b, message.Get("role").Text(), message)
 	}
 	for tool := range request.Get("tools").Objects() {
 		b.Offer(tool.Get("function", "custom").Get("name").Text())
@@ -25,18 +25,18 @@ func ReadChat(b *body.Builder, request body.Value) error {
 }
 
 // ReadChatMessage adds one message of a Chat Completions request to b.
-func ReadChatMessage(b *body.Builder, message body.Value) {
-	texts := message.Get("content").Texts("text")
-	switch message.Get("role").Text() {
+func ReadChatMessage(b *body.Builder, role string, message body.Value) {
+	content := message.Get("content")
+	switch role {
 	case "user":
-		b.User(texts...)
+		b.User(content.Texts()...)
 	case "assistant":
-		b.Assistant(texts...)
+		b.Assistant(content.Texts()...)
 		readChatCalls(b, message)
 	case "tool":
-		b.Result(llm.Message{CallID: message.Get("tool_call_id").Text()}, texts...)
+		b.Result(llm.Message{CallID: message.Get("tool_call_id").Text()}, content)
 	case "function":
-		b.Result(llm.Message{CallID: message.Get("name").Text()}, texts...)
+		b.Result(llm.Message{CallID: message.Get("name").Text()}, content)
 	}
 }
 
@@ -46,8 +46,8 @@ func readChatCalls(b *body.Builder, message body.Value) {
 		b.Call(call.Get("id").Text(), function.Get("name").Text(), function.Get("arguments", "input"))
 	}
 	// The older form has one call a turn and no id, so the name serves as one.
-	if function := message.Get("function_call"); function.Exists() {
-		name := function.Get("name").Text()
+	function := message.Get("function_call")
+	if name := function.Get("name").Text(); name != "" {
 		b.Call(name, name, function.Get("arguments"))
 	}
 }

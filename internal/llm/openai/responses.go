@@ -10,8 +10,6 @@ import (
 	"github.com/ibid/ibid/internal/text/marker"
 )
 
-var textParts = []string{"input_text", "output_text", "text"}
-
 // ReadResponses adds all of a Responses request to b.
 func ReadResponses(b *body.Builder, request body.Value) error {
 	b.Partial = request.Get("previous_response_id").Text() != "" || request.Get("conversation").Exists()
@@ -46,7 +44,7 @@ func ReadItem(b *body.Builder, item body.Value) {
 		b.Call(callID(item), strings.TrimSuffix(itemType, "_call"), item.Get("action", "operation"))
 	case "function_call_output", "custom_tool_call_output", "local_shell_call_output", "apply_patch_call_output":
 		result := llm.Message{CallID: callID(item), IsError: item.Get("status").Text() == "failed"}
-		b.Result(result, item.Get("output").Texts(textParts...)...)
+		b.Result(result, item.Get("output"))
 	case "shell_call_output":
 		readShellOutput(b, item)
 	case "additional_tools", "tool_search_output":
@@ -64,7 +62,7 @@ func ReadItem(b *body.Builder, item body.Value) {
 }
 
 func readMessageItem(b *body.Builder, item body.Value) {
-	texts := item.Get("content").Texts(textParts...)
+	texts := item.Get("content").Texts()
 	switch item.Get("role").Text() {
 	case "user":
 		b.User(texts...)
@@ -88,7 +86,7 @@ func readShellOutput(b *body.Builder, item body.Value) {
 			result.IsError = true
 		}
 	}
-	b.Result(result, streams...)
+	b.ResultOfBlocks(result, streams...)
 }
 
 func callID(item body.Value) string {

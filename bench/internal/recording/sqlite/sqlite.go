@@ -22,6 +22,7 @@ import (
 var formats = []format{
 	{"openclaw-sqlite", []string{"session_windows.session_id", "transcript_events.event_json"}, readOpenClaw},
 	{"hermes-sqlite", []string{"sessions.parent_session_id", "messages.tool_call_id"}, readHermes},
+	{"opencode-sqlite", []string{"session.parent_id", "message.data", "part.message_id"}, readOpenCode},
 }
 
 type format struct {
