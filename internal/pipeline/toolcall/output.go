@@ -104,6 +104,9 @@ func expect(tool string, fields map[string]any) Output {
 	switch {
 	case named(editWords) && command == "view":
 		return Output{Prints: File | Numbered, Reads: true, FirstLine: firstLineOf(fields)}
+	case tool == "codemode" || tool == "wait" && fields["cell_id"] != nil:
+		// Only a script's source says more. Codex's wait returns the rest of what an earlier script prints.
+		return Output{Prints: Unknown, Runs: true}
 	case tool == "replace" || tool == "write_file" && fields["file_path"] != nil:
 		// Gemini CLI's receipts quote the file without line numbers.
 		return Output{Prints: File}

@@ -56,6 +56,14 @@ func TestScriptsInDoubt(t *testing.T) {
 	}
 }
 
+func TestAScriptThatIsNotAtHandMayPrintAFile(t *testing.T) {
+	for tool, arguments := range map[string]string{"wait": `{"cell_id":"7"}`, "codemode": `{"code":"text(load(key))"}`} {
+		if got := Expect(tool, []byte(arguments)); got.Prints != Unknown {
+			t.Errorf("%s prints %b", tool, got.Prints)
+		}
+	}
+}
+
 func TestLabelsOfScripts(t *testing.T) {
 	for source, want := range map[string]string{
 		printing(`"cd app && cat a.go"`):                             "exec `cat a.go`",
