@@ -1,9 +1,10 @@
 // Requests in Node. None follows a redirect or uses a proxy.
 
 import { readFileSync } from "node:fs";
-import { Agent, ClientRequest, type RequestOptions } from "node:http";
-import { Agent as SecureAgent } from "node:https";
+import { Agent, ClientRequest } from "node:http";
+import { type RequestOptions, Agent as SecureAgent } from "node:https";
 import { urlToHttpOptions } from "node:url";
+import { sendInBun } from "./bun.ts";
 import { type Answer, ServiceError } from "./platform.ts";
 import { endpointOf, fromReplica, type Remote } from "./remote.ts";
 
@@ -11,10 +12,14 @@ import { endpointOf, fromReplica, type Remote } from "./remote.ts";
 const keep = { keepAlive: true, timeout: 240_000 };
 
 function send(options: RequestOptions, body: string, timeoutMs: number): Promise<Answer> {
+  const headers = { ...options.headers, "content-type": "application/json" };
+  if (process.versions.bun) {
+    const ca = options.agent instanceof SecureAgent ? options.agent.options.ca : undefined;
+    return sendInBun({ ...options, headers, ca }, body, timeoutMs);
+  }
   return new Promise((done, fail) => {
     const signal = AbortSignal.timeout(timeoutMs);
     const failed = (error: Error): void => fail(new ServiceError(signal.aborted ? "timeout" : "unavailable", error.message));
-    const headers = { ...options.headers, "content-type": "application/json" };
     // A host may patch request() to put its proxy in the place of our agent.
     const outgoing = new ClientRequest({ ...options, method: "POST", headers, signal }, (incoming) => {
       const chunks: Buffer[] = [];
@@ -43,7 +48,8 @@ export class SharedService {
     this.#agent ??= url.protocol === "https:" ? secureAgent(this.#remote.ca) : new Agent(keep);
     const agent = this.#agent;
     try {
-      return fromReplica(await send({ ...urlToHttpOptions(url), path, headers, agent }, body, timeoutMs));
+      const options = { ...urlToHttpOptions(url), path, headers: { ...headers, host: url.host }, agent };
+      return fromReplica(await send(options, body, timeoutMs));
     } catch (error) {
       // The other connections may lead to the same replica, and the CA may have been replaced.
       this.#agent = undefined;

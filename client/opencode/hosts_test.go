@@ -20,6 +20,7 @@ func TestOpenCode(t *testing.T) {
 	scene := func(t *testing.T) *hosttest.Scene { return hosttest.NewScene(t, host.World, host, hosttest.Options{}) }
 	t.Run("pruning", func(t *testing.T) { pruning(scene(t)) })
 	t.Run("an agent without the tool", func(t *testing.T) { agentWithoutTool(scene(t)) })
+	t.Run("requests in Bun", func(t *testing.T) { requestsInBun(t, host) })
 
 	t.Run("doctor", func(t *testing.T) {
 		host.Env = []string{"PATH=" + filepath.Dir(host.program) + string(filepath.ListSeparator) + os.Getenv("PATH")}
