@@ -46,7 +46,9 @@ func newAgent(t *testing.T) *agent {
 }
 
 func (a *agent) start(t *testing.T, args ...string) {
-	args = append([]string{"--mode", "rpc", "--model", "anthropic/claude-opus-5-5"}, args...)
+	commands, err := filepath.Abs(filepath.Join("test", "commands.js"))
+	must(t, err)
+	args = append([]string{"--mode", "rpc", "--model", "anthropic/claude-opus-5-5", "-e", commands}, args...)
 	command := a.Command(a.program, args...)
 	command.Env = append(command.Env,
 		"ANTHROPIC_API_KEY=dummy", "PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1", "PI_TELEMETRY=0")
