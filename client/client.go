@@ -101,6 +101,8 @@ type Client struct {
 	manualConfirm bool
 	// redacting is what the service last said of its config.
 	redacting atomic.Bool
+	// reporting is read-locked by each report of usage that is under way.
+	reporting sync.RWMutex
 
 	mu       sync.Mutex
 	contexts map[[2]string]*Context
@@ -175,6 +177,8 @@ func connect(options Options, dir home.Dir) (connection, error) {
 
 // Close reports what each open context has not yet reported, and disconnects.
 func (c *Client) Close() error {
+	c.reporting.Lock()
+	defer c.reporting.Unlock()
 	c.mu.Lock()
 	open := c.contexts
 	c.contexts = map[[2]string]*Context{}

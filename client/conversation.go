@@ -74,6 +74,10 @@ type Outcome struct {
 	Err error
 	// Withheld means that redaction is on and could not be done. Do not send the request.
 	Withheld bool
+
+	// model and messages describe a provider's request, for the report of its usage.
+	model    string
+	messages int
 }
 
 // TransformConversation returns the messages to send, which are nil if the outcome is Withheld.
@@ -110,6 +114,8 @@ func (c *Client) TransformRequest(ctx context.Context, request Request) ([]byte,
 		return request.Body, outcome
 	}
 	rewrites, outcome := c.rewrite(ctx, request, parsed.Conversation)
+	outcome.model = parsed.Model
+	outcome.messages = len(parsed.Messages)
 	if outcome.Withheld {
 		return nil, outcome
 	}

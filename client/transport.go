@@ -25,7 +25,8 @@ var bodyHeaders = []string{
 }
 
 // Transport is an [http.RoundTripper] that passes each request to a model through
-// [Client.TransformRequest]. Give it to a provider's SDK as its HTTP client's transport.
+// [Client.TransformRequest]. Give it to a provider's SDK as its HTTP client's transport. It also tells
+// the service what each reply says was billed.
 //
 // The header X-Session-Id names a request's session, if it has one. A request that is not
 // understood goes as it is. Under redaction it is answered with status 400 instead, unless it has no body.
@@ -75,7 +76,11 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 			outgoing.Header.Del(name)
 		}
 	}
-	return t.base.RoundTrip(outgoing)
+	reply, err := t.base.RoundTrip(outgoing)
+	if err == nil {
+		t.client.watchUsage(request, outcome, reply)
+	}
+	return reply, err
 }
 
 // transform survives a panic, since a fault of ibid's must not cost the caller its request.

@@ -25,6 +25,8 @@ type header struct {
 	horizon int64
 	host    string
 	window  uint32
+	// usage is set if the transaction only records what a provider billed.
+	usage *stored.Usage
 }
 
 // txn is one transaction on a context. It changes the cache as it goes and ends in at
@@ -56,7 +58,9 @@ func (p *Pipeline) transact(ctx context.Context, h header, work func(*txn) error
 		return ctx.Err()
 	}
 	defer func() {
-		open.abandoned = ctx.Err() != nil
+		if h.usage == nil {
+			open.abandoned = ctx.Err() != nil
+		}
 		<-open.lock
 	}()
 
@@ -181,11 +185,11 @@ func (t *txn) keepItem(item *stored.Item, text, delivered string) []store.Chunk 
 }
 
 func (t *txn) save(ctx context.Context) error {
-	if len(t.changes) == 0 {
+	if len(t.changes) == 0 && t.usage == nil {
 		return nil
 	}
 	record := &stored.Record{
-		UnixMillis: t.now.UnixMilli(), Changes: t.changes,
+		UnixMillis: t.now.UnixMilli(), Changes: t.changes, Usage: t.usage,
 		HorizonTokens: uint32(t.horizon), Host: shortID(t.host), WindowTokens: t.window,
 	}
 	if t.ledger.SnapshotIsDue() {

@@ -36,7 +36,7 @@ var (
 // Sections returns every table that has a row.
 func (r *Report) Sections() []Section {
 	return slices.DeleteFunc([]Section{
-		r.comparison(), r.comparisonByFormat(), r.budgets(), r.tools(), r.stages(), r.days(), r.account(),
+		r.comparison(), r.comparisonByFormat(), r.budgets(), r.tools(), r.stages(), r.days(), r.account(), r.billed(),
 		r.passed(), results("Largest results", r.Largest), results("Most repeated calls", r.Repeated), r.tokenizers(),
 		r.formats(), r.sessions(), r.contexts(),
 	}, func(s Section) bool { return len(s.Rows) == 0 })

@@ -114,11 +114,13 @@ func (f *Figures) add(other Figures) {
 type Totals struct {
 	Tally
 	Figures Figures `json:"figures"`
+	Billed  Billed  `json:"billed,omitzero"`
 }
 
 func (t *Totals) add(other Totals) {
 	t.Tally.add(other.Tally)
 	t.Figures.add(other.Figures)
+	t.Billed.add(other.Billed)
 }
 
 // Prices are for a million tokens.
@@ -147,6 +149,9 @@ func totalsOfContext(c *timeline.Context, prices Prices) (t Totals) {
 	for _, call := range c.Calls {
 		t.Figures.Input.add(float64(call.Without.Total()), float64(call.With.Total()))
 		t.Figures.Cost.add(prices.cost(call.Without, call.Output), prices.cost(call.With, call.Output))
+	}
+	for _, bill := range c.Bills {
+		t.Billed.add(billedOf(bill))
 	}
 	t.Figures.Calls = int64(len(c.Calls))
 	if c.Recorded {

@@ -2009,11 +2009,14 @@ func (x *Rewrite) GetPrivate() bool {
 }
 
 type ReportContextRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	Context       string                 `protobuf:"bytes,2,opt,name=context,proto3" json:"context,omitempty"`
-	Settings      *Settings              `protobuf:"bytes,3,opt,name=settings,proto3" json:"settings,omitempty"`
-	Evidence      *Evidence              `protobuf:"bytes,4,opt,name=evidence,proto3" json:"evidence,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Session  string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Context  string                 `protobuf:"bytes,2,opt,name=context,proto3" json:"context,omitempty"`
+	Settings *Settings              `protobuf:"bytes,3,opt,name=settings,proto3" json:"settings,omitempty"`
+	Evidence *Evidence              `protobuf:"bytes,4,opt,name=evidence,proto3" json:"evidence,omitempty"`
+	// What the provider billed for a request. It is only recorded. If it comes without
+	// evidence, the session may be empty and the response has only `redacting`.
+	Usage         *Usage `protobuf:"bytes,5,opt,name=usage,proto3" json:"usage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2076,6 +2079,136 @@ func (x *ReportContextRequest) GetEvidence() *Evidence {
 	return nil
 }
 
+func (x *ReportContextRequest) GetUsage() *Usage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
+// What a provider says that it billed for one request.
+type Usage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A random string by which a resent usage is known.
+	Receipt string `protobuf:"bytes,1,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Model   string `protobuf:"bytes,2,opt,name=model,proto3" json:"model,omitempty"`
+	// Input leaves out what was read from the cache or written to it.
+	InputTokens      uint32 `protobuf:"varint,3,opt,name=input_tokens,json=inputTokens,proto3" json:"input_tokens,omitempty"`
+	CacheReadTokens  uint32 `protobuf:"varint,4,opt,name=cache_read_tokens,json=cacheReadTokens,proto3" json:"cache_read_tokens,omitempty"`
+	CacheWriteTokens uint32 `protobuf:"varint,5,opt,name=cache_write_tokens,json=cacheWriteTokens,proto3" json:"cache_write_tokens,omitempty"`
+	// The part of cache_write_tokens that is kept for an hour.
+	CacheWriteHourTokens uint32 `protobuf:"varint,6,opt,name=cache_write_hour_tokens,json=cacheWriteHourTokens,proto3" json:"cache_write_hour_tokens,omitempty"`
+	OutputTokens         uint32 `protobuf:"varint,7,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
+	// How many messages the request had, if TransformConversation recorded it in this context.
+	Messages uint32 `protobuf:"varint,8,opt,name=messages,proto3" json:"messages,omitempty"`
+	// The provider refused or dropped thinking, because what came before it had changed.
+	ThinkingVoided bool `protobuf:"varint,9,opt,name=thinking_voided,json=thinkingVoided,proto3" json:"thinking_voided,omitempty"`
+	// As TransformConversationResponse said of the request.
+	ChangedHistory bool `protobuf:"varint,10,opt,name=changed_history,json=changedHistory,proto3" json:"changed_history,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *Usage) Reset() {
+	*x = Usage{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Usage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Usage) ProtoMessage() {}
+
+func (x *Usage) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Usage.ProtoReflect.Descriptor instead.
+func (*Usage) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Usage) GetReceipt() string {
+	if x != nil {
+		return x.Receipt
+	}
+	return ""
+}
+
+func (x *Usage) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *Usage) GetInputTokens() uint32 {
+	if x != nil {
+		return x.InputTokens
+	}
+	return 0
+}
+
+func (x *Usage) GetCacheReadTokens() uint32 {
+	if x != nil {
+		return x.CacheReadTokens
+	}
+	return 0
+}
+
+func (x *Usage) GetCacheWriteTokens() uint32 {
+	if x != nil {
+		return x.CacheWriteTokens
+	}
+	return 0
+}
+
+func (x *Usage) GetCacheWriteHourTokens() uint32 {
+	if x != nil {
+		return x.CacheWriteHourTokens
+	}
+	return 0
+}
+
+func (x *Usage) GetOutputTokens() uint32 {
+	if x != nil {
+		return x.OutputTokens
+	}
+	return 0
+}
+
+func (x *Usage) GetMessages() uint32 {
+	if x != nil {
+		return x.Messages
+	}
+	return 0
+}
+
+func (x *Usage) GetThinkingVoided() bool {
+	if x != nil {
+		return x.ThinkingVoided
+	}
+	return false
+}
+
+func (x *Usage) GetChangedHistory() bool {
+	if x != nil {
+		return x.ChangedHistory
+	}
+	return false
+}
+
 type ReportContextResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Positions in the live list whose text the service does not know.
@@ -2091,7 +2224,7 @@ type ReportContextResponse struct {
 
 func (x *ReportContextResponse) Reset() {
 	*x = ReportContextResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2103,7 +2236,7 @@ func (x *ReportContextResponse) String() string {
 func (*ReportContextResponse) ProtoMessage() {}
 
 func (x *ReportContextResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2116,7 +2249,7 @@ func (x *ReportContextResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportContextResponse.ProtoReflect.Descriptor instead.
 func (*ReportContextResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{21}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ReportContextResponse) GetWanted() []uint32 {
@@ -2160,7 +2293,7 @@ type Orphan struct {
 
 func (x *Orphan) Reset() {
 	*x = Orphan{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2172,7 +2305,7 @@ func (x *Orphan) String() string {
 func (*Orphan) ProtoMessage() {}
 
 func (x *Orphan) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2185,7 +2318,7 @@ func (x *Orphan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Orphan.ProtoReflect.Descriptor instead.
 func (*Orphan) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{22}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Orphan) GetId() string {
@@ -2238,7 +2371,7 @@ type ExpandRequest struct {
 
 func (x *ExpandRequest) Reset() {
 	*x = ExpandRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2250,7 +2383,7 @@ func (x *ExpandRequest) String() string {
 func (*ExpandRequest) ProtoMessage() {}
 
 func (x *ExpandRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2263,7 +2396,7 @@ func (x *ExpandRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExpandRequest.ProtoReflect.Descriptor instead.
 func (*ExpandRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{23}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ExpandRequest) GetId() string {
@@ -2326,7 +2459,7 @@ type ExpandResponse struct {
 
 func (x *ExpandResponse) Reset() {
 	*x = ExpandResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2338,7 +2471,7 @@ func (x *ExpandResponse) String() string {
 func (*ExpandResponse) ProtoMessage() {}
 
 func (x *ExpandResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2351,7 +2484,7 @@ func (x *ExpandResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExpandResponse.ProtoReflect.Descriptor instead.
 func (*ExpandResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{24}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ExpandResponse) GetText() []byte {
@@ -2386,7 +2519,7 @@ type CheckToolCallRequest struct {
 
 func (x *CheckToolCallRequest) Reset() {
 	*x = CheckToolCallRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2398,7 +2531,7 @@ func (x *CheckToolCallRequest) String() string {
 func (*CheckToolCallRequest) ProtoMessage() {}
 
 func (x *CheckToolCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2411,7 +2544,7 @@ func (x *CheckToolCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckToolCallRequest.ProtoReflect.Descriptor instead.
 func (*CheckToolCallRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{25}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *CheckToolCallRequest) GetSession() string {
@@ -2485,7 +2618,7 @@ type CheckToolCallResponse struct {
 
 func (x *CheckToolCallResponse) Reset() {
 	*x = CheckToolCallResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2497,7 +2630,7 @@ func (x *CheckToolCallResponse) String() string {
 func (*CheckToolCallResponse) ProtoMessage() {}
 
 func (x *CheckToolCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2510,7 +2643,7 @@ func (x *CheckToolCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckToolCallResponse.ProtoReflect.Descriptor instead.
 func (*CheckToolCallResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{26}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *CheckToolCallResponse) GetBlockReason() string {
@@ -2548,7 +2681,7 @@ type TransformPromptRequest struct {
 
 func (x *TransformPromptRequest) Reset() {
 	*x = TransformPromptRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2560,7 +2693,7 @@ func (x *TransformPromptRequest) String() string {
 func (*TransformPromptRequest) ProtoMessage() {}
 
 func (x *TransformPromptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2573,7 +2706,7 @@ func (x *TransformPromptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformPromptRequest.ProtoReflect.Descriptor instead.
 func (*TransformPromptRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{27}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *TransformPromptRequest) GetSession() string {
@@ -2625,7 +2758,7 @@ type TransformPromptResponse struct {
 
 func (x *TransformPromptResponse) Reset() {
 	*x = TransformPromptResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2637,7 +2770,7 @@ func (x *TransformPromptResponse) String() string {
 func (*TransformPromptResponse) ProtoMessage() {}
 
 func (x *TransformPromptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2650,7 +2783,7 @@ func (x *TransformPromptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformPromptResponse.ProtoReflect.Descriptor instead.
 func (*TransformPromptResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{28}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *TransformPromptResponse) GetBlockReason() string {
@@ -2684,7 +2817,7 @@ type CountTokensRequest struct {
 
 func (x *CountTokensRequest) Reset() {
 	*x = CountTokensRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2696,7 +2829,7 @@ func (x *CountTokensRequest) String() string {
 func (*CountTokensRequest) ProtoMessage() {}
 
 func (x *CountTokensRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2709,7 +2842,7 @@ func (x *CountTokensRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountTokensRequest.ProtoReflect.Descriptor instead.
 func (*CountTokensRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{29}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *CountTokensRequest) GetText() []byte {
@@ -2735,7 +2868,7 @@ type CountTokensResponse struct {
 
 func (x *CountTokensResponse) Reset() {
 	*x = CountTokensResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[30]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2747,7 +2880,7 @@ func (x *CountTokensResponse) String() string {
 func (*CountTokensResponse) ProtoMessage() {}
 
 func (x *CountTokensResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[30]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2760,7 +2893,7 @@ func (x *CountTokensResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountTokensResponse.ProtoReflect.Descriptor instead.
 func (*CountTokensResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{30}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *CountTokensResponse) GetTokens() uint32 {
@@ -2789,7 +2922,7 @@ type GetReportRequest struct {
 
 func (x *GetReportRequest) Reset() {
 	*x = GetReportRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[31]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2801,7 +2934,7 @@ func (x *GetReportRequest) String() string {
 func (*GetReportRequest) ProtoMessage() {}
 
 func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[31]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2814,7 +2947,7 @@ func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportRequest.ProtoReflect.Descriptor instead.
 func (*GetReportRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{31}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *GetReportRequest) GetSession() string {
@@ -2877,7 +3010,7 @@ type GetReportResponse struct {
 
 func (x *GetReportResponse) Reset() {
 	*x = GetReportResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[32]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2889,7 +3022,7 @@ func (x *GetReportResponse) String() string {
 func (*GetReportResponse) ProtoMessage() {}
 
 func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[32]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2902,7 +3035,7 @@ func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportResponse.ProtoReflect.Descriptor instead.
 func (*GetReportResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{32}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *GetReportResponse) GetJson() []byte {
@@ -2930,7 +3063,7 @@ type ForgetRequest struct {
 
 func (x *ForgetRequest) Reset() {
 	*x = ForgetRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[33]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2942,7 +3075,7 @@ func (x *ForgetRequest) String() string {
 func (*ForgetRequest) ProtoMessage() {}
 
 func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[33]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2955,7 +3088,7 @@ func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetRequest.ProtoReflect.Descriptor instead.
 func (*ForgetRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{33}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ForgetRequest) GetSessions() []string {
@@ -2981,7 +3114,7 @@ type ForgetResponse struct {
 
 func (x *ForgetResponse) Reset() {
 	*x = ForgetResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[34]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2993,7 +3126,7 @@ func (x *ForgetResponse) String() string {
 func (*ForgetResponse) ProtoMessage() {}
 
 func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[34]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3006,7 +3139,7 @@ func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetResponse.ProtoReflect.Descriptor instead.
 func (*ForgetResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{34}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ForgetResponse) GetSessions() uint32 {
@@ -3024,7 +3157,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[35]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3036,7 +3169,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[35]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3049,7 +3182,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{35}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{36}
 }
 
 type GetStatusResponse struct {
@@ -3070,7 +3203,7 @@ type GetStatusResponse struct {
 
 func (x *GetStatusResponse) Reset() {
 	*x = GetStatusResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[36]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3082,7 +3215,7 @@ func (x *GetStatusResponse) String() string {
 func (*GetStatusResponse) ProtoMessage() {}
 
 func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[36]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3095,7 +3228,7 @@ func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusResponse.ProtoReflect.Descriptor instead.
 func (*GetStatusResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{36}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *GetStatusResponse) GetPid() uint32 {
@@ -3162,7 +3295,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[37]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3174,7 +3307,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[37]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3187,7 +3320,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{37}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{38}
 }
 
 type StopResponse struct {
@@ -3198,7 +3331,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[38]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3210,7 +3343,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[38]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3223,7 +3356,7 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{38}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{39}
 }
 
 var File_ibid_v1_ibid_proto protoreflect.FileDescriptor
@@ -3377,12 +3510,25 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\aRewrite\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x16\n" +
 	"\x06blocks\x18\x02 \x03(\fR\x06blocks\x12\x18\n" +
-	"\aprivate\x18\x03 \x01(\bR\aprivate\"\xa8\x01\n" +
+	"\aprivate\x18\x03 \x01(\bR\aprivate\"\xce\x01\n" +
 	"\x14ReportContextRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
 	"\acontext\x18\x02 \x01(\tR\acontext\x12-\n" +
 	"\bsettings\x18\x03 \x01(\v2\x11.ibid.v1.SettingsR\bsettings\x12-\n" +
-	"\bevidence\x18\x04 \x01(\v2\x11.ibid.v1.EvidenceR\bevidence\"\xa1\x01\n" +
+	"\bevidence\x18\x04 \x01(\v2\x11.ibid.v1.EvidenceR\bevidence\x12$\n" +
+	"\x05usage\x18\x05 \x01(\v2\x0e.ibid.v1.UsageR\x05usage\"\xfe\x02\n" +
+	"\x05Usage\x12\x18\n" +
+	"\areceipt\x18\x01 \x01(\tR\areceipt\x12\x14\n" +
+	"\x05model\x18\x02 \x01(\tR\x05model\x12!\n" +
+	"\finput_tokens\x18\x03 \x01(\rR\vinputTokens\x12*\n" +
+	"\x11cache_read_tokens\x18\x04 \x01(\rR\x0fcacheReadTokens\x12,\n" +
+	"\x12cache_write_tokens\x18\x05 \x01(\rR\x10cacheWriteTokens\x125\n" +
+	"\x17cache_write_hour_tokens\x18\x06 \x01(\rR\x14cacheWriteHourTokens\x12#\n" +
+	"\routput_tokens\x18\a \x01(\rR\foutputTokens\x12\x1a\n" +
+	"\bmessages\x18\b \x01(\rR\bmessages\x12'\n" +
+	"\x0fthinking_voided\x18\t \x01(\bR\x0ethinkingVoided\x12'\n" +
+	"\x0fchanged_history\x18\n" +
+	" \x01(\bR\x0echangedHistory\"\xa1\x01\n" +
 	"\x15ReportContextResponse\x12\x16\n" +
 	"\x06wanted\x18\x01 \x03(\rR\x06wanted\x12)\n" +
 	"\aorphans\x18\x02 \x03(\v2\x0f.ibid.v1.OrphanR\aorphans\x12'\n" +
@@ -3529,7 +3675,7 @@ func file_ibid_v1_ibid_proto_rawDescGZIP() []byte {
 }
 
 var file_ibid_v1_ibid_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
+var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_ibid_v1_ibid_proto_goTypes = []any{
 	(ItemKind)(0),                         // 0: ibid.v1.ItemKind
 	(PassReason)(0),                       // 1: ibid.v1.PassReason
@@ -3556,25 +3702,26 @@ var file_ibid_v1_ibid_proto_goTypes = []any{
 	(*TransformConversationResponse)(nil), // 22: ibid.v1.TransformConversationResponse
 	(*Rewrite)(nil),                       // 23: ibid.v1.Rewrite
 	(*ReportContextRequest)(nil),          // 24: ibid.v1.ReportContextRequest
-	(*ReportContextResponse)(nil),         // 25: ibid.v1.ReportContextResponse
-	(*Orphan)(nil),                        // 26: ibid.v1.Orphan
-	(*ExpandRequest)(nil),                 // 27: ibid.v1.ExpandRequest
-	(*ExpandResponse)(nil),                // 28: ibid.v1.ExpandResponse
-	(*CheckToolCallRequest)(nil),          // 29: ibid.v1.CheckToolCallRequest
-	(*CheckToolCallResponse)(nil),         // 30: ibid.v1.CheckToolCallResponse
-	(*TransformPromptRequest)(nil),        // 31: ibid.v1.TransformPromptRequest
-	(*TransformPromptResponse)(nil),       // 32: ibid.v1.TransformPromptResponse
-	(*CountTokensRequest)(nil),            // 33: ibid.v1.CountTokensRequest
-	(*CountTokensResponse)(nil),           // 34: ibid.v1.CountTokensResponse
-	(*GetReportRequest)(nil),              // 35: ibid.v1.GetReportRequest
-	(*GetReportResponse)(nil),             // 36: ibid.v1.GetReportResponse
-	(*ForgetRequest)(nil),                 // 37: ibid.v1.ForgetRequest
-	(*ForgetResponse)(nil),                // 38: ibid.v1.ForgetResponse
-	(*GetStatusRequest)(nil),              // 39: ibid.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),             // 40: ibid.v1.GetStatusResponse
-	(*StopRequest)(nil),                   // 41: ibid.v1.StopRequest
-	(*StopResponse)(nil),                  // 42: ibid.v1.StopResponse
-	(*durationpb.Duration)(nil),           // 43: google.protobuf.Duration
+	(*Usage)(nil),                         // 25: ibid.v1.Usage
+	(*ReportContextResponse)(nil),         // 26: ibid.v1.ReportContextResponse
+	(*Orphan)(nil),                        // 27: ibid.v1.Orphan
+	(*ExpandRequest)(nil),                 // 28: ibid.v1.ExpandRequest
+	(*ExpandResponse)(nil),                // 29: ibid.v1.ExpandResponse
+	(*CheckToolCallRequest)(nil),          // 30: ibid.v1.CheckToolCallRequest
+	(*CheckToolCallResponse)(nil),         // 31: ibid.v1.CheckToolCallResponse
+	(*TransformPromptRequest)(nil),        // 32: ibid.v1.TransformPromptRequest
+	(*TransformPromptResponse)(nil),       // 33: ibid.v1.TransformPromptResponse
+	(*CountTokensRequest)(nil),            // 34: ibid.v1.CountTokensRequest
+	(*CountTokensResponse)(nil),           // 35: ibid.v1.CountTokensResponse
+	(*GetReportRequest)(nil),              // 36: ibid.v1.GetReportRequest
+	(*GetReportResponse)(nil),             // 37: ibid.v1.GetReportResponse
+	(*ForgetRequest)(nil),                 // 38: ibid.v1.ForgetRequest
+	(*ForgetResponse)(nil),                // 39: ibid.v1.ForgetResponse
+	(*GetStatusRequest)(nil),              // 40: ibid.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),             // 41: ibid.v1.GetStatusResponse
+	(*StopRequest)(nil),                   // 42: ibid.v1.StopRequest
+	(*StopResponse)(nil),                  // 43: ibid.v1.StopResponse
+	(*durationpb.Duration)(nil),           // 44: google.protobuf.Duration
 }
 var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	7,  // 0: ibid.v1.TransformToolResultRequest.settings:type_name -> ibid.v1.Settings
@@ -3582,7 +3729,7 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	5,  // 2: ibid.v1.TransformToolResultRequest.content:type_name -> ibid.v1.Block
 	6,  // 3: ibid.v1.TransformToolResultRequest.size_cap:type_name -> ibid.v1.SizeCap
 	8,  // 4: ibid.v1.Settings.prune:type_name -> ibid.v1.PruneRule
-	43, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
+	44, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
 	11, // 6: ibid.v1.Evidence.arrived:type_name -> ibid.v1.Item
 	10, // 7: ibid.v1.Evidence.live:type_name -> ibid.v1.LiveList
 	11, // 8: ibid.v1.LiveList.items:type_name -> ibid.v1.Item
@@ -3605,38 +3752,39 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	15, // 25: ibid.v1.TransformConversationResponse.budget:type_name -> ibid.v1.Budget
 	7,  // 26: ibid.v1.ReportContextRequest.settings:type_name -> ibid.v1.Settings
 	9,  // 27: ibid.v1.ReportContextRequest.evidence:type_name -> ibid.v1.Evidence
-	26, // 28: ibid.v1.ReportContextResponse.orphans:type_name -> ibid.v1.Orphan
-	15, // 29: ibid.v1.ReportContextResponse.budget:type_name -> ibid.v1.Budget
-	7,  // 30: ibid.v1.CheckToolCallRequest.settings:type_name -> ibid.v1.Settings
-	7,  // 31: ibid.v1.TransformPromptRequest.settings:type_name -> ibid.v1.Settings
-	43, // 32: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
-	4,  // 33: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
-	17, // 34: ibid.v1.IbidService.TransformConversation:input_type -> ibid.v1.TransformConversationRequest
-	24, // 35: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
-	27, // 36: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
-	29, // 37: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
-	31, // 38: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
-	33, // 39: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
-	35, // 40: ibid.v1.IbidService.GetReport:input_type -> ibid.v1.GetReportRequest
-	37, // 41: ibid.v1.IbidService.Forget:input_type -> ibid.v1.ForgetRequest
-	39, // 42: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
-	41, // 43: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
-	12, // 44: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
-	22, // 45: ibid.v1.IbidService.TransformConversation:output_type -> ibid.v1.TransformConversationResponse
-	25, // 46: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
-	28, // 47: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
-	30, // 48: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
-	32, // 49: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
-	34, // 50: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
-	36, // 51: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
-	38, // 52: ibid.v1.IbidService.Forget:output_type -> ibid.v1.ForgetResponse
-	40, // 53: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
-	42, // 54: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
-	44, // [44:55] is the sub-list for method output_type
-	33, // [33:44] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	25, // 28: ibid.v1.ReportContextRequest.usage:type_name -> ibid.v1.Usage
+	27, // 29: ibid.v1.ReportContextResponse.orphans:type_name -> ibid.v1.Orphan
+	15, // 30: ibid.v1.ReportContextResponse.budget:type_name -> ibid.v1.Budget
+	7,  // 31: ibid.v1.CheckToolCallRequest.settings:type_name -> ibid.v1.Settings
+	7,  // 32: ibid.v1.TransformPromptRequest.settings:type_name -> ibid.v1.Settings
+	44, // 33: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
+	4,  // 34: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
+	17, // 35: ibid.v1.IbidService.TransformConversation:input_type -> ibid.v1.TransformConversationRequest
+	24, // 36: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
+	28, // 37: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
+	30, // 38: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
+	32, // 39: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
+	34, // 40: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
+	36, // 41: ibid.v1.IbidService.GetReport:input_type -> ibid.v1.GetReportRequest
+	38, // 42: ibid.v1.IbidService.Forget:input_type -> ibid.v1.ForgetRequest
+	40, // 43: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
+	42, // 44: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
+	12, // 45: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
+	22, // 46: ibid.v1.IbidService.TransformConversation:output_type -> ibid.v1.TransformConversationResponse
+	26, // 47: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
+	29, // 48: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
+	31, // 49: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
+	33, // 50: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
+	35, // 51: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
+	37, // 52: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
+	39, // 53: ibid.v1.IbidService.Forget:output_type -> ibid.v1.ForgetResponse
+	41, // 54: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
+	43, // 55: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
+	45, // [45:56] is the sub-list for method output_type
+	34, // [34:45] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_ibid_v1_ibid_proto_init() }
@@ -3654,15 +3802,15 @@ func file_ibid_v1_ibid_proto_init() {
 		(*TransformConversationRequest_ProviderRequest)(nil),
 		(*TransformConversationRequest_Conversation)(nil),
 	}
-	file_ibid_v1_ibid_proto_msgTypes[28].OneofWrappers = []any{}
-	file_ibid_v1_ibid_proto_msgTypes[31].OneofWrappers = []any{}
+	file_ibid_v1_ibid_proto_msgTypes[29].OneofWrappers = []any{}
+	file_ibid_v1_ibid_proto_msgTypes[32].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ibid_v1_ibid_proto_rawDesc), len(file_ibid_v1_ibid_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   39,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

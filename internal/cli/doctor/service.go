@@ -92,7 +92,11 @@ func examineRunning(ctx context.Context, env setup.Env, remote setup.Remote) (fi
 	if err != nil {
 		findings = append(findings, setup.Finding{Level: setup.Problem, What: err.Error(), Fix: seeLog})
 	}
-	return append(findings, examineStatus(found)...)
+	findings = append(findings, examineStatus(found)...)
+	if err != nil {
+		return findings
+	}
+	return append(findings, examineBills(ctx, c)...)
 }
 
 func examineConfig(c *config.Config) (findings []setup.Finding) {

@@ -7,8 +7,6 @@ import (
 	"os/exec"
 	"os/signal"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
 // The exit statuses that shells give.
@@ -17,10 +15,6 @@ const (
 	statusNotFound    = 127
 	statusSignalled   = 128
 )
-
-var passedOn = []os.Signal{
-	syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2,
-}
 
 func catchSignals() (caught <-chan os.Signal, stop func()) {
 	signals := make(chan os.Signal, len(passedOn))
@@ -55,21 +49,6 @@ func runToEnd(child *exec.Cmd, signals <-chan os.Signal) (int, error) {
 			}
 		}
 	}
-}
-
-// isFromKeyboard reports whether the terminal has sent the child this signal too. Hosts take
-// a second Ctrl-C as an order to quit.
-func isFromKeyboard(s os.Signal) bool {
-	if s != syscall.SIGINT && s != syscall.SIGQUIT {
-		return false
-	}
-	terminal, err := os.Open("/dev/tty")
-	if err != nil {
-		return false
-	}
-	defer terminal.Close()
-	foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
-	return err == nil && foreground == syscall.Getpgrp()
 }
 
 func statusOf(state *os.ProcessState) int {

@@ -49,6 +49,16 @@ func evidenceOf(given *ibidv1.Evidence) pipeline.Evidence {
 	}
 }
 
+func usageOf(given *ibidv1.Usage) *stored.Usage {
+	return &stored.Usage{
+		Receipt: given.GetReceipt(), Model: given.GetModel(), Messages: given.GetMessages(),
+		InputTokens: given.GetInputTokens(), OutputTokens: given.GetOutputTokens(),
+		CacheReadTokens: given.GetCacheReadTokens(), CacheWriteTokens: given.GetCacheWriteTokens(),
+		CacheWriteHourTokens: given.GetCacheWriteHourTokens(),
+		ThinkingVoided:       given.GetThinkingVoided(), ChangedHistory: given.GetChangedHistory(),
+	}
+}
+
 func shownOf(items []*ibidv1.Item) []pipeline.Shown {
 	shown := make([]pipeline.Shown, len(items))
 	for i, item := range items {

@@ -41,10 +41,19 @@ func (s Service) TransformToolResult(
 	return responseOf(request.GetContent(), outcome), nil
 }
 
-// ReportContext applies evidence, and names the orphans.
+// ReportContext records usage, applies evidence, and names the orphans.
 func (s Service) ReportContext(
 	ctx context.Context, request *ibidv1.ReportContextRequest,
 ) (*ibidv1.ReportContextResponse, error) {
+	if usage := request.GetUsage(); usage != nil {
+		redacting, err := s.Pipeline.RecordUsage(ctx, targetOf(ctx, request), usageOf(usage))
+		if err != nil {
+			return nil, err
+		}
+		if request.GetEvidence() == nil {
+			return &ibidv1.ReportContextResponse{Redacting: redacting}, nil
+		}
+	}
 	standing, orphans, err := s.Pipeline.Report(ctx, targetOf(ctx, request), evidenceOf(request.GetEvidence()))
 	if err != nil {
 		return nil, err

@@ -31,7 +31,9 @@ type Record struct {
 	WindowTokens  uint32 `protobuf:"varint,4,opt,name=window_tokens,json=windowTokens,proto3" json:"window_tokens,omitempty"`
 	HorizonTokens uint32 `protobuf:"varint,5,opt,name=horizon_tokens,json=horizonTokens,proto3" json:"horizon_tokens,omitempty"`
 	// The context after this record's changes, so that no earlier record is needed.
-	Snapshot      *Snapshot `protobuf:"bytes,6,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
+	Snapshot *Snapshot `protobuf:"bytes,6,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
+	// It is no Change, since an older release takes a change that it does not know for a loss.
+	Usage         *Usage `protobuf:"bytes,7,opt,name=usage,proto3" json:"usage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -108,6 +110,130 @@ func (x *Record) GetSnapshot() *Snapshot {
 	return nil
 }
 
+func (x *Record) GetUsage() *Usage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
+// The fields of ibid.v1.Usage.
+type Usage struct {
+	state                protoimpl.MessageState `protogen:"open.v1"`
+	Receipt              string                 `protobuf:"bytes,1,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Model                string                 `protobuf:"bytes,2,opt,name=model,proto3" json:"model,omitempty"`
+	InputTokens          uint32                 `protobuf:"varint,3,opt,name=input_tokens,json=inputTokens,proto3" json:"input_tokens,omitempty"`
+	CacheReadTokens      uint32                 `protobuf:"varint,4,opt,name=cache_read_tokens,json=cacheReadTokens,proto3" json:"cache_read_tokens,omitempty"`
+	CacheWriteTokens     uint32                 `protobuf:"varint,5,opt,name=cache_write_tokens,json=cacheWriteTokens,proto3" json:"cache_write_tokens,omitempty"`
+	CacheWriteHourTokens uint32                 `protobuf:"varint,6,opt,name=cache_write_hour_tokens,json=cacheWriteHourTokens,proto3" json:"cache_write_hour_tokens,omitempty"`
+	OutputTokens         uint32                 `protobuf:"varint,7,opt,name=output_tokens,json=outputTokens,proto3" json:"output_tokens,omitempty"`
+	Messages             uint32                 `protobuf:"varint,8,opt,name=messages,proto3" json:"messages,omitempty"`
+	ThinkingVoided       bool                   `protobuf:"varint,9,opt,name=thinking_voided,json=thinkingVoided,proto3" json:"thinking_voided,omitempty"`
+	ChangedHistory       bool                   `protobuf:"varint,10,opt,name=changed_history,json=changedHistory,proto3" json:"changed_history,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
+}
+
+func (x *Usage) Reset() {
+	*x = Usage{}
+	mi := &file_stored_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Usage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Usage) ProtoMessage() {}
+
+func (x *Usage) ProtoReflect() protoreflect.Message {
+	mi := &file_stored_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Usage.ProtoReflect.Descriptor instead.
+func (*Usage) Descriptor() ([]byte, []int) {
+	return file_stored_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Usage) GetReceipt() string {
+	if x != nil {
+		return x.Receipt
+	}
+	return ""
+}
+
+func (x *Usage) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *Usage) GetInputTokens() uint32 {
+	if x != nil {
+		return x.InputTokens
+	}
+	return 0
+}
+
+func (x *Usage) GetCacheReadTokens() uint32 {
+	if x != nil {
+		return x.CacheReadTokens
+	}
+	return 0
+}
+
+func (x *Usage) GetCacheWriteTokens() uint32 {
+	if x != nil {
+		return x.CacheWriteTokens
+	}
+	return 0
+}
+
+func (x *Usage) GetCacheWriteHourTokens() uint32 {
+	if x != nil {
+		return x.CacheWriteHourTokens
+	}
+	return 0
+}
+
+func (x *Usage) GetOutputTokens() uint32 {
+	if x != nil {
+		return x.OutputTokens
+	}
+	return 0
+}
+
+func (x *Usage) GetMessages() uint32 {
+	if x != nil {
+		return x.Messages
+	}
+	return 0
+}
+
+func (x *Usage) GetThinkingVoided() bool {
+	if x != nil {
+		return x.ThinkingVoided
+	}
+	return false
+}
+
+func (x *Usage) GetChangedHistory() bool {
+	if x != nil {
+		return x.ChangedHistory
+	}
+	return false
+}
+
 type Snapshot struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Held    []*Item                `protobuf:"bytes,1,rep,name=held,proto3" json:"held,omitempty"`
@@ -133,7 +259,7 @@ type Snapshot struct {
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_stored_proto_msgTypes[1]
+	mi := &file_stored_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -145,7 +271,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[1]
+	mi := &file_stored_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -158,7 +284,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{1}
+	return file_stored_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Snapshot) GetHeld() []*Item {
@@ -257,7 +383,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_stored_proto_msgTypes[2]
+	mi := &file_stored_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -269,7 +395,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[2]
+	mi := &file_stored_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -282,7 +408,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{2}
+	return file_stored_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Change) GetKind() isChange_Kind {
@@ -434,7 +560,7 @@ type Places struct {
 
 func (x *Places) Reset() {
 	*x = Places{}
-	mi := &file_stored_proto_msgTypes[3]
+	mi := &file_stored_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -446,7 +572,7 @@ func (x *Places) String() string {
 func (*Places) ProtoMessage() {}
 
 func (x *Places) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[3]
+	mi := &file_stored_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -459,7 +585,7 @@ func (x *Places) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Places.ProtoReflect.Descriptor instead.
 func (*Places) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{3}
+	return file_stored_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Places) GetHashes() []byte {
@@ -491,7 +617,7 @@ type Origin struct {
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_stored_proto_msgTypes[4]
+	mi := &file_stored_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -503,7 +629,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[4]
+	mi := &file_stored_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -516,7 +642,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{4}
+	return file_stored_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Origin) GetContent() []byte {
@@ -550,7 +676,7 @@ type Listing struct {
 
 func (x *Listing) Reset() {
 	*x = Listing{}
-	mi := &file_stored_proto_msgTypes[5]
+	mi := &file_stored_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -562,7 +688,7 @@ func (x *Listing) String() string {
 func (*Listing) ProtoMessage() {}
 
 func (x *Listing) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[5]
+	mi := &file_stored_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -575,7 +701,7 @@ func (x *Listing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Listing.ProtoReflect.Descriptor instead.
 func (*Listing) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{5}
+	return file_stored_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Listing) GetRanges() []uint64 {
@@ -597,7 +723,7 @@ type Expansion struct {
 
 func (x *Expansion) Reset() {
 	*x = Expansion{}
-	mi := &file_stored_proto_msgTypes[6]
+	mi := &file_stored_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -609,7 +735,7 @@ func (x *Expansion) String() string {
 func (*Expansion) ProtoMessage() {}
 
 func (x *Expansion) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[6]
+	mi := &file_stored_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -622,7 +748,7 @@ func (x *Expansion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expansion.ProtoReflect.Descriptor instead.
 func (*Expansion) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{6}
+	return file_stored_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Expansion) GetId() string {
@@ -677,7 +803,7 @@ type Item struct {
 
 func (x *Item) Reset() {
 	*x = Item{}
-	mi := &file_stored_proto_msgTypes[7]
+	mi := &file_stored_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -689,7 +815,7 @@ func (x *Item) String() string {
 func (*Item) ProtoMessage() {}
 
 func (x *Item) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[7]
+	mi := &file_stored_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -702,7 +828,7 @@ func (x *Item) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Item.ProtoReflect.Descriptor instead.
 func (*Item) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{7}
+	return file_stored_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Item) GetNumber() uint64 {
@@ -824,7 +950,7 @@ type Prefixes struct {
 
 func (x *Prefixes) Reset() {
 	*x = Prefixes{}
-	mi := &file_stored_proto_msgTypes[8]
+	mi := &file_stored_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -836,7 +962,7 @@ func (x *Prefixes) String() string {
 func (*Prefixes) ProtoMessage() {}
 
 func (x *Prefixes) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[8]
+	mi := &file_stored_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -849,7 +975,7 @@ func (x *Prefixes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prefixes.ProtoReflect.Descriptor instead.
 func (*Prefixes) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{8}
+	return file_stored_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Prefixes) GetNumbers() uint32 {
@@ -922,7 +1048,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_stored_proto_msgTypes[9]
+	mi := &file_stored_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -934,7 +1060,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[9]
+	mi := &file_stored_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -947,7 +1073,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{9}
+	return file_stored_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Reply) GetRunId() string {
@@ -1066,7 +1192,7 @@ type Stage struct {
 
 func (x *Stage) Reset() {
 	*x = Stage{}
-	mi := &file_stored_proto_msgTypes[10]
+	mi := &file_stored_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1078,7 +1204,7 @@ func (x *Stage) String() string {
 func (*Stage) ProtoMessage() {}
 
 func (x *Stage) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[10]
+	mi := &file_stored_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1091,7 +1217,7 @@ func (x *Stage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stage.ProtoReflect.Descriptor instead.
 func (*Stage) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{10}
+	return file_stored_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Stage) GetName() string {
@@ -1121,7 +1247,7 @@ type Fold struct {
 
 func (x *Fold) Reset() {
 	*x = Fold{}
-	mi := &file_stored_proto_msgTypes[11]
+	mi := &file_stored_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1133,7 +1259,7 @@ func (x *Fold) String() string {
 func (*Fold) ProtoMessage() {}
 
 func (x *Fold) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[11]
+	mi := &file_stored_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1146,7 +1272,7 @@ func (x *Fold) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fold.ProtoReflect.Descriptor instead.
 func (*Fold) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{11}
+	return file_stored_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Fold) GetId() string {
@@ -1188,7 +1314,7 @@ type Cut struct {
 
 func (x *Cut) Reset() {
 	*x = Cut{}
-	mi := &file_stored_proto_msgTypes[12]
+	mi := &file_stored_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1200,7 +1326,7 @@ func (x *Cut) String() string {
 func (*Cut) ProtoMessage() {}
 
 func (x *Cut) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[12]
+	mi := &file_stored_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1213,7 +1339,7 @@ func (x *Cut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cut.ProtoReflect.Descriptor instead.
 func (*Cut) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{12}
+	return file_stored_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Cut) GetHead() uint32 {
@@ -1256,7 +1382,7 @@ type Reference struct {
 
 func (x *Reference) Reset() {
 	*x = Reference{}
-	mi := &file_stored_proto_msgTypes[13]
+	mi := &file_stored_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1268,7 +1394,7 @@ func (x *Reference) String() string {
 func (*Reference) ProtoMessage() {}
 
 func (x *Reference) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[13]
+	mi := &file_stored_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1281,7 +1407,7 @@ func (x *Reference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reference.ProtoReflect.Descriptor instead.
 func (*Reference) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{13}
+	return file_stored_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Reference) GetOffset() uint32 {
@@ -1365,7 +1491,7 @@ var File_stored_proto protoreflect.FileDescriptor
 
 const file_stored_proto_rawDesc = "" +
 	"\n" +
-	"\fstored.proto\x12\vibid.stored\"\xeb\x01\n" +
+	"\fstored.proto\x12\vibid.stored\"\x95\x02\n" +
 	"\x06Record\x12\x1f\n" +
 	"\vunix_millis\x18\x01 \x01(\x03R\n" +
 	"unixMillis\x12-\n" +
@@ -1373,7 +1499,20 @@ const file_stored_proto_rawDesc = "" +
 	"\x04host\x18\x03 \x01(\tR\x04host\x12#\n" +
 	"\rwindow_tokens\x18\x04 \x01(\rR\fwindowTokens\x12%\n" +
 	"\x0ehorizon_tokens\x18\x05 \x01(\rR\rhorizonTokens\x121\n" +
-	"\bsnapshot\x18\x06 \x01(\v2\x15.ibid.stored.SnapshotR\bsnapshot\"\xa8\x03\n" +
+	"\bsnapshot\x18\x06 \x01(\v2\x15.ibid.stored.SnapshotR\bsnapshot\x12(\n" +
+	"\x05usage\x18\a \x01(\v2\x12.ibid.stored.UsageR\x05usage\"\xfe\x02\n" +
+	"\x05Usage\x12\x18\n" +
+	"\areceipt\x18\x01 \x01(\tR\areceipt\x12\x14\n" +
+	"\x05model\x18\x02 \x01(\tR\x05model\x12!\n" +
+	"\finput_tokens\x18\x03 \x01(\rR\vinputTokens\x12*\n" +
+	"\x11cache_read_tokens\x18\x04 \x01(\rR\x0fcacheReadTokens\x12,\n" +
+	"\x12cache_write_tokens\x18\x05 \x01(\rR\x10cacheWriteTokens\x125\n" +
+	"\x17cache_write_hour_tokens\x18\x06 \x01(\rR\x14cacheWriteHourTokens\x12#\n" +
+	"\routput_tokens\x18\a \x01(\rR\foutputTokens\x12\x1a\n" +
+	"\bmessages\x18\b \x01(\rR\bmessages\x12'\n" +
+	"\x0fthinking_voided\x18\t \x01(\bR\x0ethinkingVoided\x12'\n" +
+	"\x0fchanged_history\x18\n" +
+	" \x01(\bR\x0echangedHistory\"\xa8\x03\n" +
 	"\bSnapshot\x12%\n" +
 	"\x04held\x18\x01 \x03(\v2\x11.ibid.stored.ItemR\x04held\x12+\n" +
 	"\apending\x18\x02 \x03(\v2\x11.ibid.stored.ItemR\apending\x12\x16\n" +
@@ -1501,47 +1640,49 @@ func file_stored_proto_rawDescGZIP() []byte {
 	return file_stored_proto_rawDescData
 }
 
-var file_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_stored_proto_goTypes = []any{
 	(*Record)(nil),    // 0: ibid.stored.Record
-	(*Snapshot)(nil),  // 1: ibid.stored.Snapshot
-	(*Change)(nil),    // 2: ibid.stored.Change
-	(*Places)(nil),    // 3: ibid.stored.Places
-	(*Origin)(nil),    // 4: ibid.stored.Origin
-	(*Listing)(nil),   // 5: ibid.stored.Listing
-	(*Expansion)(nil), // 6: ibid.stored.Expansion
-	(*Item)(nil),      // 7: ibid.stored.Item
-	(*Prefixes)(nil),  // 8: ibid.stored.Prefixes
-	(*Reply)(nil),     // 9: ibid.stored.Reply
-	(*Stage)(nil),     // 10: ibid.stored.Stage
-	(*Fold)(nil),      // 11: ibid.stored.Fold
-	(*Cut)(nil),       // 12: ibid.stored.Cut
-	(*Reference)(nil), // 13: ibid.stored.Reference
+	(*Usage)(nil),     // 1: ibid.stored.Usage
+	(*Snapshot)(nil),  // 2: ibid.stored.Snapshot
+	(*Change)(nil),    // 3: ibid.stored.Change
+	(*Places)(nil),    // 4: ibid.stored.Places
+	(*Origin)(nil),    // 5: ibid.stored.Origin
+	(*Listing)(nil),   // 6: ibid.stored.Listing
+	(*Expansion)(nil), // 7: ibid.stored.Expansion
+	(*Item)(nil),      // 8: ibid.stored.Item
+	(*Prefixes)(nil),  // 9: ibid.stored.Prefixes
+	(*Reply)(nil),     // 10: ibid.stored.Reply
+	(*Stage)(nil),     // 11: ibid.stored.Stage
+	(*Fold)(nil),      // 12: ibid.stored.Fold
+	(*Cut)(nil),       // 13: ibid.stored.Cut
+	(*Reference)(nil), // 14: ibid.stored.Reference
 }
 var file_stored_proto_depIdxs = []int32{
-	2,  // 0: ibid.stored.Record.changes:type_name -> ibid.stored.Change
-	1,  // 1: ibid.stored.Record.snapshot:type_name -> ibid.stored.Snapshot
-	7,  // 2: ibid.stored.Snapshot.held:type_name -> ibid.stored.Item
-	7,  // 3: ibid.stored.Snapshot.pending:type_name -> ibid.stored.Item
-	7,  // 4: ibid.stored.Snapshot.recent:type_name -> ibid.stored.Item
-	3,  // 5: ibid.stored.Snapshot.places:type_name -> ibid.stored.Places
-	7,  // 6: ibid.stored.Snapshot.placed:type_name -> ibid.stored.Item
-	7,  // 7: ibid.stored.Change.add:type_name -> ibid.stored.Item
-	5,  // 8: ibid.stored.Change.hold:type_name -> ibid.stored.Listing
-	6,  // 9: ibid.stored.Change.expansion:type_name -> ibid.stored.Expansion
-	3,  // 10: ibid.stored.Change.place:type_name -> ibid.stored.Places
-	9,  // 11: ibid.stored.Item.reply:type_name -> ibid.stored.Reply
-	8,  // 12: ibid.stored.Item.prefixes:type_name -> ibid.stored.Prefixes
-	4,  // 13: ibid.stored.Item.origin:type_name -> ibid.stored.Origin
-	11, // 14: ibid.stored.Reply.folds:type_name -> ibid.stored.Fold
-	12, // 15: ibid.stored.Reply.cut:type_name -> ibid.stored.Cut
-	10, // 16: ibid.stored.Reply.stages:type_name -> ibid.stored.Stage
-	11, // 17: ibid.stored.Reply.note:type_name -> ibid.stored.Fold
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	3,  // 0: ibid.stored.Record.changes:type_name -> ibid.stored.Change
+	2,  // 1: ibid.stored.Record.snapshot:type_name -> ibid.stored.Snapshot
+	1,  // 2: ibid.stored.Record.usage:type_name -> ibid.stored.Usage
+	8,  // 3: ibid.stored.Snapshot.held:type_name -> ibid.stored.Item
+	8,  // 4: ibid.stored.Snapshot.pending:type_name -> ibid.stored.Item
+	8,  // 5: ibid.stored.Snapshot.recent:type_name -> ibid.stored.Item
+	4,  // 6: ibid.stored.Snapshot.places:type_name -> ibid.stored.Places
+	8,  // 7: ibid.stored.Snapshot.placed:type_name -> ibid.stored.Item
+	8,  // 8: ibid.stored.Change.add:type_name -> ibid.stored.Item
+	6,  // 9: ibid.stored.Change.hold:type_name -> ibid.stored.Listing
+	7,  // 10: ibid.stored.Change.expansion:type_name -> ibid.stored.Expansion
+	4,  // 11: ibid.stored.Change.place:type_name -> ibid.stored.Places
+	10, // 12: ibid.stored.Item.reply:type_name -> ibid.stored.Reply
+	9,  // 13: ibid.stored.Item.prefixes:type_name -> ibid.stored.Prefixes
+	5,  // 14: ibid.stored.Item.origin:type_name -> ibid.stored.Origin
+	12, // 15: ibid.stored.Reply.folds:type_name -> ibid.stored.Fold
+	13, // 16: ibid.stored.Reply.cut:type_name -> ibid.stored.Cut
+	11, // 17: ibid.stored.Reply.stages:type_name -> ibid.stored.Stage
+	12, // 18: ibid.stored.Reply.note:type_name -> ibid.stored.Fold
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_stored_proto_init() }
@@ -1549,7 +1690,7 @@ func file_stored_proto_init() {
 	if File_stored_proto != nil {
 		return
 	}
-	file_stored_proto_msgTypes[2].OneofWrappers = []any{
+	file_stored_proto_msgTypes[3].OneofWrappers = []any{
 		(*Change_Lose)(nil),
 		(*Change_Add)(nil),
 		(*Change_Confirm)(nil),
@@ -1559,14 +1700,14 @@ func file_stored_proto_init() {
 		(*Change_Expansion)(nil),
 		(*Change_Place)(nil),
 	}
-	file_stored_proto_msgTypes[9].OneofWrappers = []any{}
+	file_stored_proto_msgTypes[10].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stored_proto_rawDesc), len(file_stored_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -38,6 +38,7 @@ type builder struct {
 	// expanded lists the entries that have unseen text after them.
 	expanded []*Entry
 	walker
+	billing billing
 }
 
 func newBuilder(name string, method Method, toolTokens int64) *builder {
@@ -50,6 +51,12 @@ func newBuilder(name string, method Method, toolTokens int64) *builder {
 
 func (b *builder) applyRecord(record *stored.Record) {
 	b.now = time.UnixMilli(record.GetUnixMillis())
+	if usage := record.GetUsage(); usage != nil {
+		b.bill(usage)
+		if record.GetSnapshot() == nil {
+			return
+		}
+	}
 	b.Window = cmp.Or(int64(record.GetWindowTokens()), b.Window)
 	if len(b.Charges) == 0 {
 		b.charge(ToolDefinition, "", b.toolTokens)
@@ -289,6 +296,7 @@ func (b *builder) finish(usage []Usage) *Context {
 		b.useRecorded(usage)
 	} else {
 		b.walk(b.ledger.Held(), true)
+		b.useBilled()
 	}
 	context := b.Context
 	return &context

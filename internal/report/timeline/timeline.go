@@ -97,6 +97,8 @@ type Context struct {
 	// Recorded means that Calls come from the provider's usage.
 	Recorded bool
 	Drifts   []Drift
+	// Bills are what the provider said of each request that a proxy relayed.
+	Bills []Bill
 }
 
 // Entry is one text: a result, a tool input or a message.
@@ -184,7 +186,8 @@ func (s *Source) Build(method Method, toolTokens int64) *Session {
 			if b.now.After(session.Last) {
 				session.Last = b.now
 			}
-			if record.GetHost() != "" {
+			// A proxy may report the usage of a session that a plugin runs.
+			if record.GetHost() != "" && (record.GetUsage() == nil || session.Host == "") {
 				session.Host = record.GetHost()
 			}
 		}
