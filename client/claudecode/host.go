@@ -114,15 +114,13 @@ func register(plan *setup.Plan, env setup.Env) error {
 // hooksFile names both routes. A version that knows no modules ignores that key.
 func hooksFile(env setup.Env) []byte {
 	// A command with "args" would need no quoting, but older versions run it without them.
-	command := shellWord(env.Binary) + hookArguments + " --home " + shellWord(string(env.Home))
+	command := env.HookCommand(name)
 	hooks := object{}
 	for _, event := range classicEvents {
 		hooks[event] = []object{{"hooks": []object{{"type": "command", "command": command, "timeout": hookSeconds}}}}
 	}
 	return indented(object{"modules": []string{"../claudecode/register.ts"}, "hooks": hooks})
 }
-
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func indented(value object) []byte {
 	// Strings and numbers always encode.

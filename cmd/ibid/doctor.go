@@ -23,7 +23,7 @@ Its test sessions count against no budget, and are removed afterwards.`,
 			if err != nil {
 				return err
 			}
-			report := doctor.Examine(command.Context(), env, hosts)
+			report := doctor.Examine(command.Context(), env, hosts, setup.Relayed(knownHosts)...)
 			if asJSON {
 				err = writeJSON(command.OutOrStdout(), report)
 			} else {

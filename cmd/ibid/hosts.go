@@ -1,9 +1,9 @@
 package main
 
 import (
-	"path/filepath"
-
 	"github.com/ibid/ibid/client/claudecode"
+	"github.com/ibid/ibid/client/codex"
+	"github.com/ibid/ibid/client/gemini"
 	"github.com/ibid/ibid/client/hermes"
 	"github.com/ibid/ibid/client/openclaw"
 	"github.com/ibid/ibid/client/opencode"
@@ -18,13 +18,9 @@ var knownHosts = []setup.Description{
 	setup.Describe(openclaw.Host),
 	setup.Describe(opencode.Host),
 	setup.Describe(pi.Host),
-	{Name: "codex", Title: "Codex", Logs: codexLogs},
+	setup.Describe(codex.Host),
+	setup.Describe(gemini.Host),
 }
 
 // hosts are those that ibid can install itself into.
 var hosts = setup.Installable(knownHosts)
-
-func codexLogs(userHome string) []setup.LogFolder {
-	folder := setup.FolderFrom("CODEX_HOME", userHome, filepath.Join(userHome, ".codex"))
-	return []setup.LogFolder{{Path: folder, Pattern: "{sessions,archived_sessions}/**/rollout-*.{jsonl,jsonl.zst}"}}
-}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ibid/ibid/internal/cli/setup"
@@ -12,7 +13,7 @@ import (
 
 func TestHostsSayWhereTheirLogsAre(t *testing.T) {
 	for _, name := range []string{
-		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME", "OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR",
+		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "HERMES_HOME", "OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR",
 	} {
 		t.Setenv(name, "")
 	}
@@ -28,6 +29,7 @@ func TestHostsSayWhereTheirLogsAre(t *testing.T) {
 	for _, name := range []string{
 		".claude/projects/p/s.jsonl", ".claude/projects/p/s/subagents/agent-a.jsonl",
 		".codex/archived_sessions/rollout-a.jsonl.zst", ".codex/sessions/2026/01/01/rollout-b.jsonl",
+		".gemini/tmp/p/chats/s/child.jsonl", ".gemini/tmp/p/chats/session-a.jsonl",
 		".hermes/profiles/work/state.db", ".hermes/state.db", ".openclaw-dev/agents/main/sessions/s.jsonl",
 		".openclaw/agents/main/agent/openclaw-agent.sqlite", ".pi/agent/sessions/p/s.jsonl",
 	} {
@@ -57,5 +59,23 @@ func TestHostsSayWhereTheirLogsAre(t *testing.T) {
 func TestInstallOffersOnlyHostsWithAPlugin(t *testing.T) {
 	if got := newInstall().ValidArgs; !slices.Equal(got, []string{"claude-code", "hermes", "openclaw", "opencode", "pi"}) {
 		t.Errorf("install offers %q", got)
+	}
+}
+
+func TestHostsWithoutAPluginAreSentToRun(t *testing.T) {
+	s := newShell(t)
+	programs := t.TempDir()
+	s.env = []string{"PATH=" + programs}
+	for _, host := range []string{"codex", "gemini"} {
+		if err := os.WriteFile(filepath.Join(programs, host), nil, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		advice := "ibid run -- " + host
+		if got := s.fails("install", host); !strings.Contains(got, advice) {
+			t.Errorf("install says %s", got)
+		}
+		if got := s.ok("", "doctor"); !strings.Contains(got, advice) || strings.Contains(got, "no host") {
+			t.Errorf("doctor says %s", got)
+		}
 	}
 }

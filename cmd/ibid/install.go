@@ -80,6 +80,10 @@ func newHostCommand(name, short string, plan func(setup.Host, setup.Env) (setup.
 		names = append(names, host.Name())
 		byName[host.Name()] = host
 	}
+	// These are not offered, but answer with what to do instead.
+	for _, host := range setup.Relayed(knownHosts) {
+		byName[host.Name()] = host
+	}
 	choices := "one of " + strings.Join(names, ", ")
 	var dryRun bool
 	command := &cobra.Command{

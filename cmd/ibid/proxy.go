@@ -98,13 +98,17 @@ func (f *proxyFlags) chosenRoutes(command *cobra.Command) ([]setup.Route, error)
 	return routes, nil
 }
 
-// relayClient uses the service of the host's plugin, if there is one, since only that service
+// relayService is that of the host's plugin, if there is one, since only that service
 // knows which results the plugin has handled.
-func relayClient(dir home.Dir, host setup.Description) (*client.Client, error) {
+func relayService(dir home.Dir, host setup.Description) client.Remote {
 	services := servicesInUse(dir)
 	at := slices.IndexFunc(services, func(s setup.Service) bool { return slices.Contains(s.Hosts, host.Name) })
+	return services[max(at, 0)].Remote.Client()
+}
+
+func relayClient(dir home.Dir, host setup.Description) (*client.Client, error) {
 	options := host.ClientOptions("")
-	options.Remote = services[max(at, 0)].Remote.Client()
+	options.Remote = relayService(dir, host)
 	if err := options.Remote.Check(); err != nil {
 		return nil, err
 	}

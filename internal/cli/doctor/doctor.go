@@ -25,7 +25,8 @@ type Section struct {
 type Report []Section
 
 // Examine runs every check. It starts the local service, unless every plugin uses a shared one.
-func Examine(ctx context.Context, env setup.Env, hosts []setup.Host) Report {
+// The relayed hosts are those that have no plugin.
+func Examine(ctx context.Context, env setup.Env, hosts []setup.Host, relayed ...setup.Host) Report {
 	var report, plugins Report
 	answers := map[setup.Remote]bool{}
 	// examine reports whether a round trip through a plugin is worth waiting for.
@@ -61,6 +62,13 @@ func Examine(ctx context.Context, env setup.Env, hosts []setup.Host) Report {
 	}
 	if len(plugins) == 0 {
 		examine(env.Remote.Over(setup.Remote{}))
+	}
+	for _, host := range relayed {
+		if host.Installed(env) {
+			plugins = append(plugins, Section{host.Name(), host.Examine(ctx, env)})
+		}
+	}
+	if len(plugins) == 0 {
 		fix := "ibid install HOST, where HOST is one of " + strings.Join(names, ", ")
 		report = append(report, Section{"hosts", []setup.Finding{setup.Warn("ibid is installed in no host", fix)}})
 	}

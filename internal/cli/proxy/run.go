@@ -3,6 +3,7 @@ package proxy
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"net"
@@ -34,7 +35,9 @@ func HostOf(program string, hosts []setup.Description) setup.Description {
 }
 
 // Run runs a command behind a proxy of its own, and returns its exit status as a shell would.
-func Run(ctx context.Context, c *client.Client, env setup.Env, relay *setup.Relay, command []string) (int, error) {
+func Run(
+	ctx context.Context, c *client.Client, env setup.Env, relay *setup.Relay, command []string,
+) (status int, err error) {
 	// From here on a signal must not end this process before it has cleaned up.
 	signals, stopCatching := catchSignals()
 	defer stopCatching()
@@ -53,6 +56,7 @@ func Run(ctx context.Context, c *client.Client, env setup.Env, relay *setup.Rela
 		Env: env, Args: slices.Clone(command[1:]), Folder: folder,
 		ProxyURL: baseURL, OuterProxyURL: os.Getenv(runVariable),
 	}
+	defer func() { err = errors.Join(err, run.End()) }()
 	if err := relay.Prepare(run); err != nil {
 		return 0, err
 	}

@@ -56,11 +56,16 @@ type Plugin struct {
 	RoundTrip func(context.Context, Env) Finding
 }
 
-// NewHost returns the host that d describes, which must have a plugin.
-func NewHost(d Description) Host { return &described{d} }
+// NewHost returns the host that d describes, which must have a plugin or a relay.
+func NewHost(d Description) Host {
+	if d.Plugin == nil {
+		return &relayed{described{d}}
+	}
+	return &described{d}
+}
 
 // Describe returns the description of a host that NewHost made.
-func Describe(host Host) Description { return host.(*described).Description }
+func Describe(host Host) Description { return host.(interface{ description() Description }).description() }
 
 // Installable returns the hosts that have a plugin.
 func Installable(descriptions []Description) []Host {
@@ -74,6 +79,8 @@ func Installable(descriptions []Description) []Host {
 }
 
 type described struct{ Description }
+
+func (h *described) description() Description { return h.Description }
 
 func (h *described) Name() string { return h.Description.Name }
 

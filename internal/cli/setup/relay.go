@@ -1,8 +1,11 @@
 package setup
 
 import (
+	"errors"
+	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ibid/ibid/internal/local/home"
@@ -15,8 +18,10 @@ type Relay struct {
 	// Routes are what "ibid proxy" offers this host, beside the providers' own.
 	Routes []Route
 	// Prepare points one run of the host at the proxy, and gives it the expand tool.
-	// It changes no file of the user's.
+	// Whatever it changes outside the run's folder, it undoes through AtEnd.
 	Prepare func(*Run) error
+	// Examine says what a run would find. A host with no plugin must have it.
+	Examine func(Env) []Finding
 }
 
 // Route leads the requests below /NAME on the proxy to one upstream.
@@ -27,6 +32,22 @@ type Route struct {
 	// Logins are for a host that sends several kinds of login to one base URL. The first
 	// that fits a request is used in place of Upstream.
 	Logins []Login
+}
+
+// Finding says where a program's requests go under "ibid run". It leaves out the URL's path and
+// user, which may hold a key.
+func (r Route) Finding(program string) Finding {
+	upstream, err := url.Parse(r.Upstream)
+	if err != nil || upstream.Host == "" {
+		return Warn("the base URL that "+program+" is set to use is no URL", "mend that setting")
+	}
+	what := "ibid run -- " + program + " leads its requests to " + upstream.Host
+	for _, login := range r.Logins {
+		if other, err := url.Parse(login.Upstream); err == nil {
+			what += " or, by its login, to " + other.Host
+		}
+	}
+	return Pass(what)
 }
 
 // Login is a kind of login with an upstream of its own.
@@ -51,6 +72,19 @@ type Run struct {
 	OuterProxyURL string
 	// Folder is private to the user, and is removed when the run ends.
 	Folder string
+
+	undo []func() error
+}
+
+// AtEnd has undo called when the run ends, even if it never started.
+func (r *Run) AtEnd(undo func() error) { r.undo = append(r.undo, undo) }
+
+// End undoes what Prepare did, the last thing first.
+func (r *Run) End() (err error) {
+	for _, undo := range slices.Backward(r.undo) {
+		err = errors.Join(err, undo())
+	}
+	return err
 }
 
 // Serve adds a route, and returns the base URL to give to the host in place of its upstream.

@@ -3,6 +3,7 @@
 package hosttest
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,7 +18,9 @@ import (
 type Call struct {
 	Tool string
 	Args map[string]any
-	ID   string
+	// Input stands in the place of Args for a tool that takes free text, in the Responses protocol.
+	Input string
+	ID    string
 }
 
 // Answer is what the model says to one request.
@@ -46,7 +49,8 @@ type Script struct {
 	steps []Step
 }
 
-// Model is a scripted model that speaks both protocols.
+// Model is a scripted model that speaks Anthropic's Messages, OpenAI's Chat Completions
+// and Responses, and Gemini.
 type Model struct {
 	// IsSide knows the host's requests that are no step of a conversation. Those
 	// without tools never are.
@@ -94,27 +98,34 @@ func (m *Model) Result(call *Call) (Item, bool) {
 
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a short body fails to parse
-	anthropic := strings.HasSuffix(r.URL.Path, "/messages")
-	switch {
-	case strings.HasSuffix(r.URL.Path, "/count_tokens"):
-		writeJSON(w, http.StatusOK, object{"input_tokens": len(body) / 4})
-	case strings.HasSuffix(r.URL.Path, "/v1/models"):
-		writeJSON(w, http.StatusOK, object{"object": "list", "data": []object{{"id": "mock", "object": "model"}}})
-	case anthropic || strings.HasSuffix(r.URL.Path, "/chat/completions"):
-		request, err := parseRequest(body)
+	ends := func(suffix string) bool { return strings.HasSuffix(r.URL.Path, suffix) }
+	serve := func(parse func([]byte) (*Request, error), write func(*Request, Answer)) {
+		request, err := parse(body)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
+		request.Path = r.URL.Path
+		request.Header = r.Header
 		answer := m.answer(request)
-		if answer.InputTokens == 0 {
-			answer.InputTokens = len(body) / 4
-		}
-		if anthropic {
-			writeAnthropic(w, answer, signatureOf(request), request.stream)
-		} else {
-			writeOpenAI(w, answer, request.stream)
-		}
+		answer.InputTokens = cmp.Or(answer.InputTokens, len(body)/4)
+		write(request, answer)
+	}
+	switch {
+	case ends("/count_tokens"):
+		writeJSON(w, http.StatusOK, object{"input_tokens": len(body) / 4})
+	case ends(":countTokens"):
+		writeJSON(w, http.StatusOK, object{"totalTokens": len(body) / 4})
+	case ends("/v1/models"):
+		writeJSON(w, http.StatusOK, object{"object": "list", "data": []object{{"id": "mock", "object": "model"}}})
+	case ends("/messages"):
+		serve(parseRequest, func(r *Request, a Answer) { writeAnthropic(w, a, signatureOf(r), r.stream) })
+	case ends("/chat/completions"):
+		serve(parseRequest, func(r *Request, a Answer) { writeOpenAI(w, a, r.stream) })
+	case ends("/responses"):
+		serve(parseResponses, func(r *Request, a Answer) { writeResponses(w, r, a) })
+	case ends(":generateContent"), ends(":streamGenerateContent"):
+		serve(parseGemini, func(r *Request, a Answer) { writeGemini(w, r, a, ends(":streamGenerateContent")) })
 	default:
 		http.NotFound(w, r)
 	}
@@ -135,7 +146,7 @@ func (m *Model) answer(request *Request) Answer {
 func (m *Model) nextStep(request *Request) Step {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	request.Side = len(request.Tools) == 0 || m.IsSide != nil && m.IsSide(request)
+	request.Side = len(request.Tools) == 0 || request.compacts || m.IsSide != nil && m.IsSide(request)
 	request.number = len(m.requests)
 	m.binding.check(request)
 	m.requests = append(m.requests, request)

@@ -4,6 +4,7 @@ package hosttest
 
 import (
 	"encoding/json"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,10 +19,12 @@ const (
 	RoleResult    = "result"
 )
 
-// Request is what the model received, in either protocol.
+// Request is what the model received, in any protocol.
 type Request struct {
-	Raw   []byte
-	Items []Item
+	Path   string
+	Header http.Header
+	Raw    []byte
+	Items  []Item
 	// Tools holds the name of each tool on offer.
 	Tools []string
 	// Side marks a request that is no step of the conversation, such as a summary.
@@ -39,6 +42,8 @@ type Request struct {
 	// definitions has one for each of Tools.
 	definitions []string
 	stream      bool
+	// compacts means that the host asks the provider itself for a summary.
+	compacts bool
 }
 
 // Item is one text in a request. A call's is its arguments as JSON.
