@@ -19,9 +19,12 @@ export function sendInBun(options: RequestOptions, body: string, timeoutMs: numb
     const chunks: Buffer[] = [];
     socket.on("data", (chunk: Buffer) => chunks.push(chunk));
     socket.on("error", (error) => end(new ServiceError("unavailable", error.message)));
-    socket.on("close", () => end(parse(Buffer.concat(chunks)) ?? new ServiceError("unavailable", "the answer broke off")));
+    socket.on("close", () => {
+      end(parse(Buffer.concat(chunks)) ?? new ServiceError("unavailable", "the answer broke off"));
+    });
     // Nothing is written before the server's certificate has been accepted.
-    socket.once(options.protocol === "https:" ? "secureConnect" : "connect", () => socket.write(head(options, body) + body));
+    const ready = options.protocol === "https:" ? "secureConnect" : "connect";
+    socket.once(ready, () => socket.write(head(options, body) + body));
   });
 }
 

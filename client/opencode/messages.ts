@@ -9,7 +9,9 @@ const interrupted = "[Tool execution was interrupted]";
 
 /** A replacement changes these messages in place. */
 export function listMessages(messages: HostMessage[]): Message[] {
-  return messages.flatMap((message) => (message.info.role === "user" ? userTexts(message.parts) : assistantTurn(message)));
+  return messages.flatMap((message) => {
+    return message.info.role === "user" ? userTexts(message.parts) : assistantTurn(message);
+  });
 }
 
 export function userTexts(parts: Part[]): Message[] {

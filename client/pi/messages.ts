@@ -28,7 +28,11 @@ export function listMessages(messages: HostMessage[]): Message[] {
 function assistantTurn(message: HostMessage): Message[] {
   // The host keeps a turn that broke off, but does not send it.
   if (message.stopReason === "error" || message.stopReason === "aborted") return [];
-  const calls = blocksOf(message, "toolCall").map(({ id, name, arguments: args }) => ({ callId: id, tool: name, args }));
+  const calls = blocksOf(message, "toolCall").map((call) => ({
+    callId: call.id,
+    tool: call.name,
+    args: call.arguments,
+  }));
   return modelTurn(contentOf(message).blocks, calls);
 }
 

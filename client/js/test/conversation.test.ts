@@ -19,7 +19,8 @@ const opening = [user("Look."), ...read("a", text), ...read("b", text)];
 /** Returns the text of each message as the model would get it. */
 async function send(ibid, messages, session = "s") {
   const sent = messages.map(({ blocks }) => blocks.join("\n"));
-  const listed = messages.map((message, at) => ({ ...message, replace: (blocks) => sent.splice(at, 1, blocks.join("\n")) }));
+  const replaceAt = (at) => (blocks) => sent.splice(at, 1, blocks.join("\n"));
+  const listed = messages.map((message, at) => ({ ...message, replace: replaceAt(at) }));
   await ibid.conversation(session).rewrite(listed, { expandTool: true });
   return sent;
 }
