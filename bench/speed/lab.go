@@ -28,6 +28,8 @@ const resultBytes = 4 << 10
 // lab is what the measurements share.
 type lab struct {
 	work, binary, corpusDir string
+	// headroom is the peer's program, if there is one.
+	headroom string
 	// sessions holds each file's events, the largest first.
 	sessions [][]event.Event
 	results  []string

@@ -1,12 +1,19 @@
 // Command speed measures the real program against its speed targets. Each figure
 // stands beside a baseline from the same run, since a machine's pace varies.
 //
-//	go run ./bench/speed DIR [ROW...]
+//	go run ./bench/speed [-headroom PROGRAM] DIR [ROW...]
 //
 // DIR holds recorded sessions. A ROW keeps only the measurements whose name has it.
+//
+// With -headroom, the proxy is also compared with Headroom's, which must find no network:
+//
+//	python3 -m venv /tmp/peer && /tmp/peer/bin/pip install 'headroom-ai[proxy]==0.42.0'
+//	unshare --net --map-root-user sh -c 'ip link set lo up && exec "$@"' sh \
+//		go run ./bench/speed -headroom /tmp/peer/bin/headroom DIR proxy
 package main
 
 import (
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -37,25 +44,25 @@ var measurements = []struct {
 	{"size", largeResults},
 	{"memory", memory},
 	{"disk", disk},
+	{"proxy time", proxyTime},
+	{"proxy load", proxyMemory},
 }
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) < 2 {
-		log.Fatal("usage: go run ./bench/speed DIR [ROW...]")
+	headroom := flag.String("headroom", "", "the `PROGRAM` of Headroom "+headroomVersion+", to compare the proxy with")
+	flag.Parse()
+	if flag.NArg() == 0 {
+		log.Fatal("usage: go run ./bench/speed [-headroom PROGRAM] DIR [ROW...]")
 	}
-	if err := run(os.Args[1], os.Args[2:]); err != nil {
+	if err := run(flag.Arg(0), *headroom, flag.Args()[1:]); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(corpus string, only []string) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
-		}
-	}()
-	l := &lab{work: must(os.MkdirTemp("", "ibid-speed")), corpusDir: corpus}
+func run(corpus, headroom string, only []string) (err error) {
+	defer catch(&err)
+	l := &lab{work: must(os.MkdirTemp("", "ibid-speed")), corpusDir: corpus, headroom: headroom}
 	defer os.RemoveAll(l.work)
 	l.binary = filepath.Join(l.work, "ibid")
 	build := exec.Command("go", "build", "-o", l.binary, "github.com/ibid/ibid/cmd/ibid")
@@ -87,6 +94,13 @@ func run(corpus string, only []string) (err error) {
 func check(err error) {
 	if err != nil {
 		panic(err)
+	}
+}
+
+// catch, when deferred, turns a failed check into an error.
+func catch(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%v", cause)
 	}
 }
 
