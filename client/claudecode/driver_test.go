@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -29,6 +30,8 @@ type driver struct {
 	version, program string
 	// env and args are added to the next process's.
 	env, args []string
+	// wrapper is a command that starts the program, if any does.
+	wrapper []string
 }
 
 func newDriver(t *testing.T, version string) *driver {
@@ -132,7 +135,8 @@ type conversation struct {
 
 func (c *conversation) start(t *testing.T, args ...string) {
 	args = append(args, "--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json")
-	command := c.Command(c.program, append(args, c.args...)...)
+	words := slices.Concat(c.wrapper, []string{c.program}, args, c.args)
+	command := c.Command(words[0], words[1:]...)
 	command.Env = append(command.Env, "ANTHROPIC_API_KEY=dummy", "ANTHROPIC_BASE_URL="+c.ModelURL, "CLAUDE_CODE_TMPDIR="+filepath.Join(c.UserHome, "tmp"),
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1",
 		"CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1")

@@ -65,8 +65,15 @@ func codeUnit(s string) (rune, bool) {
 // allows. Each byte that is not UTF-8 becomes U+FFFD.
 func Encode(text string) string {
 	var out strings.Builder
-	out.Grow(len(text))
-	for _, r := range text {
+	out.Grow(len(text) + len(text)/8)
+	for {
+		plain := plainPrefix(text)
+		out.WriteString(text[:plain])
+		if plain == len(text) {
+			return out.String()
+		}
+		r, size := utf8.DecodeRuneInString(text[plain:])
+		text = text[plain+size:]
 		if i := strings.IndexRune("\"\\\n\r\t", r); i >= 0 {
 			out.WriteByte('\\')
 			out.WriteByte(`"\nrt`[i])
@@ -76,7 +83,16 @@ func Encode(text string) string {
 			out.WriteRune(r)
 		}
 	}
-	return out.String()
+}
+
+// plainPrefix returns how many of the first bytes are ASCII that needs no escape.
+func plainPrefix(text string) int {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c >= utf8.RuneSelf || c == '"' || c == '\\' {
+			return i
+		}
+	}
+	return len(text)
 }
 
 // Offsets maps offsets in a decoded text to offsets in its literal. It is
