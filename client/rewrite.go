@@ -10,6 +10,7 @@ import (
 	"github.com/ibid/ibid/internal/llm"
 	"github.com/ibid/ibid/internal/local/home"
 	"github.com/ibid/ibid/internal/local/sent"
+	"github.com/ibid/ibid/internal/text/view"
 )
 
 func journalIn(dir home.Dir) *sent.Journal {
@@ -120,7 +121,7 @@ func conversationOnWire(whole llm.Conversation) *ibidv1.Conversation {
 func bytesOfBlocks(blocks []string) [][]byte {
 	var converted [][]byte
 	for _, block := range blocks {
-		converted = append(converted, []byte(block))
+		converted = append(converted, view.Bytes(block))
 	}
 	return converted
 }

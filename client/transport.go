@@ -6,13 +6,19 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
+	"time"
 
 	"github.com/ibid/ibid/internal/llm/exchange"
 	"github.com/ibid/ibid/internal/llm/wire"
 )
 
-// maxPresize bounds what is set aside for a body on the word of its Content-Length.
-const maxPresize = 32 << 20
+const (
+	// maxPresize bounds what is set aside for a body on the word of its Content-Length.
+	maxPresize = 32 << 20
+	// largeBody is the size from which requests take turns to be rewritten.
+	largeBody = 256 << 10
+)
 
 var (
 	errUnknownRequest = errors.New("its method or path is not one that ibid can read")
@@ -36,6 +42,8 @@ type Transport struct {
 
 	client *Client
 	base   http.RoundTripper
+	// working has a place for each request that is being rewritten.
+	working chan struct{}
 }
 
 // Transport returns a transport that sends through base, or through [http.DefaultTransport] if that is nil.
@@ -43,7 +51,7 @@ func (c *Client) Transport(base http.RoundTripper) *Transport {
 	if base == nil {
 		base = http.DefaultTransport
 	}
-	return &Transport{client: c, base: base}
+	return &Transport{client: c, base: base, working: make(chan struct{}, runtime.GOMAXPROCS(0))}
 }
 
 // RoundTrip sends the rewritten request, and returns the reply as it comes.
@@ -92,10 +100,25 @@ func (t *Transport) transform(request *http.Request, body []byte) (rewritten []b
 			t.client.noteMiss(outcome.Err)
 		}
 	}()
+	defer t.awaitTurn(len(body))()
 	session, agent := exchange.Reader(request.Header)
 	return t.client.TransformRequest(request.Context(), Request{
 		Session: session, Context: agent, Path: request.URL.Path, Body: body, Relayed: t.Relayed,
 	})
+}
+
+// awaitTurn keeps more large requests than there are cores from being rewritten at once, which
+// would only take more memory. It does not wait long, so that a stuck one holds up no other.
+func (t *Transport) awaitTurn(size int) (done func()) {
+	if size < largeBody {
+		return func() {}
+	}
+	select {
+	case t.working <- struct{}{}:
+		return func() { <-t.working }
+	case <-time.After(t.client.timeout / 2):
+		return func() {}
+	}
 }
 
 // sendUnread sends a request that ibid cannot read, unless redaction is on.

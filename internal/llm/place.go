@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/ibid/ibid/internal/text/view"
 )
 
 // Hash is the first half of a SHA-256. Stores and clients keep these, so the way that
@@ -44,8 +46,7 @@ func (c Conversation) Identities() []Identity {
 	var place Hash
 	var buffer []byte
 	for i, m := range c.Messages {
-		buffer = append(buffer[:0], m.Text()...)
-		text := hashOf(buffer)
+		text := hashOf(view.Bytes(m.Text()))
 
 		buffer = append(buffer[:0], text[:]...)
 		buffer = binary.AppendUvarint(buffer, uint64(m.Kind))

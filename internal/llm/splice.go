@@ -10,27 +10,24 @@ import (
 // Splice returns the body with the rewritten strings, and every other byte as it was. It returns
 // nil if nothing changes. A rewrite that does not fit its message is left out.
 func (r *Request) Splice(rewrites []Rewrite) []byte {
-	literals := r.newLiterals(rewrites)
-	if len(literals) == 0 {
+	texts := r.newTexts(rewrites)
+	if len(texts) == 0 {
 		return nil
 	}
-	size := len(r.Body)
-	for span, literal := range literals {
-		size += len(literal) - (span.End - span.Start)
-	}
-	spliced := make([]byte, 0, size)
+	spliced := make([]byte, 0, len(r.Body))
 	copied := 0
-	for _, span := range slices.SortedFunc(maps.Keys(literals), func(a, b Span) int { return a.Start - b.Start }) {
-		spliced = append(spliced, r.Body[copied:span.Start]...)
-		spliced = append(spliced, literals[span]...)
-		copied = span.End
+	for _, span := range slices.SortedFunc(maps.Keys(texts), func(a, b Span) int { return a.Start - b.Start }) {
+		// The quotes stay.
+		spliced = append(spliced, r.Body[copied:span.Start+1]...)
+		spliced = jsonx.AppendEncoded(spliced, texts[span])
+		copied = span.End - 1
 	}
 	return append(spliced, r.Body[copied:]...)
 }
 
-// newLiterals returns the JSON string that takes the place of each block that changes.
-func (r *Request) newLiterals(rewrites []Rewrite) map[Span]string {
-	literals := map[Span]string{}
+// newTexts returns the text that takes the place of each block that changes.
+func (r *Request) newTexts(rewrites []Rewrite) map[Span]string {
+	texts := map[Span]string{}
 	for _, rewrite := range rewrites {
 		if rewrite.Index < 0 || rewrite.Index >= len(r.Strings) {
 			continue
@@ -41,9 +38,9 @@ func (r *Request) newLiterals(rewrites []Rewrite) map[Span]string {
 		}
 		for i, block := range rewrite.Blocks {
 			if block != r.Messages[rewrite.Index].Blocks[i] {
-				literals[spans[i]] = `"` + jsonx.Encode(block) + `"`
+				texts[spans[i]] = block
 			}
 		}
 	}
-	return literals
+	return texts
 }

@@ -94,7 +94,7 @@ func prepareNew(ctx context.Context, s *scope, c llm.Conversation, messages []me
 			continue
 		}
 		j := newJob(s, result)
-		j.origin = &stored.Origin{Content: m.identity.Content[:]}
+		j.origin = m.origin()
 		j.wayBack = waysBack[c.WayBack]
 		if isUser {
 			j.isMessage = true

@@ -7,6 +7,7 @@ import (
 	"github.com/ibid/ibid/internal/llm"
 	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/internal/text/marker"
+	"github.com/ibid/ibid/internal/text/view"
 )
 
 // message is one message of a whole request, and how it will be sent.
@@ -65,7 +66,7 @@ func (m *message) send(content blocks) {
 	m.outgoing = content
 	m.digest = m.identity.Text[:]
 	if m.isRewritten() {
-		m.digest = digestOf([]byte(content.joined()))
+		m.digest = digestOf(view.Bytes(content.joined()))
 	}
 }
 
@@ -81,6 +82,16 @@ func (m *message) markerIDs() []string {
 	return slices.DeleteFunc(marker.IDs(m.outgoing.joined()), isQuoted)
 }
 
+// origin copies the hashes. A slice of the message's own would keep the whole request in
+// memory for as long as the item is held.
+func (m *message) origin() *stored.Origin {
+	origin := &stored.Origin{Content: slices.Clone(m.identity.Content[:])}
+	for _, digest := range m.formerDigests {
+		origin.FormerDigests = append(origin.FormerDigests, slices.Clone(digest))
+	}
+	return origin
+}
+
 // shown describes the message as it is sent.
 func (m *message) shown() Shown {
 	text := m.outgoing.joined()
@@ -92,7 +103,7 @@ func (m *message) shown() Shown {
 		Text: append([]byte{}, text...),
 	}
 	if m.MayChange() {
-		shown.origin = &stored.Origin{Content: m.identity.Content[:], FormerDigests: m.formerDigests}
+		shown.origin = m.origin()
 		shown.markerIDs = m.markerIDs()
 	}
 	if m.isRewritten() {

@@ -20,6 +20,9 @@ import (
 // maxDepth is how deep the formats look. A value at this depth is checked, and not taken apart.
 const maxDepth = 9
 
+// usualNodeBytes is about how much of a long conversation there is to each value.
+const usualNodeBytes = 256
+
 var byteOrderMark = []byte("\ufeff")
 
 // document lists its values in the order in which they begin.
@@ -50,7 +53,7 @@ type Value struct {
 func Parse(data []byte) (Value, error) {
 	text := bytes.TrimPrefix(data, byteOrderMark)
 	p := parser{
-		document: &document{data: data},
+		document: &document{data: data, nodes: make([]node, 0, len(data)/usualNodeBytes)},
 		// The decoder reads a bytes.Buffer in place.
 		decoder: jsontext.NewDecoder(bytes.NewBuffer(text), jsonx.Lenient),
 		base:    len(data) - len(text),

@@ -9,6 +9,7 @@ import (
 	"github.com/ibid/ibid/internal/llm"
 	"github.com/ibid/ibid/internal/llm/wire"
 	"github.com/ibid/ibid/internal/pipeline"
+	"github.com/ibid/ibid/internal/text/view"
 )
 
 // TransformConversation rewrites a whole request.
@@ -79,7 +80,7 @@ func conversationOf(given *ibidv1.Conversation) llm.Conversation {
 func textsOf(blocks [][]byte) []string {
 	texts := make([]string, len(blocks))
 	for i, block := range blocks {
-		texts[i] = string(block)
+		texts[i] = view.String(block)
 	}
 	return texts
 }

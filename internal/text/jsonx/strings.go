@@ -63,24 +63,24 @@ func codeUnit(s string) (rune, bool) {
 
 // Encode escapes text for the inside of a literal, changing as little as JSON
 // allows. Each byte that is not UTF-8 becomes U+FFFD.
-func Encode(text string) string {
-	var out strings.Builder
-	out.Grow(len(text) + len(text)/8)
+func Encode(text string) string { return string(AppendEncoded(make([]byte, 0, len(text)), text)) }
+
+// AppendEncoded appends what [Encode] returns.
+func AppendEncoded(out []byte, text string) []byte {
 	for {
 		plain := plainPrefix(text)
-		out.WriteString(text[:plain])
+		out = append(out, text[:plain]...)
 		if plain == len(text) {
-			return out.String()
+			return out
 		}
 		r, size := utf8.DecodeRuneInString(text[plain:])
 		text = text[plain+size:]
 		if i := strings.IndexRune("\"\\\n\r\t", r); i >= 0 {
-			out.WriteByte('\\')
-			out.WriteByte(`"\nrt`[i])
+			out = append(out, '\\', `"\nrt`[i])
 		} else if r < ' ' {
-			fmt.Fprintf(&out, `\u%04x`, r)
+			out = fmt.Appendf(out, `\u%04x`, r)
 		} else {
-			out.WriteRune(r)
+			out = utf8.AppendRune(out, r)
 		}
 	}
 }
