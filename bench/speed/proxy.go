@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ibid/ibid/internal/local/missed"
+	"github.com/ibid/ibid/internal/text/jsonx"
 	"github.com/ibid/ibid/tokens"
 )
 
@@ -71,8 +72,8 @@ func (c *conversation) grow() {
 	c.next++
 	c.body = fmt.Appendf(bytes.TrimSuffix(c.body, []byte(conversationEnd)),
 		`,{"role":"assistant","content":[{"type":"tool_use","id":%[1]q,"name":"fetch_page","input":%s}]},`+
-			`{"role":"user","content":[{"type":"tool_result","tool_use_id":%[1]q,"content":%[3]s}]}`+conversationEnd,
-		result.CallID, result.Arguments, must(json.Marshal(result.Text)))
+			`{"role":"user","content":[{"type":"tool_result","tool_use_id":%[1]q,"content":"%[3]s"}]}`+conversationEnd,
+		result.CallID, result.Arguments, jsonx.Encode(result.Text))
 }
 
 func (c *conversation) sendTo(baseURL string) {
