@@ -24,7 +24,7 @@ func examineBills(ctx context.Context, c *client.Client) (findings []setup.Findi
 		findings = append(findings, setup.Warn(what, which+"Turning redaction on does that once; otherwise run ibid check"))
 	}
 	if billed.ThinkingErrors > 0 {
-		what := fmt.Sprintf("in %d of %d relayed requests the provider refused or dropped thinking, as the history had changed",
+		what := fmt.Sprintf("in %d of %d relayed requests the provider refused or dropped thinking after a changed history",
 			billed.ThinkingErrors, billed.Requests)
 		findings = append(findings, setup.Warn(what, which+"Once a conversation has used the proxy, resume it only with it"))
 	}

@@ -3,7 +3,6 @@ package body
 import (
 	"bytes"
 	"encoding/hex"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,10 +11,10 @@ import (
 // shortEscapes gives the byte that each letter after a backslash stands for.
 var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
-// unquote decodes a literal that Parse has checked, into buffer's memory. Nearly all of a request
+// unquote decodes a literal that Parse has checked, into new memory. Nearly all of a request
 // is such text, and the library would check it again at more than the cost of the whole first pass.
-func unquote(buffer, literal []byte) (text []byte, exact bool) {
-	text = slices.Grow(buffer[:0], len(literal))
+func unquote(literal []byte) (text []byte, exact bool) {
+	text = make([]byte, 0, len(literal))
 	if !utf8.Valid(literal) {
 		return unquoteByLibrary(text, literal)
 	}

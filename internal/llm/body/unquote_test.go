@@ -16,7 +16,7 @@ func FuzzUnquoteAgreesWithTheLibrary(f *testing.F) {
 		if err != nil {
 			return
 		}
-		got, exact := unquote([]byte("left over"), value.Raw())
+		got, exact := unquote(value.Raw())
 		want, wantExact := unquoteByLibrary(nil, value.Raw())
 		if !bytes.Equal(got, want) || exact != wantExact {
 			t.Errorf("got %q, %v; want %q, %v", got, exact, want, wantExact)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ibid/ibid/internal/llm"
 	"github.com/ibid/ibid/internal/text/jsonx"
+	"github.com/ibid/ibid/internal/text/view"
 )
 
 // maxDepth is how deep the formats look. A value at this depth is checked, and not taken apart.
@@ -29,8 +30,6 @@ var byteOrderMark = []byte("\ufeff")
 type document struct {
 	data  []byte
 	nodes []node
-	// scratch is reused for decoding strings.
-	scratch []byte
 }
 
 type node struct {
@@ -41,7 +40,6 @@ type node struct {
 }
 
 // Value is a part of a JSON document. The zero Value stands for one that is absent or null.
-// The values of one document must not be used concurrently.
 type Value struct {
 	document *document
 	index    int
@@ -201,8 +199,8 @@ func (v Value) decode() (text string, exact bool) {
 	if !v.IsString() {
 		return "", false
 	}
-	v.document.scratch, exact = unquote(v.document.scratch, v.Raw())
-	return string(v.document.scratch), exact
+	decoded, exact := unquote(v.Raw())
+	return view.String(decoded), exact
 }
 
 // Count returns a whole number that is not negative, and 0 for any other value.
