@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ibid/ibid/internal/text/hostlines"
 	"github.com/ibid/ibid/internal/text/marker"
 )
 
@@ -94,10 +95,12 @@ func reportsFailure(text string) bool {
 
 // keepLines marks the lines of v that no reference may cover.
 func (v *view) keepLines(g guarded, failed bool) {
+	heading := hostlines.HeadingLength(v.text)
 	for i := range v.lines {
 		l := &v.lines[i]
 		// One past the end, so that a blank line inside a reminder counts.
 		l.kept = len(g) > 0 && len(g.touching(span{int(l.start), int(l.end) + 1})) > 0
+		l.kept = l.kept || int(l.start) < heading
 		nearEnd := l.start < statusReach || len(v.text)-int(l.end) < statusReach
 		if failed && nearEnd {
 			l.kept = l.kept || reportsFailure(v.body(i, false))
@@ -105,7 +108,7 @@ func (v *view) keepLines(g guarded, failed bool) {
 	}
 	for i, left := len(v.lines)-1, failureTail; failed && i >= 0 && left > 0; i-- {
 		v.lines[i].kept = true
-		if strings.TrimSpace(v.body(i, false)) != "" {
+		if line := v.body(i, false); strings.TrimSpace(line) != "" && !hostlines.IsTrailer(line) {
 			left--
 		}
 	}

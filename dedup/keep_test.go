@@ -31,6 +31,7 @@ func TestJSONInsideAReminderStays(t *testing.T) {
 }
 
 func TestFailureKeepsStatusAndTail(t *testing.T) {
+	const trailer = "Process Group PGID: 4711\n</untrusted_context>\n"
 	log, short := join(code(1, 11)), join(lines(marker("8 lines"+fromFirst)), code(9, 11))
 	for _, c := range []struct {
 		name, text, want string
@@ -40,6 +41,7 @@ func TestFailureKeepsStatusAndTail(t *testing.T) {
 		{"blank lines at the end", log + "\n\n", short + "\n\n", true},
 		{"status first", "Exit code 2\n" + log, "Exit code 2\n" + short, false},
 		{"status last", join(code(1, 10)) + "exited with code 1\n", join(lines(marker("8 lines"+fromFirst)), code(9, 10), lines("exited with code 1")), false},
+		{"a host's lines last", log + trailer, short + trailer, true},
 		{"status in JSON", `[{"exit_code":1,"out":` + quoted(log) + "}]", `[{"exit_code":1,"out":` + quoted(short) + "}]", false},
 		{"success", log + "Exit code 0\n", marker("12 lines"+fromFirst) + "\n", false},
 	} {
@@ -49,6 +51,12 @@ func TestFailureKeepsStatusAndTail(t *testing.T) {
 			r.want(t, c.text, c.want)
 		})
 	}
+}
+
+func TestAHostsHeadingStays(t *testing.T) {
+	const heading = "Chunk ID: aeed10\nWall time: 0.0000 seconds\nProcess exited with code 0\nOutput:\n"
+	text := heading + join(code(1, 11))
+	newReader(text).want(t, text, heading+marker("11 lines"+fromFirst)+"\n")
 }
 
 func TestFenced(t *testing.T) {

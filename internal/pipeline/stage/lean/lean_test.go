@@ -121,10 +121,13 @@ func TestErrorsOutrankTheCap(t *testing.T) {
 }
 
 func TestFailureKeepsItsLastLines(t *testing.T) {
-	result := run(lines(logLine, 1, 90, nil) + "\n")
-	result.Failed = true
-	if text, gaps := shorten(t, result, lean.Options{MaxLines: 1}); len(gaps) != 1 || !strings.HasSuffix(text, lines(logLine, 88, 90, nil)+"\n") {
-		t.Errorf("got:\n%s", text)
+	for _, ending := range []string{"\n", "Process Group PGID: 4711\n</untrusted_context>"} {
+		result := run(lines(logLine, 1, 90, nil) + ending)
+		result.Failed = true
+		text, gaps := shorten(t, result, lean.Options{MaxLines: 1})
+		if len(gaps) != 1 || !strings.HasSuffix(text, lines(logLine, 88, 90, nil)+ending) {
+			t.Errorf("got:\n%s", text)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/pipeline/toolcall"
+	"github.com/ibid/ibid/internal/text/hostlines"
 	"github.com/ibid/ibid/internal/text/marker"
 )
 
@@ -56,7 +57,7 @@ func (s *shortener) newPage(text string) *page {
 	}
 	for i, left := len(p.lines)-1, failureTail; s.failed && i >= 0 && left > 0; i-- {
 		p.lines[i].fixed = true
-		if !p.isBlank(i) {
+		if !p.isBlank(i) && !hostlines.IsTrailer(p.body(i)) {
 			left--
 		}
 	}
