@@ -33,15 +33,17 @@ type driver struct {
 	hosttest.Session // only Say is used
 
 	program, model string
+	variables      []string
 	// before and after are the user's own arguments, around the subcommand.
 	before, after []string
 	// printsObjects makes a script print all that a tool returns, which gives one line of JSON.
 	printsObjects bool
+	inTerminal    bool
 	resumes       bool
 }
 
 func newDriver(t *testing.T, model string) *driver {
-	d := &driver{World: hosttest.NewWorld(t), model: model}
+	d := &driver{World: hosttest.NewWorld(t), model: model, variables: []string{"CODEX_API_KEY=dummy"}}
 	pattern := filepath.Join(hosttest.Cache(t, "codex"), "node_modules/@openai/codex-linux-*/vendor/*/bin/codex")
 	programs, _ := filepath.Glob(pattern)
 	if len(programs) == 0 {
@@ -67,13 +69,19 @@ func (*driver) Traits() hosttest.Traits { return hosttest.Traits{RestoresOrphans
 func (d *driver) Open(*testing.T, hosttest.Options) hosttest.Session { return d }
 
 func (d *driver) Say(t *testing.T, prompt string) {
+	if d.inTerminal {
+		d.configure(t, "auth.json", `{"auth_mode": "apikey", "OPENAI_API_KEY": "dummy"}`)
+		args := append(d.before, "-s", "danger-full-access", "-m", d.model, prompt)
+		d.RelayInTerminal(t, nil, d.program, args...)
+		return
+	}
 	args := append(d.before, "exec", "--skip-git-repo-check", "-s", "danger-full-access", "-m", d.model)
 	if d.resumes {
 		args = append(args, "resume", "--last")
 	}
 	d.resumes = true
 	args = append(args, d.after...)
-	d.Relay(t, []string{"CODEX_API_KEY=dummy"}, d.program, append(args, prompt)...)
+	d.Relay(t, d.variables, d.program, append(args, prompt)...)
 }
 
 func script(format string, argument any) hosttest.Call {

@@ -3,6 +3,7 @@
 package codex_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -61,7 +62,7 @@ func TestCodeMode(t *testing.T) {
 	s.Play(s.Repeat("resume", f, 3), compaction(s, f))
 	s.WantExtensions(0)
 
-	wantUpstream(t, s, "/gateway/v1/responses")
+	s.WantUpstream("/gateway/v1/responses", "Authorization", "Bearer dummy")
 	if after, _ := os.ReadFile(path); !strings.HasPrefix(string(after), config) || strings.Contains(string(after), "ibid") {
 		t.Errorf("the config has become:\n%s", after)
 	}
@@ -82,7 +83,7 @@ model_providers.mine = { name = "OpenAI", base_url = %q, env_key = "CODEX_API_KE
 	s.Play(reread, s.EditThenReread(), s.FailTwice(), s.WaysBack(f), s.CopyMarker(f), s.KillService(f))
 	s.Play(s.Repeat("resume", f, 3), compaction(s, f))
 	s.WantExtensions(0)
-	wantUpstream(t, s, "/mine/responses")
+	s.WantUpstream("/mine/responses", "Authorization", "Bearer dummy")
 }
 
 // The upstream is in a flag here, the service is a shared one, and the user has a hook that is not trusted.
@@ -97,7 +98,7 @@ func TestSharedServiceAndAnUntrustedHook(t *testing.T) {
 
 	reread, f := s.Reread()
 	s.Play(reread, s.WaysBack(f), s.CopyMarker(f))
-	wantUpstream(t, s, "/flag/responses")
+	s.WantUpstream("/flag/responses", "Authorization", "Bearer dummy")
 	if _, err := os.Stat(trace); err == nil {
 		t.Error("Codex ran a hook that the user has not trusted")
 	}
@@ -106,10 +107,42 @@ func TestSharedServiceAndAnUntrustedHook(t *testing.T) {
 	}
 }
 
-func wantUpstream(t *testing.T, s *hosttest.Scene, path string) {
-	for _, request := range s.Requests() {
-		if login := request.Header.Get("Authorization"); request.Path != path || login != "Bearer dummy" {
-			t.Fatalf("a request came to %s with %q, want %s", request.Path, login, path)
-		}
+func TestTerminalUI(t *testing.T) {
+	d := newDriver(t, scriptModel)
+	d.inTerminal = true
+	d.configure(t, "config.toml", quiet+fmt.Sprintf(`openai_base_url = %q
+projects.%q.trust_level = "trusted"
+`, d.ModelURL, d.Workspace))
+	s := hosttest.NewScene(t, d.World, d, hosttest.Options{})
+
+	reread, f := s.Reread()
+	s.Play(reread, s.WaysBack(f), s.CopyMarker(f))
+	s.WantExtensions(0)
+}
+
+// chatGPTLogin is made up. Codex reads the claims of its tokens, and checks no signature.
+func chatGPTLogin() string {
+	claims := `{"exp": 4102444800, "email": "me@example.test",
+		"https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "account"}}`
+	token := "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".dummy"
+	return fmt.Sprintf(`{"auth_mode": "chatgpt", "last_refresh": %q, "tokens":
+		{"id_token": %[2]q, "access_token": %[2]q, "refresh_token": "dummy", "account_id": "account"}}`,
+		time.Now().Format(time.RFC3339), token)
+}
+
+// With this login Codex compresses its requests.
+func TestChatGPTLogin(t *testing.T) {
+	d := newDriver(t, scriptModel)
+	d.variables = nil
+	d.configure(t, "auth.json", chatGPTLogin())
+	d.configure(t, "config.toml", quiet+fmt.Sprintf("openai_base_url = %[1]q\nchatgpt_base_url = %[1]q\n", d.ModelURL))
+	s := hosttest.NewScene(t, d.World, d, hosttest.Options{})
+
+	reread, f := s.Reread()
+	s.Play(reread, s.WaysBack(f))
+	s.WantUpstream("/responses", "ChatGPT-Account-ID", "account")
+	// The proxy passes on a request that it does not change as it came.
+	if s.Requests()[0].Header.Get("Content-Encoding") != "zstd" {
+		t.Error("the request was not compressed, so this proves little")
 	}
 }

@@ -28,14 +28,15 @@ type driver struct {
 	*hosttest.World
 	hosttest.Session // only Say is used
 
-	program   string
-	variables []string
-	resumes   bool
+	program    string
+	variables  []string
+	inTerminal bool
+	resumes    bool
 }
 
 func newDriver(t *testing.T, variables ...string) *driver {
 	d := &driver{World: hosttest.NewWorld(t), program: hosttest.Cache(t, "gemini", "node_modules", ".bin", "gemini")}
-	d.variables = append(variables, "GEMINI_CLI_TRUST_WORKSPACE=true", "GEMINI_CLI_NO_RELAUNCH=true")
+	d.variables = append(variables, "GEMINI_CLI_TRUST_WORKSPACE=true")
 	d.configure(t, "settings.json", quiet)
 	d.configure(t, ".env", fmt.Sprintf(`GOOGLE_GEMINI_BASE_URL=%[1]s/gateway
 GOOGLE_VERTEX_BASE_URL=%[1]s/unused
@@ -60,7 +61,14 @@ func (*driver) Traits() hosttest.Traits { return hosttest.Traits{RestoresOrphans
 func (d *driver) Open(*testing.T, hosttest.Options) hosttest.Session { return d }
 
 func (d *driver) Say(t *testing.T, prompt string) {
-	args := []string{"--yolo", "-m", "gemini-3.1-pro-preview", "-p", prompt}
+	args := []string{"--yolo", "-m", "gemini-3.1-pro-preview"}
+	if d.inTerminal {
+		// The host's launcher would not pass on the signal that ends it.
+		variables := append(d.variables, "GEMINI_CLI_NO_RELAUNCH=true")
+		d.RelayInTerminal(t, variables, d.program, append(args, "-i", prompt)...)
+		return
+	}
+	args = append(args, "-p", prompt)
 	if d.resumes {
 		args = append(args, "--resume", "latest")
 	}

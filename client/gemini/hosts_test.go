@@ -48,7 +48,7 @@ func TestAPIKey(t *testing.T) {
 	// The host doubles each result when it resumes, and masks once.
 	s.WantExtensions(2)
 
-	wantUpstream(t, s, "/gateway/v1beta/models/")
+	s.WantUpstream("/gateway/v1beta/models/", "X-Goog-Api-Key", "dummy")
 	if after, _ := os.ReadFile(d.config("settings.json")); string(after) != quiet {
 		t.Errorf("the settings have become:\n%s", after)
 	}
@@ -57,24 +57,18 @@ func TestAPIKey(t *testing.T) {
 	}
 }
 
-func TestVertexWithASharedService(t *testing.T) {
-	d := newDriver(t, "GOOGLE_GENAI_USE_VERTEXAI=true", "GOOGLE_API_KEY=dummy")
+func TestVertexInTheTerminalWithASharedService(t *testing.T) {
+	d := newDriver(t, "GOOGLE_API_KEY=dummy")
+	d.inTerminal = true
+	d.configure(t, "settings.json", strings.Replace(quiet, "{", `{"security": {"auth": {"selectedType": "vertex-ai"}},`, 1))
 	d.variables = append(d.variables, "GOOGLE_VERTEX_BASE_URL="+d.ModelURL)
 	d.UseShared(t)
 	s := hosttest.NewScene(t, d.World, d, hosttest.Options{})
 
 	reread, f := s.Reread()
 	s.Play(reread, s.WaysBack(f), s.CopyMarker(f))
-	wantUpstream(t, s, "/v1beta1/publishers/google/models/")
+	s.WantUpstream("/v1beta1/publishers/google/models/", "X-Goog-Api-Key", "dummy")
 	if _, err := os.Stat(d.IbidHome.Store()); err == nil {
 		t.Error("a local service was started")
-	}
-}
-
-func wantUpstream(t *testing.T, s *hosttest.Scene, prefix string) {
-	for _, request := range s.Requests() {
-		if key := request.Header.Get("X-Goog-Api-Key"); !strings.HasPrefix(request.Path, prefix) || key != "dummy" {
-			t.Fatalf("a request came to %s with the key %q, want %s", request.Path, key, prefix)
-		}
 	}
 }

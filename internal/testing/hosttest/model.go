@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 // Call is a tool call for the model to make. The model sets its ID.
@@ -97,7 +99,7 @@ func (m *Model) Result(call *Call) (Item, bool) {
 }
 
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, _ := io.ReadAll(r.Body) // a short body fails to parse
+	body := bodyOf(r)
 	ends := func(suffix string) bool { return strings.HasSuffix(r.URL.Path, suffix) }
 	serve := func(parse func([]byte) (*Request, error), write func(*Request, Answer)) {
 		request, err := parse(body)
@@ -129,6 +131,15 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		http.NotFound(w, r)
 	}
+}
+
+// bodyOf reports no error, since a short or damaged body fails to parse.
+func bodyOf(r *http.Request) []byte {
+	body, _ := io.ReadAll(r.Body)
+	if r.Header.Get("Content-Encoding") == "zstd" {
+		body, _ = zstd.DecodeTo(nil, body)
+	}
+	return body
 }
 
 func (m *Model) answer(request *Request) Answer {

@@ -18,18 +18,22 @@ import (
 	"github.com/ibid/ibid/dedup"
 )
 
-// Relay runs a program under "ibid run" to its end, and returns all that it printed.
-func (w *World) Relay(t *testing.T, variables []string, program string, args ...string) string {
+// Relay runs a program under "ibid run" to its end.
+func (w *World) Relay(t *testing.T, variables []string, program string, args ...string) {
 	t.Helper()
-	command := w.Command(w.Binary, append([]string{"run", "--", program}, args...)...)
-	command.Env = append(command.Env, variables...)
+	command := w.relayCommand(variables, program, args)
 	var output bytes.Buffer
 	command.Stdout = &output
 	command.Stderr = &output
 	if err := runWithin(command, turnTime); err != nil {
 		t.Fatalf("ibid run -- %s: %v\n%s", program, err, &output)
 	}
-	return output.String()
+}
+
+func (w *World) relayCommand(variables []string, program string, args []string) *exec.Cmd {
+	command := w.Command(w.Binary, append([]string{"run", "--", program}, args...)...)
+	command.Env = append(command.Env, variables...)
+	return command
 }
 
 func runWithin(command *exec.Cmd, limit time.Duration) error {
@@ -88,6 +92,16 @@ func (s *Scene) WantExtensions(changedByHost int) {
 	}
 	if len(changes) != changedByHost {
 		s.T.Errorf("the history changed %d times, want %d:\n%s", len(changes), changedByHost, strings.Join(changes, "\n"))
+	}
+}
+
+// WantUpstream checks that each request came below this path, with its login in this header.
+func (s *Scene) WantUpstream(path, header, login string) {
+	s.T.Helper()
+	for _, request := range s.Requests() {
+		if got := request.Header.Get(header); !strings.HasPrefix(request.Path, path) || got != login {
+			s.T.Fatalf("a request came to %s with %q, want %s with %q", request.Path, got, path, login)
+		}
 	}
 }
 
