@@ -22,7 +22,7 @@ func newRun() *cobra.Command {
 		Use:   "run -- COMMAND [ARGUMENT...]",
 		Short: "Run an agent with its requests folded by a proxy",
 		Long: `Starts a proxy for this run alone, points the command at it, and exits with the
-command's status. No setting is changed, and an upstream that you have set is kept.
+command's status. It leaves no setting behind, and keeps an upstream that you have set.
 
 A host that ibid knows also gets the expand tool. Any other program gets
 ANTHROPIC_BASE_URL, OPENAI_BASE_URL and GOOGLE_GEMINI_BASE_URL.`,

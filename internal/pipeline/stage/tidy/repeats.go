@@ -3,8 +3,6 @@ package tidy
 import (
 	"fmt"
 	"strings"
-
-	"github.com/ibid/ibid/internal/text/hostlines"
 )
 
 const (
@@ -31,7 +29,7 @@ func collapseFloods(text string) string {
 	tail := len(lines)
 	for left := failureTail; tail > 0 && left > 0; {
 		tail--
-		if !isBlank(lines[tail]) && !hostlines.IsTrailer(lines[tail]) {
+		if !isBlank(lines[tail]) {
 			left--
 		}
 	}
