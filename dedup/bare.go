@@ -40,9 +40,11 @@ func (r *run) prefixInDoubt() bool {
 	}
 	// An unknown tool may have printed what was taken for data.
 	s := r.span()
-	guessed := newView(&source{}, r.target.text[s.start:s.end])
-	hasPrefix := func(l line) bool { return l.sign != 0 || l.gutter.width != 0 }
-	return slices.ContainsFunc(lines, hasPrefix) || slices.ContainsFunc(guessed.lines, hasPrefix)
+	return slices.ContainsFunc(lines, line.hasPrefix) || looksPrefixed(r.target.text[s.start:s.end])
+}
+
+func looksPrefixed(text string) bool {
+	return slices.ContainsFunc(newView(&source{}, text).lines, line.hasPrefix)
 }
 
 func withoutSigns(text string) (string, bool) {

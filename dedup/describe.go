@@ -2,21 +2,19 @@ package dedup
 
 import (
 	"fmt"
-	"iter"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 )
 
 const (
-	// A quote is lengthened from minQuote to maxQuote bytes until it leads to one place.
-	minQuote, maxQuote = 16, 64
-	// minQuoteRunes is how many visible characters a quote has at least.
-	minQuoteRunes = 8
-	// maxSkippedLines is how many lines a run gives up in search of a clear start.
-	maxSkippedLines = 3
+	// maxSkippedLines is how many lines a run gives up at each end in search of a clear quote.
+	maxSkippedLines = 6
+	// maxRank is as far as a reader is asked to count.
+	maxRank = 3
+	// glanceLines is how many lines a reader takes in without counting them.
+	glanceLines = 6
 )
 
 var signWords = map[byte]string{'+': "added ", '-': "removed ", ' ': "context "}
@@ -25,20 +23,112 @@ func describe(extent, name, start string) string {
 	return extent + " as " + name + ", from " + start
 }
 
-// settleRun trims r to start on a line that can be told from all others in the
-// source, and returns the words for that start.
-func settleRun(r *run) (start string, ok bool) {
+// settleRun trims r to start on a line that can be told from all others in the source. It
+// returns the words to quote from that line, and which of the lines that have them is meant.
+func settleRun(r *run) (quote, which string, ok bool) {
 	r.leaveHeading()
 	for r.length > 0 && !quotable(r.source.body(r.sourceAt, true)) {
-		r.advance()
+		r.skip(1)
 	}
 	for r.length > 0 && r.target.body(r.targetAt+r.length-1, false) == "" {
 		r.length--
 	}
 	if r.length == 0 {
+		return "", "", false
+	}
+	for _, isFit := range []func(string) bool{telling, quotable} {
+		for moved := *r; moved.length > 0 && moved.targetAt <= r.targetAt+maxSkippedLines; moved.skip(1) {
+			if quote, ok := moved.clearOpening(isFit); ok {
+				*r = moved
+				return quote, "", true
+			}
+		}
+	}
+	quote = opening(strings.TrimSpace(r.firstLine()), minQuote)
+	rank := r.rank(quote)
+	return quote, "the " + humanize.Ordinal(rank) + " ", rank <= maxRank
+}
+
+// clearOpening returns the first words of the run, as many as fit no other place in its source.
+func (r *run) clearOpening(isFit func(string) bool) (quote string, ok bool) {
+	text := strings.TrimSpace(r.firstLine())
+	if !isFit(text) {
 		return "", false
 	}
-	return startOfRun(r), true
+	shared := r.sharedWithRivals(text)
+	if shared == 0 || r.sourceNumber() > 0 && r.numberIsUnique() {
+		return opening(text, minQuote), true
+	}
+	return opening(text, max(minQuote, shared+1)), shared < min(len(text), maxQuote)
+}
+
+// settleEnd trims a long run that its source does not number to end on a line worth quoting,
+// and returns the words that say where it ends. Other runs need none.
+func settleEnd(r *run) string {
+	if r.length <= glanceLines || r.sourceNumber() > 0 {
+		return ""
+	}
+	lastOf := func(length int) string { return strings.TrimSpace(r.source.body(r.sourceAt+length-1, true)) }
+	for _, isFit := range []func(string) bool{telling, quotable} {
+		for length := r.length; length > max(r.length-maxSkippedLines, 1); length-- {
+			if isFit(lastOf(length)) {
+				r.length = length
+				return " to " + inQuotes(r.lastOpening(lastOf(length)))
+			}
+		}
+	}
+	return " to " + inQuotes(opening(lastOf(r.length), minQuote))
+}
+
+// lastOpening returns the first words of the run's last line, as many as fit no line before it in the run.
+func (r *run) lastOpening(last string) string {
+	shared := 0
+	for i := r.sourceAt; i < r.sourceAt+r.length-1 && shared < maxQuote; i++ {
+		shared = max(shared, sharedOpening(last, r.source.body(i, true)))
+	}
+	return opening(last, max(minQuote, min(shared+1, maxQuote)))
+}
+
+// placeOfRun says how the source numbers the lines, unless that is just as the marker does.
+// number is the marker's first, or zero.
+func placeOfRun(r *run, number int, name string) string {
+	theirs := r.sourceNumber()
+	switch {
+	case theirs == number:
+		return name
+	case theirs == 0:
+		return name + ", unnumbered there"
+	case r.length == 1:
+		return fmt.Sprintf("line %d %s", theirs, name)
+	}
+	return fmt.Sprintf("lines %d-%d %s", theirs, theirs+r.length-1, name)
+}
+
+// sourceNumber is that of the run's first line in its source, or zero unless they count on from it.
+func (r *run) sourceNumber() int {
+	for s := r.sourceAt + 1; s < r.sourceAt+r.length; s++ {
+		if !r.source.numberFollows(s) {
+			return 0
+		}
+	}
+	return int(r.source.lines[r.sourceAt].gutter.number)
+}
+
+// misleadsTo reports whether the run's quote, and its number if it has one, fit other lines in src.
+func (r *run) misleadsTo(src *source, quote string) bool {
+	number, misleads := uint32(r.sourceNumber()), false
+	var last *view
+	compared := 0
+	linesOpeningWith(src, quote, func(v *view, i int, _ string) bool {
+		theirs := v.lines[i].gutter.number
+		if number == 0 || theirs == 0 || theirs == number {
+			// Copies that overlap are not compared: that would be quadratic in a flood.
+			misleads = v == last && i < compared || r.linesAlsoAt(v, i) < r.length
+			last, compared = v, i+r.length
+		}
+		return !misleads
+	})
+	return misleads
 }
 
 // extentOfRun gives back the prefix that the marker drops. number is the first
@@ -61,41 +151,15 @@ func extentOfRun(r *run, number int) string {
 	return fmt.Sprintf("%s%slines %d-%d", path, sign, number, number+r.length-1)
 }
 
-// startOfRun says where in its source the run starts, in a way that fits no
-// other place there.
-func startOfRun(r *run) string {
-	for moved := *r; moved.length > 0 && moved.targetAt <= r.targetAt+maxSkippedLines; moved.advance() {
-		text := strings.TrimSpace(moved.firstLine())
-		if !quotable(text) {
-			continue
-		}
-		shared := moved.sharedWithRivals(text)
-		number := moved.source.lines[moved.sourceAt].gutter.number
-		if number != 0 && shared > 0 && moved.numberIsUnique() {
-			*r = moved
-			if number == r.target.lines[r.targetAt].gutter.number && r.numbered() {
-				return inQuotes(opening(text, minQuote))
-			}
-			return fmt.Sprintf("its line %d %s", number, inQuotes(opening(text, minQuote)))
-		}
-		if shared < min(len(text), maxQuote) {
-			*r = moved
-			return inQuotes(opening(text, max(minQuote, shared+1)))
-		}
-	}
-	words := opening(strings.TrimSpace(r.firstLine()), minQuote)
-	return fmt.Sprintf("the %s %s", humanize.Ordinal(r.rank(words)), inQuotes(words))
-}
-
 // firstLine is the run's first line without the prefix that both sides agree is one.
 func (r *run) firstLine() string {
 	return r.target.body(r.targetAt, r.targetBare || !r.sourceBare && r.source.hasPrefix(r.sourceAt))
 }
 
 // linesOpeningWith yields the source's lines that a quote of words would fit.
-func (r *run) linesOpeningWith(words string, yield func(v *view, i int, text string) bool) {
+func linesOpeningWith(src *source, words string, yield func(v *view, i int, text string) bool) {
 	quote := strings.Fields(words)
-	for _, v := range r.source.source.views {
+	for _, v := range src.views {
 		if len(quote) == 0 || !strings.Contains(v.text, quote[0]) {
 			continue
 		}
@@ -112,39 +176,13 @@ func (r *run) linesOpeningWith(words string, yield func(v *view, i int, text str
 	}
 }
 
-// opensWith reports whether text begins with these words, with any white space between
-// them. That is all that a quote shows.
-func opensWith(text string, words []string) bool {
-	for i, word := range words {
-		unspaced := strings.TrimLeftFunc(text, unicode.IsSpace)
-		rest, found := strings.CutPrefix(unspaced, word)
-		if !found || i > 0 && len(unspaced) == len(text) {
-			return false
-		}
-		text = rest
-	}
-	return true
-}
-
-// placesOpeningWith yields each offset in text that a quote of words would fit.
-func placesOpeningWith(text, words string) iter.Seq[int] {
-	quote := strings.Fields(words)
-	return func(yield func(int) bool) {
-		for at := range occurrences(text, quote[0]) {
-			if opensWith(text[at:], quote) && !yield(at) {
-				return
-			}
-		}
-	}
-}
-
 // sharedWithRivals returns how many bytes of text, the run's first line, fail to
 // tell it from the source's lines that open alike and lead to other text. It is
 // zero if there are none.
 func (r *run) sharedWithRivals(text string) int {
 	shared, compared := 0, 0
 	var last *view
-	r.linesOpeningWith(opening(text, minQuote), func(v *view, i int, other string) bool {
+	linesOpeningWith(r.source.source, opening(text, minQuote), func(v *view, i int, other string) bool {
 		if v == r.source && i == r.sourceAt {
 			return true
 		}
@@ -164,9 +202,11 @@ func (r *run) sharedWithRivals(text string) int {
 
 // linesAlsoAt counts the run's first lines that v also has from its line i.
 func (r *run) linesAlsoAt(v *view, i int) int {
+	// Another source may have the same lines under other numbers.
+	bare := r.sourceBare || v.source != r.source.source && !r.source.hasPrefix(r.sourceAt)
 	k := 0
 	for k < r.length && i+k < v.shown && !v.lines[i+k].folded &&
-		v.body(i+k, r.sourceBare) == r.source.body(r.sourceAt+k, r.sourceBare) {
+		v.body(i+k, bare) == r.source.body(r.sourceAt+k, bare) {
 		k++
 	}
 	return k
@@ -187,7 +227,7 @@ func (r *run) numberIsUnique() bool {
 // rank counts the source's lines that start with words, up to the run's own.
 func (r *run) rank(words string) int {
 	rank := 1
-	r.linesOpeningWith(words, func(v *view, i int, _ string) bool {
+	linesOpeningWith(r.source.source, words, func(v *view, i int, _ string) bool {
 		if v == r.source && i >= r.sourceAt {
 			return false
 		}
@@ -211,57 +251,4 @@ func sharedOpening(text, other string) int {
 		}
 	}
 	return len(text)
-}
-
-// opening returns at least size bytes from the start of text, to the end of a word.
-func opening(text string, size int) string {
-	visible := 0
-	for at, r := range text {
-		inWord := r < utf8.RuneSelf && isWordByte(byte(r)) && at > 0 && isWordByte(text[at-1])
-		if at >= size && visible >= minQuoteRunes && (!inWord || at >= size+minQuote) {
-			return strings.TrimRightFunc(text[:at], unicode.IsSpace)
-		}
-		if !unicode.IsSpace(r) && !strings.ContainsRune("\\\"'\x1c\x1d\x1e\x1f", r) {
-			visible++
-		}
-	}
-	return text
-}
-
-// quotable reports whether line has a word to be known by.
-func quotable(line string) bool {
-	letters := 0
-	for _, r := range line {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			letters++
-			if letters == 2 {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// inQuotes puts words in quotes, fit for a marker.
-func inQuotes(words string) string { return `"` + OneLine(words) + `"` }
-
-// OneLine makes text safe inside a marker: runs of white space become one space,
-// and control and direction codes are spelled out.
-func OneLine(text string) string {
-	var out strings.Builder
-	for _, r := range strings.Join(strings.Fields(text), " ") {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

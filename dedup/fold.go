@@ -14,9 +14,13 @@ const MinSourceBytes = 80
 const (
 	// minFoldBytes saves counting the tokens of a run that could never pay.
 	minFoldBytes = 120
-	// minGain is the least number of tokens that a marker must save, and it must
-	// also save half of what it costs. Below that the saving is not worth a hole.
-	minGain = 25
+	// minGain is the least number of tokens that a marker must save. Below that the saving
+	// is not worth a hole.
+	minGain = 50
+	// leastMarker is fewer tokens than any marker has.
+	leastMarker = 15
+	// No marker costs anything near a sample of sampleBytes.
+	sampleBytes = 4 << 10
 	// maxReferences bounds the markers in one result. The rest of it is sent whole.
 	maxReferences = 500
 	// paddingTokens is what a host's number, tab and newline cost on an empty line.
@@ -32,6 +36,10 @@ type Options struct {
 	Count func(text string) int
 	// Name describes a source by what the reader can see, as in "Read app.go".
 	Name func(SourceID) string
+	// Identify, if set, is used in place of Name. It may ask whether the marker's quote
+	// would mislead a reader who looked in another source, and may refuse the source if no
+	// name sets it apart from all such.
+	Identify func(id SourceID, misleads func(other SourceID) bool) (name string, ok bool)
 	// Introduce makes the first marker say what markers are.
 	Introduce bool
 	// Failed keeps the exit status and the last lines. A result that prints a
@@ -42,6 +50,10 @@ type Options struct {
 	FirstLine int
 	// Prefixes are those of the result's lines. If it is nil, they are guessed.
 	Prefixes *Prefixes
+	// Keep has texts, of one line each, that the reader came to see. Their lines stay.
+	Keep []string
+	// KeepLabels says that the result may list search hits, whose ids and paths stay.
+	KeepLabels bool
 }
 
 // Fold returns, in order, the parts of a result that are worth replacing because
@@ -128,6 +140,7 @@ type target struct {
 	*view
 	guarded    guarded
 	searchHits guarded
+	stretches  *stretches
 	// depth counts the JSON strings that the view lies within.
 	depth int
 }
@@ -146,7 +159,10 @@ func (f *folder) foldText(text string, depth int) {
 		return
 	}
 	t.keepLines(t.guarded, f.Failed)
+	t.keepFewChanges()
+	t.keepLinesWith(f.Keep)
 	f.self.addView(t.view)
+	t.stretches = &stretches{found: f.findStretches(t)}
 	for t.shown < len(t.lines) {
 		f.foldFromLine(t)
 	}
@@ -157,6 +173,9 @@ func (f *folder) foldFromLine(t target) {
 	var r run
 	if len(f.found) < maxReferences {
 		r = longestRun(t.view, t.shown, f.earlier, &f.above)
+	}
+	if f.prefersStretch(t, &r) && f.foldStretches(t) {
+		return
 	}
 	if r.length == 0 {
 		f.keepLine(t)
@@ -171,7 +190,9 @@ func (f *folder) foldFromLine(t target) {
 		// A longer run may start inside this one. In a long run that did not pay,
 		// trying every line would be quadratic.
 		for stop := max(t.shown+1, end-retried); t.shown < stop; {
-			f.keepLine(t)
+			if !f.foldStretches(t) {
+				f.keepLine(t)
+			}
 		}
 		return
 	}
@@ -179,14 +200,33 @@ func (f *folder) foldFromLine(t target) {
 		f.keepLine(t)
 	}
 	f.found = append(f.found, reference)
+	t.holes = append(t.holes, r.span())
 	for ; t.shown < r.targetAt+r.length; t.shown++ {
-		t.lines[t.shown].folded = true
-		t.markHeadless()
+		t.hideLine()
 	}
 }
 
-// markHeadless notes the lines of a hunk whose header was just folded.
-func (t target) markHeadless() {
+// prefersStretch reports whether a stretch that begins on the run's first line serves better
+// than the run. It ends the run before a later stretch that leaves a label.
+func (f *folder) prefersStretch(t target, r *run) bool {
+	s, ok := t.stretches.next(t, int(t.lines[t.shown].start), f.KeepLabels)
+	if !ok {
+		return false
+	}
+	first := t.lineAt(s.start)
+	if first == t.shown {
+		return r.length == 0 || s.leavesLabel || s.end > r.span().end
+	}
+	if s.leavesLabel {
+		r.length = min(r.length, first-t.shown)
+	}
+	return false
+}
+
+// hideLine notes that the first line not yet shown is folded, at least in part. If it is a
+// hunk's header, that hunk no longer reads as a diff.
+func (t target) hideLine() {
+	t.lines[t.shown].folded = true
 	if !startsHunk(t.body(t.shown, false), t.text) && t.body(t.shown, false) != "*** Begin Patch" {
 		return
 	}
@@ -201,25 +241,39 @@ func (f *folder) keepLine(t target) {
 		f.foldInside(t, value)
 	}
 	t.lines[t.shown].folded = len(f.found) > before
-	if !t.lines[t.shown].folded {
+	if t.lines[t.shown].folded {
+		t.holes = append(t.holes, span{int(t.lines[t.shown].start), int(t.lines[t.shown].end)})
+	} else {
 		f.above.postLine(t.view, t.shown)
 	}
 	t.shown++
 }
 
 func (f *folder) referToRun(t target, r *run) (Reference, bool) {
-	if !r.pathFitsMarker() || !f.worthWording(r.span(), r.source.source.viewBytes) {
+	if f.KeepLabels && r.span().len() >= minFoldBytes {
+		r.leaveLabels()
+	}
+	isFewChanges := r.length <= fewChanges && r.targetBare && t.lines[r.targetAt].isChanged()
+	if r.length == 0 || isFewChanges || !r.pathFitsMarker() || !f.worthWording(r.span(), r.source.source.viewBytes) {
 		return Reference{}, false
 	}
 	hostNumber := 0
 	if t.depth == 0 {
 		hostNumber = f.FirstLine
 	}
-	reference := f.newReference(t, r.source)
-	start, ok := settleRun(r)
-	if !ok {
-		return reference, false
+	if hostNumber == 0 && !f.mayPay(t, r.span()) {
+		return Reference{}, false
 	}
+	quote, which, ok := settleRun(r)
+	if !ok {
+		return Reference{}, false
+	}
+	start := which + inQuotes(quote) + settleEnd(r)
+	name, ok := f.nameOf(r.source, func(other *source) bool { return r.misleadsTo(other, quote) })
+	if !ok {
+		return Reference{}, false
+	}
+	reference := f.newReference(t, r.source)
 	reference.HasGutter = hostNumber == 0 && r.numbered() || r.dropsGutter()
 	if reference.HasGutter {
 		reference.FirstLine = int(t.lines[r.targetAt].gutter.number)
@@ -229,7 +283,7 @@ func (f *folder) referToRun(t target, r *run) (Reference, bool) {
 	lines := t.lines[r.targetAt : r.targetAt+r.length]
 	reference.Signed = slices.ContainsFunc(lines, func(l line) bool { return l.sign != 0 })
 	reference.PrefixInDoubt = hostNumber == 0 && r.prefixInDoubt()
-	reference.description = describe(extentOfRun(r, reference.FirstLine), f.nameOf(r.source), start)
+	reference.description = describe(extentOfRun(r, reference.FirstLine), placeOfRun(r, reference.FirstLine, name), start)
 	s := r.span()
 	reference.Start, reference.End = s.start, s.end
 	if hostNumber > 0 {
@@ -251,20 +305,40 @@ func (f *folder) newReference(t target, source *view) Reference {
 	return Reference{Block: f.block, Escapes: t.depth, Source: source.source.id, Above: source.source == f.self}
 }
 
-func (f *folder) nameOf(source *view) string {
-	if source.source == f.self {
-		return "above"
+// nameOf says where the source is. misleads reports whether the marker's quote fits other text in another.
+func (f *folder) nameOf(v *view, misleads func(other *source) bool) (string, bool) {
+	switch {
+	case v.source == f.self:
+		return "above", true
+	case f.Identify == nil:
+		return "in " + f.Name(v.source.id), true
 	}
-	return "in " + f.Name(source.source.id)
+	name, ok := f.Identify(v.source.id, func(id SourceID) bool {
+		other := f.earlier.sources[id]
+		if other == nil {
+			return false
+		}
+		// A source that there is no budget left to search may hold anything.
+		f.searchLeft -= int64(other.viewBytes)
+		return f.searchLeft < 0 || misleads(other)
+	})
+	return "in " + name, ok
+}
+
+// mayPay saves wording a marker for a text that is too short even for the cheapest.
+func (f *folder) mayPay(t target, s span) bool {
+	// No text has this many bytes in a token for long.
+	const surelyLong = 16 * (minGain + leastMarker)
+	return s.len() >= surelyLong || f.tokensOf(t, s) >= minGain+leastMarker
 }
 
 // pays estimates whether a reference saves enough, given bonus tokens on top.
 // Only counting the finished result tells for sure, which is left to the caller.
 func (f *folder) pays(t target, reference Reference, bonus int) bool {
-	text := t.text[reference.Start:reference.End]
-	// No marker costs anything near a sample this long.
-	const sample = 4 << 10
-	text = jsonx.Escape(text[:min(len(text), sample)], t.depth)
 	cost := f.Count(reference.Marker(marker.SampleID))
-	return f.Count(text)+bonus-cost >= max(minGain, cost/2)
+	return f.tokensOf(t, span{reference.Start, reference.End})+bonus-cost >= minGain
+}
+
+func (f *folder) tokensOf(t target, s span) int {
+	return f.Count(jsonx.Escape(t.text[s.start:min(s.end, s.start+sampleBytes)], t.depth))
 }

@@ -1,7 +1,6 @@
 package dedup
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -77,12 +76,26 @@ func (f *folder) foldValues(t target, values []jsonx.Node, quoted bool) int {
 		return 0
 	}
 	text := t.text[reference.Start:reference.End]
-	reference.description = describe(best.extent(first), f.nameOf(best.source), best.start(text)+"…")
-	if !f.pays(t, reference, 0) {
+	if !f.describeValues(&reference, best, first, text) || !f.pays(t, reference, 0) {
 		return 0
 	}
 	f.found = append(f.found, reference)
 	return best.length
+}
+
+// describeValues words the marker for text, and reports whether its words lead to one place.
+func (f *folder) describeValues(reference *Reference, r valueRun, first jsonx.Node, text string) bool {
+	quote, which, ok := r.start(text)
+	if !ok {
+		return false
+	}
+	name, ok := f.nameOf(r.source, func(other *source) bool { return !other.leadsOnlyTo(text, quote) })
+	start := which + OneLine(quote) + "…"
+	if r.length > glanceLines {
+		start += " to …" + OneLine(closing(text))
+	}
+	reference.description = describe(r.extent(first), name, start)
+	return ok
 }
 
 // shownUpTo is the offset in source at which a match from at must end. Within
@@ -131,12 +144,12 @@ func (r *valueRun) extent(first jsonx.Node) string {
 
 // start says where in its source the run starts, in a way that fits no other
 // place there. White space does not count, since a quote does not show it.
-func (r *valueRun) start(text string) string {
+func (r *valueRun) start(text string) (quote, which string, ok bool) {
 	words := ""
 	for size := minQuote; size <= 2*maxQuote && len(words) < len(text); size += minQuote / 2 {
 		words = opening(text, size)
 		if len(OneLine(words)) >= minQuote && r.leadsOnlyTo(text, words) {
-			return OneLine(words)
+			return words, "", true
 		}
 	}
 	words = opening(text, minQuote)
@@ -147,7 +160,7 @@ func (r *valueRun) start(text string) string {
 		}
 		rank++
 	}
-	return fmt.Sprintf("the %s %s", humanize.Ordinal(rank), OneLine(words))
+	return words, "the " + humanize.Ordinal(rank) + " ", rank <= maxRank
 }
 
 // leadsOnlyTo reports whether text stands at every place in the source that words fit.

@@ -2,6 +2,7 @@ package dedup
 
 import (
 	"iter"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -21,10 +22,10 @@ type SourceID uint64
 // Index holds the texts that one reader has. The zero Index is empty and ready.
 // It is not safe for concurrent use.
 type Index struct {
-	sources       map[SourceID]*source
-	lines, values table
-	liveBytes     int
-	removedBytes  int
+	sources                     map[SourceID]*source
+	lines, values, fingerprints table
+	liveBytes                   int
+	removedBytes                int
 }
 
 type source struct {
@@ -59,7 +60,7 @@ func (s *source) addView(v *view) {
 }
 
 // Add makes text a source, exactly as the reader was delivered it. No match will
-// cross or include a line that holds a marker. It guesses which prefixes a tool
+// cross or include a marker. It guesses which prefixes a tool
 // printed, so prefer [Index.AddWith] if the tool is known.
 func (x *Index) Add(id SourceID, text string) {
 	x.addText(x.newSource(id, text, nil), text, 0)
@@ -80,6 +81,19 @@ func (x *Index) AddArguments(id SourceID, arguments string) {
 	}
 }
 
+// Opening returns the first words of a source, fit for a marker, or "" if they say nothing.
+func (x *Index) Opening(id SourceID) string {
+	src := x.sources[id]
+	if src == nil || len(src.views) == 0 || len(src.views[0].lines) == 0 {
+		return ""
+	}
+	first := strings.TrimSpace(src.views[0].body(0, true))
+	if !telling(first) || len(findGuarded(first)) > 0 {
+		return ""
+	}
+	return OneLine(opening(first, minQuote))
+}
+
 // Remove ends a source. It ignores an unknown id.
 func (x *Index) Remove(id SourceID) {
 	src := x.sources[id]
@@ -93,6 +107,7 @@ func (x *Index) Remove(id SourceID) {
 	if x.removedBytes > x.liveBytes/2 {
 		x.lines.compact()
 		x.values.compact()
+		x.fingerprints.compact()
 		x.removedBytes = 0
 	}
 }
@@ -112,15 +127,23 @@ func (x *Index) addText(src *source, text string, depth int) {
 	v.shown = len(v.lines)
 	src.addView(v)
 	document, isJSON := jsonx.Parse(text)
+	v.holdsJSON = isJSON
 	if isJSON {
 		x.addValue(v, document.Root, depth, true)
 	}
 	for i := range v.lines {
 		x.postLine(v, i)
-		if !isJSON {
-			for _, value := range v.embeddedJSON(i) {
-				x.addValue(v, value, depth, true)
-			}
+		if isJSON {
+			continue
+		}
+		values := v.embeddedJSON(i)
+		for _, value := range values {
+			x.addValue(v, value, depth, true)
+		}
+		if len(values) == 0 {
+			x.postFingerprints(v, i)
+		} else {
+			v.holdsJSON = true
 		}
 	}
 }
@@ -174,7 +197,7 @@ type table struct {
 
 type posting struct {
 	view     *view
-	at       uint32 // a line's index, or a value's offset
+	at       uint32 // a line's index, or else an offset
 	key      uint32
 	previous uint32
 }

@@ -17,6 +17,8 @@ const (
 	failureTail = 3
 	// statusReach is how far from either end of a result an exit status is sought.
 	statusReach = 400
+	// fewChanges is how many changed lines of a diff stay visible, in a row or in all.
+	fewChanges = 20
 
 	reminderOpen, reminderClose = "<system-reminder>", "</system-reminder>"
 )
@@ -126,6 +128,32 @@ func occurrences(text, word string) iter.Seq[int] {
 			if !yield(at) {
 				return
 			}
+		}
+	}
+}
+
+// keepFewChanges keeps the changed lines of a small diff, which are what its reader came to see.
+func (v *view) keepFewChanges() {
+	changed := 0
+	for _, l := range v.lines {
+		if l.isChanged() {
+			changed++
+		}
+	}
+	for i := 0; i < len(v.lines) && changed > 0 && changed <= fewChanges; i++ {
+		v.lines[i].kept = v.lines[i].kept || v.lines[i].isChanged()
+	}
+}
+
+// keepLinesWith keeps the lines that hold one of these texts, unless many do.
+func (v *view) keepLinesWith(texts []string) {
+	const maxPlaces = 2
+	for _, text := range texts {
+		if text == "" || strings.Count(v.text, text) > maxPlaces {
+			continue
+		}
+		for at := range occurrences(v.text, text) {
+			v.lines[v.lineAt(at)].kept = true
 		}
 	}
 }

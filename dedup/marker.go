@@ -32,6 +32,8 @@ type Reference struct {
 	// PrefixInDoubt says that the numbers or signs may be the file's own, as in a
 	// table or a patch file.
 	PrefixInDoubt bool
+	// InLine says that it begins or ends inside a line.
+	InLine bool
 
 	description string
 	isValue     bool

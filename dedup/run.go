@@ -2,7 +2,7 @@ package dedup
 
 import "strings"
 
-// run is a stretch of a result's lines that a source has too.
+// run is some lines of a result, in a row, that a source has too.
 type run struct {
 	target, source         *view
 	targetAt, sourceAt     int
@@ -117,11 +117,11 @@ func (r *run) leaveHeading() {
 	}
 }
 
-// advance drops the run's first line.
-func (r *run) advance() {
-	r.targetAt++
-	r.sourceAt++
-	r.length--
+// skip drops the run's first lines.
+func (r *run) skip(lines int) {
+	r.targetAt += lines
+	r.sourceAt += lines
+	r.length -= lines
 }
 
 // span is the run's place in the target. It stops before the last line's ending,
@@ -153,6 +153,8 @@ func (r *run) pathFitsMarker() bool {
 func (r *run) dropsGutter() bool { return r.targetBare && r.target.lines[r.targetAt].sign == 0 }
 
 type span struct{ start, end int }
+
+func (s span) len() int { return s.end - s.start }
 
 func (s span) overlaps(other span) bool { return s.start < other.end && other.start < s.end }
 

@@ -23,6 +23,10 @@ type view struct {
 	// shown counts the lines that precede the point being folded. In a delivered
 	// text that is all of them.
 	shown int
+	// holes are the parts of a result that have been replaced so far.
+	holes guarded
+	// holdsJSON means that strings in it are read through views of their own.
+	holdsJSON bool
 }
 
 type line struct {
@@ -36,6 +40,10 @@ type line struct {
 	headless   bool  // lost its hunk's header, so no longer reads as a diff
 	inDoubt    bool  // its gutter or sign may be the file's own
 }
+
+func (l line) hasPrefix() bool { return l.sign != 0 || l.gutter.width != 0 }
+
+func (l line) isChanged() bool { return l.sign == '+' || l.sign == '-' }
 
 // newView reads text with the prefixes of src.
 func newView(src *source, text string) *view {
@@ -99,7 +107,7 @@ func (v *view) body(i int, bare bool) string {
 	return v.text[l.start+uint32(l.gutter.width) : l.end]
 }
 
-func (v *view) hasPrefix(i int) bool { return v.lines[i].sign != 0 || v.lines[i].gutter.width != 0 }
+func (v *view) hasPrefix(i int) bool { return v.lines[i].hasPrefix() }
 
 func (v *view) path(i int) string {
 	l := &v.lines[i]

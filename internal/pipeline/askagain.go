@@ -30,7 +30,7 @@ func asksAgainForFolds(ctx context.Context, j *job, d draft) (bool, error) {
 
 // answersTheSame reports whether d answers the same question as an earlier reply, which had this text.
 func answersTheSame(j *job, d draft, text string, earlier *stored.Reply) bool {
-	sameLines := int(earlier.GetLines()) == strings.Count(j.base.text, "\n")
+	sameLines := int(earlier.GetLines()) == countLines(j.base.text)
 	foldsNoMore := foldedBytes(d.blocks.foldsOf(d.folds...)) <= foldedBytes(earlier.GetFolds())
 	if (sameLines || foldsNoMore) && holdsAll(d.text, text, earlier.GetFolds()) {
 		return true
@@ -43,7 +43,7 @@ func answersTheSame(j *job, d draft, text string, earlier *stored.Reply) bool {
 func asksAgainForGaps(j *job) bool {
 	// The earlier text is not at hand to tell which lines came with a timing, so few may differ.
 	const timedShare = 50
-	lines := strings.Count(j.base.text, "\n")
+	lines := countLines(j.base.text)
 	return slices.ContainsFunc(j.txn.ledger.RecentReplies(j.call.Hash), func(item *ledger.Item) bool {
 		earlier := item.Reply
 		before, allowance := int(earlier.GetLines()), 0

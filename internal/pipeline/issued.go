@@ -34,7 +34,7 @@ func referenceOf(span marker.Span, encoding string, untrusted bool) *stored.Refe
 	return &stored.Reference{
 		Offset: uint32(span.Start), Length: uint32(span.End - span.Start), Escapes: uint32(span.Escapes),
 		Marker: []byte(span.Marker), Encoding: encoding, Untrusted: untrusted,
-		FirstLine: uint32(span.FirstLine), HasGutter: span.HasGutter, Signed: span.Signed,
+		FirstLine: uint32(span.FirstLine), HasGutter: span.HasGutter, Signed: span.Signed, InLine: span.InLine,
 	}
 }
 

@@ -2,10 +2,10 @@ package pipeline
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/pipeline/stored"
+	"github.com/ibid/ibid/internal/pipeline/toolcall"
 	"github.com/ibid/ibid/store"
 )
 
@@ -17,8 +17,9 @@ func recordReply(j *job) (*stored.Item, error) {
 		Number: t.ledger.NextNumber(), Kind: int32(j.kind()), Receipt: newReceipt(), Origin: j.origin,
 		Tool: j.call.Tool, Label: j.call.Label, CallId: shortID(j.CallID), Prefixes: storedPrefixes(j.call.Prefixes),
 		Digest: digestOf([]byte(delivered)), Tokens: uint32(d.out.tokens),
-		Introduces: d.introduces, Secret: j.secret, Reply: storedReply(j),
+		Introduces: d.introduces, Secret: j.secret, Reply: storedReply(j), Edits: j.call.Edits(),
 	}
+	item.Failed = item.Edits && (j.failed || toolcall.EditFailed(j.base.text))
 	for _, span := range slices.Concat(d.gaps, d.folds) {
 		item.MarkerIds = append(item.MarkerIds, span.ID)
 	}
@@ -41,7 +42,7 @@ func storedReply(j *job) *stored.Reply {
 	reply := &stored.Reply{
 		RunId: shortID(j.RunID), CallHash: j.call.Hash, ContentDigest: j.digest,
 		TokensIn: uint32(j.plain.tokens), TokensFoldable: uint32(j.foldable), PassReason: int32(whyNoMarkers(j)),
-		Lines: uint32(strings.Count(j.base.text, "\n")), FirstLine: uint32(d.firstLine), Cut: d.out.cut,
+		Lines: uint32(countLines(j.base.text)), FirstLine: uint32(d.firstLine), Cut: d.out.cut,
 		Stages: d.stages, Folds: d.blocks.foldsOf(d.folds...), Gaps: uint32(len(d.gaps)),
 	}
 	if len(d.note) > 0 {

@@ -51,6 +51,8 @@ func (in *intake) addText(shown Shown, replaced *ledger.Item) *ledger.Item {
 		item.Introduces = len(shown.markerIDs) > 0 && marker.Introduces(text)
 	}
 	item.Tool, item.Label, item.Prefixes = call.Tool, call.Label, call.Prefixes
+	item.Edits = call.Edits
+	item.Failed = item.Edits && shown.Kind == stored.Result && toolcall.EditFailed(text)
 	item.Secret = call.Secret || found.secret || replaced != nil && replaced.Secret
 	in.account(item, replaced)
 
@@ -102,5 +104,7 @@ func (in *intake) callOf(shown Shown, given toolcall.Call, replaced *ledger.Item
 }
 
 func recordedCall(call toolcall.Call) ledger.Call {
-	return ledger.Call{Tool: call.Tool, Label: call.Label, Secret: call.Secret, Prefixes: storedPrefixes(call.Prefixes)}
+	return ledger.Call{
+		Tool: call.Tool, Label: call.Label, Secret: call.Secret, Edits: call.Edits(), Prefixes: storedPrefixes(call.Prefixes),
+	}
 }

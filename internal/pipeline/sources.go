@@ -93,6 +93,14 @@ func (s *sources) add(item *ledger.Item) {
 	delete(s.fresh, item.Item)
 }
 
+// identify names a source so that a reader can tell it from its namesakes.
+func (t *txn) identify(id dedup.SourceID, misleads func(dedup.SourceID) bool) (string, bool) {
+	return t.ledger.Name(t.ledger.Item(uint64(id)), ledger.Clues{
+		Misleads: func(other *ledger.Item) bool { return misleads(dedup.SourceID(other.Number)) },
+		Opening:  func(item *ledger.Item) string { return t.sources.index.Opening(dedup.SourceID(item.Number)) },
+	})
+}
+
 // have reports whether one source has the text that a marker stands for.
 func (s *sources) have(text string, reference *stored.Reference) bool {
 	if reference.GetHasGutter() || reference.GetSigned() {

@@ -8,6 +8,7 @@ import (
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline/ledger"
 	"github.com/ibid/ibid/internal/pipeline/stored"
+	"github.com/ibid/ibid/internal/pipeline/toolcall"
 	"github.com/ibid/ibid/internal/text/marker"
 )
 
@@ -25,6 +26,8 @@ func whyNoMarkers(j *job) stored.Reason {
 		return stored.Short
 	case j.txn.ledger.BackingOff():
 		return stored.BackingOff
+	case followsFailedEdit(j):
+		return stored.AfterFailedEdit
 	}
 	return j.txn.textRefused
 }
@@ -90,14 +93,20 @@ func fold(ctx context.Context, j *job, d draft) (draft, error) {
 		return d, err
 	}
 	introduce := !t.anySource(func(item *ledger.Item) bool { return item.Introduces })
+	edited, err := recentlyWritten(ctx, j)
+	if err != nil {
+		return d, err
+	}
 	parts, texts := foldableParts(j, d)
 	references := t.sources.index.Fold(texts, dedup.Options{
-		Count:     j.scope.counter.Count,
-		Name:      func(id dedup.SourceID) string { return t.ledger.Name(t.ledger.Item(uint64(id))) },
-		Introduce: introduce,
-		Failed:    j.failed,
-		FirstLine: d.firstLine,
-		Prefixes:  &j.call.Prefixes,
+		Count:      j.scope.counter.Count,
+		Identify:   t.identify,
+		Introduce:  introduce,
+		Failed:     j.failed,
+		FirstLine:  d.firstLine,
+		Prefixes:   &j.call.Prefixes,
+		Keep:       edited,
+		KeepLabels: j.call.Output.Any(toolcall.Data | toolcall.Unknown),
 	})
 	if len(references) == 0 {
 		return d, nil
@@ -135,6 +144,6 @@ func spanOf(r dedup.Reference, part marker.Span, id string) marker.Span {
 		ID: id, Marker: r.Marker(id), Escapes: r.Escapes,
 		Block: part.Block, Start: part.Start + r.Start, End: part.Start + r.End,
 		FirstLine: r.FirstLine, HasGutter: r.HasGutter, Signed: r.Signed, PrefixInDoubt: r.PrefixInDoubt,
-		Source: uint64(r.Source), Above: r.Above,
+		Source: uint64(r.Source), Above: r.Above, InLine: r.InLine,
 	}
 }

@@ -82,22 +82,23 @@ type PassReason int32
 
 const (
 	// Something was folded.
-	PassReason_PASS_REASON_UNSPECIFIED    PassReason = 0
-	PassReason_PASS_REASON_NO_REPEAT      PassReason = 1
-	PassReason_PASS_REASON_SHORT          PassReason = 2
-	PassReason_PASS_REASON_NO_GAIN        PassReason = 3
-	PassReason_PASS_REASON_ASKED_AGAIN    PassReason = 4
-	PassReason_PASS_REASON_BACKING_OFF    PassReason = 5
-	PassReason_PASS_REASON_INSTRUCTIONS   PassReason = 6
-	PassReason_PASS_REASON_SECRET         PassReason = 7
-	PassReason_PASS_REASON_EXPANSION      PassReason = 8
-	PassReason_PASS_REASON_OVER_SIZE_CAP  PassReason = 9
-	PassReason_PASS_REASON_OBSERVING      PassReason = 10
-	PassReason_PASS_REASON_HASH_COLLISION PassReason = 11
-	PassReason_PASS_REASON_CANNOT_REPLACE PassReason = 12
-	PassReason_PASS_REASON_EXEMPT         PassReason = 13
-	PassReason_PASS_REASON_STORE_FULL     PassReason = 14
-	PassReason_PASS_REASON_MAY_BE_CLEARED PassReason = 15
+	PassReason_PASS_REASON_UNSPECIFIED       PassReason = 0
+	PassReason_PASS_REASON_NO_REPEAT         PassReason = 1
+	PassReason_PASS_REASON_SHORT             PassReason = 2
+	PassReason_PASS_REASON_NO_GAIN           PassReason = 3
+	PassReason_PASS_REASON_ASKED_AGAIN       PassReason = 4
+	PassReason_PASS_REASON_BACKING_OFF       PassReason = 5
+	PassReason_PASS_REASON_INSTRUCTIONS      PassReason = 6
+	PassReason_PASS_REASON_SECRET            PassReason = 7
+	PassReason_PASS_REASON_EXPANSION         PassReason = 8
+	PassReason_PASS_REASON_OVER_SIZE_CAP     PassReason = 9
+	PassReason_PASS_REASON_OBSERVING         PassReason = 10
+	PassReason_PASS_REASON_HASH_COLLISION    PassReason = 11
+	PassReason_PASS_REASON_CANNOT_REPLACE    PassReason = 12
+	PassReason_PASS_REASON_EXEMPT            PassReason = 13
+	PassReason_PASS_REASON_STORE_FULL        PassReason = 14
+	PassReason_PASS_REASON_MAY_BE_CLEARED    PassReason = 15
+	PassReason_PASS_REASON_AFTER_FAILED_EDIT PassReason = 16
 )
 
 // Enum value maps for PassReason.
@@ -119,24 +120,26 @@ var (
 		13: "PASS_REASON_EXEMPT",
 		14: "PASS_REASON_STORE_FULL",
 		15: "PASS_REASON_MAY_BE_CLEARED",
+		16: "PASS_REASON_AFTER_FAILED_EDIT",
 	}
 	PassReason_value = map[string]int32{
-		"PASS_REASON_UNSPECIFIED":    0,
-		"PASS_REASON_NO_REPEAT":      1,
-		"PASS_REASON_SHORT":          2,
-		"PASS_REASON_NO_GAIN":        3,
-		"PASS_REASON_ASKED_AGAIN":    4,
-		"PASS_REASON_BACKING_OFF":    5,
-		"PASS_REASON_INSTRUCTIONS":   6,
-		"PASS_REASON_SECRET":         7,
-		"PASS_REASON_EXPANSION":      8,
-		"PASS_REASON_OVER_SIZE_CAP":  9,
-		"PASS_REASON_OBSERVING":      10,
-		"PASS_REASON_HASH_COLLISION": 11,
-		"PASS_REASON_CANNOT_REPLACE": 12,
-		"PASS_REASON_EXEMPT":         13,
-		"PASS_REASON_STORE_FULL":     14,
-		"PASS_REASON_MAY_BE_CLEARED": 15,
+		"PASS_REASON_UNSPECIFIED":       0,
+		"PASS_REASON_NO_REPEAT":         1,
+		"PASS_REASON_SHORT":             2,
+		"PASS_REASON_NO_GAIN":           3,
+		"PASS_REASON_ASKED_AGAIN":       4,
+		"PASS_REASON_BACKING_OFF":       5,
+		"PASS_REASON_INSTRUCTIONS":      6,
+		"PASS_REASON_SECRET":            7,
+		"PASS_REASON_EXPANSION":         8,
+		"PASS_REASON_OVER_SIZE_CAP":     9,
+		"PASS_REASON_OBSERVING":         10,
+		"PASS_REASON_HASH_COLLISION":    11,
+		"PASS_REASON_CANNOT_REPLACE":    12,
+		"PASS_REASON_EXEMPT":            13,
+		"PASS_REASON_STORE_FULL":        14,
+		"PASS_REASON_MAY_BE_CLEARED":    15,
+		"PASS_REASON_AFTER_FAILED_EDIT": 16,
 	}
 )
 
@@ -3619,7 +3622,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x10ITEM_KIND_RESULT\x10\x01\x12\x18\n" +
 	"\x14ITEM_KIND_TOOL_INPUT\x10\x02\x12\x1a\n" +
 	"\x16ITEM_KIND_USER_MESSAGE\x10\x03\x12\x1f\n" +
-	"\x1bITEM_KIND_ASSISTANT_MESSAGE\x10\x04*\xcd\x03\n" +
+	"\x1bITEM_KIND_ASSISTANT_MESSAGE\x10\x04*\xf0\x03\n" +
 	"\n" +
 	"PassReason\x12\x1b\n" +
 	"\x17PASS_REASON_UNSPECIFIED\x10\x00\x12\x19\n" +
@@ -3638,7 +3641,8 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x1aPASS_REASON_CANNOT_REPLACE\x10\f\x12\x16\n" +
 	"\x12PASS_REASON_EXEMPT\x10\r\x12\x1a\n" +
 	"\x16PASS_REASON_STORE_FULL\x10\x0e\x12\x1e\n" +
-	"\x1aPASS_REASON_MAY_BE_CLEARED\x10\x0f*n\n" +
+	"\x1aPASS_REASON_MAY_BE_CLEARED\x10\x0f\x12!\n" +
+	"\x1dPASS_REASON_AFTER_FAILED_EDIT\x10\x10*n\n" +
 	"\n" +
 	"LimitState\x12\x1b\n" +
 	"\x17LIMIT_STATE_UNSPECIFIED\x10\x00\x12\x12\n" +

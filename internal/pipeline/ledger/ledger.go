@@ -20,8 +20,6 @@ type Item struct {
 	Pruned bool
 	// added is when it was recorded.
 	added time.Time
-	// rank is its place among the held items that a marker would call the same.
-	rank int
 }
 
 // IsResult reports whether the item is a tool's output.
@@ -34,7 +32,7 @@ type Ledger struct {
 	held, pending []*Item
 	byNumber      map[uint64]*Item
 	byReceipt     map[string]*Item
-	namesakes     map[name]int
+	namesakes     map[name][]*Item
 	places        places
 	// calls outlives the items, since a host may show a result again in another form.
 	calls map[string]Call
@@ -116,15 +114,14 @@ func (l *Ledger) takePending(number uint64) *Item {
 
 func (l *Ledger) hold(item *Item) {
 	if l.byNumber == nil {
-		l.byNumber, l.byReceipt, l.namesakes = map[uint64]*Item{}, map[string]*Item{}, map[name]int{}
+		l.byNumber, l.byReceipt, l.namesakes = map[uint64]*Item{}, map[string]*Item{}, map[name][]*Item{}
 	}
 	l.held = append(l.held, item)
 	l.byNumber[item.Number] = item
 	if item.Receipt != "" {
 		l.byReceipt[item.Receipt] = item
 	}
-	l.namesakes[item.name()]++
-	item.rank = l.namesakes[item.name()]
+	l.namesakes[item.name()] = append(l.namesakes[item.name()], item)
 	l.fill += int64(item.Tokens)
 }
 

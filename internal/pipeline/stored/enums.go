@@ -37,4 +37,5 @@ const (
 	Exempt
 	StoreFull
 	MayBeCleared
+	AfterFailedEdit
 )

@@ -795,8 +795,11 @@ type Item struct {
 	// It holds a key, or its call touches a credential file.
 	Secret bool `protobuf:"varint,13,opt,name=secret,proto3" json:"secret,omitempty"`
 	// What its call's tool puts before each line of a result. Unset is nothing.
-	Prefixes      *Prefixes `protobuf:"bytes,14,opt,name=prefixes,proto3" json:"prefixes,omitempty"`
-	Origin        *Origin   `protobuf:"bytes,15,opt,name=origin,proto3" json:"origin,omitempty"`
+	Prefixes *Prefixes `protobuf:"bytes,14,opt,name=prefixes,proto3" json:"prefixes,omitempty"`
+	Origin   *Origin   `protobuf:"bytes,15,opt,name=origin,proto3" json:"origin,omitempty"`
+	// Its call changes a file, and for a result, whether that failed.
+	Edits         bool `protobuf:"varint,16,opt,name=edits,proto3" json:"edits,omitempty"`
+	Failed        bool `protobuf:"varint,17,opt,name=failed,proto3" json:"failed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -934,6 +937,20 @@ func (x *Item) GetOrigin() *Origin {
 		return x.Origin
 	}
 	return nil
+}
+
+func (x *Item) GetEdits() bool {
+	if x != nil {
+		return x.Edits
+	}
+	return false
+}
+
+func (x *Item) GetFailed() bool {
+	if x != nil {
+		return x.Failed
+	}
+	return false
 }
 
 // The fields of dedup.Prefixes, with each likelihood as its number.
@@ -1375,7 +1392,9 @@ type Reference struct {
 	// The text's lines begin with a diff's sign.
 	Signed bool `protobuf:"varint,10,opt,name=signed,proto3" json:"signed,omitempty"`
 	// What a file has for these lines cannot be told from them.
-	BareInDoubt   bool `protobuf:"varint,11,opt,name=bare_in_doubt,json=bareInDoubt,proto3" json:"bare_in_doubt,omitempty"`
+	BareInDoubt bool `protobuf:"varint,11,opt,name=bare_in_doubt,json=bareInDoubt,proto3" json:"bare_in_doubt,omitempty"`
+	// The text begins or ends inside a line.
+	InLine        bool `protobuf:"varint,12,opt,name=in_line,json=inLine,proto3" json:"in_line,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1487,6 +1506,13 @@ func (x *Reference) GetBareInDoubt() bool {
 	return false
 }
 
+func (x *Reference) GetInLine() bool {
+	if x != nil {
+		return x.InLine
+	}
+	return false
+}
+
 var File_stored_proto protoreflect.FileDescriptor
 
 const file_stored_proto_rawDesc = "" +
@@ -1550,7 +1576,7 @@ const file_stored_proto_rawDesc = "" +
 	"\tExpansion\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06tokens\x18\x02 \x01(\rR\x06tokens\x12\x1a\n" +
-	"\bunfenced\x18\x03 \x01(\bR\bunfenced\"\xb8\x03\n" +
+	"\bunfenced\x18\x03 \x01(\bR\bunfenced\"\xe6\x03\n" +
 	"\x04Item\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x04R\x06number\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\x05R\x04kind\x12\x12\n" +
@@ -1570,7 +1596,9 @@ const file_stored_proto_rawDesc = "" +
 	"\x05reply\x18\f \x01(\v2\x12.ibid.stored.ReplyR\x05reply\x12\x16\n" +
 	"\x06secret\x18\r \x01(\bR\x06secret\x121\n" +
 	"\bprefixes\x18\x0e \x01(\v2\x15.ibid.stored.PrefixesR\bprefixes\x12+\n" +
-	"\x06origin\x18\x0f \x01(\v2\x13.ibid.stored.OriginR\x06origin\"\x8e\x01\n" +
+	"\x06origin\x18\x0f \x01(\v2\x13.ibid.stored.OriginR\x06origin\x12\x14\n" +
+	"\x05edits\x18\x10 \x01(\bR\x05edits\x12\x16\n" +
+	"\x06failed\x18\x11 \x01(\bR\x06failed\"\x8e\x01\n" +
 	"\bPrefixes\x12\x18\n" +
 	"\anumbers\x18\x01 \x01(\rR\anumbers\x12\x1d\n" +
 	"\n" +
@@ -1611,7 +1639,7 @@ const file_stored_proto_rawDesc = "" +
 	"\x03end\x18\x04 \x01(\rR\x03end\"-\n" +
 	"\x03Cut\x12\x12\n" +
 	"\x04head\x18\x01 \x01(\rR\x04head\x12\x12\n" +
-	"\x04tail\x18\x02 \x01(\rR\x04tail\"\xc6\x02\n" +
+	"\x04tail\x18\x02 \x01(\rR\x04tail\"\xdf\x02\n" +
 	"\tReference\x12\x16\n" +
 	"\x06offset\x18\x01 \x01(\rR\x06offset\x12\x16\n" +
 	"\x06length\x18\x02 \x01(\rR\x06length\x12\x18\n" +
@@ -1626,7 +1654,8 @@ const file_stored_proto_rawDesc = "" +
 	"\bencoding\x18\t \x01(\tR\bencoding\x12\x16\n" +
 	"\x06signed\x18\n" +
 	" \x01(\bR\x06signed\x12\"\n" +
-	"\rbare_in_doubt\x18\v \x01(\bR\vbareInDoubtB8Z6github.com/ibid/ibid/internal/pipeline/storedb\x06proto3"
+	"\rbare_in_doubt\x18\v \x01(\bR\vbareInDoubt\x12\x17\n" +
+	"\ain_line\x18\f \x01(\bR\x06inLineB8Z6github.com/ibid/ibid/internal/pipeline/storedb\x06proto3"
 
 var (
 	file_stored_proto_rawDescOnce sync.Once

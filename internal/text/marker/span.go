@@ -18,6 +18,8 @@ type Span struct {
 	HasGutter, Signed bool
 	// PrefixInDoubt says that it is unsure which part of the lines a file has.
 	PrefixInDoubt bool
+	// InLine says that the span begins or ends inside a line.
+	InLine bool
 
 	// Source is the number of the item that has a fold's text, unless Above says that
 	// the result itself has it.

@@ -1,0 +1,141 @@
+package dedup
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	// A quote is lengthened from minQuote to maxQuote bytes until it leads to one place.
+	minQuote, maxQuote = 16, 64
+	// tellingLetters is how many letters and digits words need to say something. "Output:" does not.
+	tellingLetters = 10
+	// longestQuotedWord is where a quote gives up waiting for a word to end.
+	longestQuotedWord = 32
+)
+
+// opening returns at least size bytes from the start of text, in whole words that say something.
+func opening(text string, size int) string {
+	letters, previous := 0, ' '
+	for at, r := range text {
+		if at >= size && (letters >= tellingLetters || at >= maxQuote) && mayCutQuote(previous, r, at-size) {
+			return strings.TrimRightFunc(text[:at], unicode.IsSpace)
+		}
+		letters += weightOf(r)
+		previous = r
+	}
+	return text
+}
+
+// closing returns the last words of text, as many as stand nowhere before in it.
+func closing(text string) string {
+	letters, next := 0, ' '
+	for at := len(text); at > 0; {
+		r, width := utf8.DecodeLastRuneInString(text[:at])
+		size := len(text) - at
+		if size >= minQuote && (letters >= tellingLetters || size >= maxQuote) && mayCutQuote(r, next, size-minQuote) {
+			words := strings.TrimSpace(text[at:])
+			if size >= maxQuote || !strings.Contains(text[:at], words) {
+				return words
+			}
+		}
+		letters += weightOf(r)
+		next = r
+		at -= width
+	}
+	return text
+}
+
+// mayCutQuote reports whether a quote may stop between two characters, so many bytes after it
+// could have. It prefers white space, then the edge of a word, and at last any place.
+func mayCutQuote(before, after rune, overdue int) bool {
+	switch {
+	case before == '\\' || unicode.IsMark(after):
+		return overdue >= 2*longestQuotedWord
+	case unicode.IsSpace(before) || unicode.IsSpace(after) || isUnspaced(before):
+		return true
+	case isWordRune(before) != isWordRune(after):
+		return overdue >= longestQuotedWord/4
+	}
+	return overdue >= longestQuotedWord
+}
+
+// weightOf is how much a character helps to know a text by.
+func weightOf(r rune) int {
+	switch {
+	case isUnspaced(r):
+		return 2
+	case unicode.IsLetter(r) || unicode.IsDigit(r):
+		return 1
+	}
+	return 0
+}
+
+func hasWeight(line string, least int) bool {
+	for _, r := range line[:min(len(line), maxQuote)] {
+		least -= weightOf(r)
+		if least <= 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// telling reports whether line begins with words that say something.
+func telling(line string) bool { return hasWeight(strings.TrimSpace(line), tellingLetters) }
+
+// quotable reports whether line has at least a word to be known by.
+func quotable(line string) bool { return hasWeight(strings.TrimSpace(line), 2) }
+
+// opensWith reports whether text begins with these words, with any white space between
+// them. That is all that a quote shows.
+func opensWith(text string, words []string) bool {
+	for i, word := range words {
+		unspaced := strings.TrimLeftFunc(text, unicode.IsSpace)
+		rest, found := strings.CutPrefix(unspaced, word)
+		if !found || i > 0 && len(unspaced) == len(text) {
+			return false
+		}
+		text = rest
+	}
+	return true
+}
+
+// placesOpeningWith yields each offset in text that a quote of words would fit.
+func placesOpeningWith(text, words string) iter.Seq[int] {
+	quote := strings.Fields(words)
+	return func(yield func(int) bool) {
+		for at := range occurrences(text, quote[0]) {
+			if opensWith(text[at:], quote) && !yield(at) {
+				return
+			}
+		}
+	}
+}
+
+// inQuotes puts words in quotes, fit for a marker.
+func inQuotes(words string) string { return `"` + OneLine(words) + `"` }
+
+// OneLine makes text safe inside a marker: runs of white space become one space,
+// and control and direction codes are spelled out.
+func OneLine(text string) string {
+	var out strings.Builder
+	for _, r := range strings.Join(strings.Fields(text), " ") {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
