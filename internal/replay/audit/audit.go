@@ -21,8 +21,8 @@ var (
 	// gutter is a line number, with a search hit's path if it has one.
 	gutter = regexp.MustCompile(`^(?: *\d+(?:→|\t|  |:|-| ?[|│]|$)|[^:\s]+?:\d+:|\S+?\.\w+-\d+-)`)
 	prefix = regexp.MustCompile(`^(?:[-+ ]| *\d+(?:→|\t|  |(?::|-| ?[|│]) ?)?|[^:\s]+?:\d+: ?|\S+?\.\w+-\d+- ?)$`)
-	// marker is no source, and no run of lines goes across one.
-	marker = regexp.MustCompile(`(?m)^\[ibid \d+: .*\]\r?$`)
+	// marker is no source, and no repeat goes across one. It may share its line with other text.
+	marker = regexp.MustCompile(`\[ibid \d+: .*?\]`)
 )
 
 // Context is what one reader has been shown. The zero Context is empty.
@@ -39,6 +39,9 @@ func (c *Context) Show(text string) { c.unread = append(c.unread, text) }
 // Has reports whether the reader was shown text, line numbers and diff signs aside.
 func (c *Context) Has(text string) bool { return has(c.read(), text) }
 
+// HasPart is like [Context.Has], for a text that may begin or end inside a line.
+func (c *Context) HasPart(text string) bool { return hasPart(c.read(), text) }
+
 // Check says why original cannot be rebuilt from reply and what was shown before.
 func (c *Context) Check(original string, reply client.Reply) error {
 	var rebuilt strings.Builder
@@ -49,12 +52,16 @@ func (c *Context) Check(original string, reply client.Reply) error {
 			return fmt.Errorf("marker %s is not in the result", r.ID)
 		}
 		start += at
-		if !c.Has(r.Text) && !has(appendViews(nil, reply.Text[:start], maxEscapes), r.Text) {
+		rebuilt.WriteString(reply.Text[at:start])
+		at = start + len(r.Marker)
+		isIn := has
+		if isPartOfALine(rebuilt.String(), r.Text, reply.Text[at:]) {
+			isIn = hasPart
+		}
+		if !isIn(c.read(), r.Text) && !isIn(appendViews(nil, reply.Text[:start], maxEscapes), r.Text) {
 			return fmt.Errorf("marker %s stands for text that the context was not shown", r.ID)
 		}
-		rebuilt.WriteString(reply.Text[at:start])
 		rebuilt.WriteString(r.Text)
-		at = start + len(r.Marker)
 	}
 	if rebuilt.String()+reply.Text[at:] != original {
 		return errors.New("putting the texts back does not give the result")
@@ -70,21 +77,15 @@ func (c *Context) read() []string {
 	return c.views
 }
 
-// appendViews adds the runs of text between its marker lines, and the views of each
+// appendViews adds the parts of text between its markers, and the views of each
 // long string in it, to a depth of so many escapes.
 func appendViews(views []string, text string, depth int) []string {
-	start, end := 0, 0
-	for line := range strings.Lines(text) {
-		end += len(line)
-		if strings.HasPrefix(line, "[ibid ") && marker.MatchString(line) {
-			views = append(views, text[start:end-len(line)])
-			start = end
-		}
-		if depth > 0 {
+	if depth > 0 {
+		for line := range strings.Lines(text) {
 			views = appendStringViews(views, line, depth-1)
 		}
 	}
-	return append(views, text[start:])
+	return append(views, marker.Split(text, -1)...)
 }
 
 // appendStringViews takes a string that the line ends inside as closed there.

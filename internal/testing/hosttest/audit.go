@@ -20,7 +20,7 @@ func (s *Scene) audit() {
 		shown, ids := contentsOf(request)
 		for _, id := range ids {
 			seen := s.expandOnce(texts, id)
-			if shown.Has(texts[id]) {
+			if shown.HasPart(texts[id]) {
 				continue
 			}
 			orphans[request] = append(orphans[request], id)
@@ -70,5 +70,5 @@ func restores(request *Request, id, text string) bool {
 			shown.Show(after.Text)
 		}
 	}
-	return shown.Has(text)
+	return shown.HasPart(text)
 }
