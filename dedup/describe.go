@@ -14,7 +14,7 @@ const (
 	// maxRank is as far as a reader is asked to count.
 	maxRank = 3
 	// glanceLines is how many lines a reader takes in without counting them.
-	glanceLines = 6
+	glanceLines = 10
 )
 
 var signWords = map[byte]string{'+': "added ", '-': "removed ", ' ': "context "}

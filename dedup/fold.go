@@ -235,15 +235,23 @@ func (t target) hideLine() {
 	}
 }
 
-func (f *folder) keepLine(t target) {
-	before := len(f.found)
-	for _, value := range t.embeddedJSON(t.shown) {
+// foldEmbedded folds within those of the values that lie in this part of their line.
+func (f *folder) foldEmbedded(t target, values []jsonx.Node, part span) {
+	first, _ := slices.BinarySearchFunc(values, part.start, func(n jsonx.Node, start int) int { return n.Start - start })
+	for _, value := range values[first:] {
+		if value.End > part.end {
+			return
+		}
+		t.holdsJSON = true
 		f.foldInside(t, value)
 	}
+}
+
+func (f *folder) keepLine(t target) {
+	before := len(f.found)
+	f.foldEmbedded(t, t.embeddedJSON(t.shown), span{0, len(t.text)})
 	t.lines[t.shown].folded = len(f.found) > before
-	if t.lines[t.shown].folded {
-		t.holes = append(t.holes, span{int(t.lines[t.shown].start), int(t.lines[t.shown].end)})
-	} else {
+	if !t.lines[t.shown].folded {
 		f.above.postLine(t.view, t.shown)
 	}
 	t.shown++
@@ -264,12 +272,7 @@ func (f *folder) referToRun(t target, r *run) (Reference, bool) {
 	if hostNumber == 0 && !f.mayPay(t, r.span()) {
 		return Reference{}, false
 	}
-	quote, which, ok := settleRun(r)
-	if !ok {
-		return Reference{}, false
-	}
-	start := which + inQuotes(quote) + settleEnd(r)
-	name, ok := f.nameOf(r.source, func(other *source) bool { return r.misleadsTo(other, quote) })
+	name, start, ok := f.locateRun(r)
 	if !ok {
 		return Reference{}, false
 	}
@@ -290,6 +293,27 @@ func (f *folder) referToRun(t target, r *run) (Reference, bool) {
 		return reference, f.pays(t, reference, r.numberingBonus())
 	}
 	return reference, f.pays(t, reference, 0)
+}
+
+// locateRun trims r to lines that a reader can find, and returns the words for their source and
+// their ends. If a quote also fits a source of the same name, it tries the lines after.
+func (f *folder) locateRun(r *run) (name, start string, ok bool) {
+	moved := *r
+	for range maxSkippedLines {
+		quote, which, ok := settleRun(&moved)
+		if !ok {
+			break
+		}
+		settled := moved
+		end := settleEnd(&settled)
+		name, ok := f.nameOf(r.source, func(other *source) bool { return settled.misleadsTo(other, quote) })
+		if ok {
+			*r = settled
+			return name, which + inQuotes(quote) + end, true
+		}
+		moved.skip(1)
+	}
+	return "", "", false
 }
 
 // numberingBonus is the tokens that a fold gains or loses because the host numbers the lines.

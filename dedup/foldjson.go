@@ -41,6 +41,7 @@ func (f *folder) foldString(t target, n jsonx.Node) {
 	for i := before; i < len(f.found); i++ {
 		r := &f.found[i]
 		r.Start, r.End = n.Start+1+offsets.Raw(r.Start), n.Start+1+offsets.Raw(r.End)
+		t.holes = append(t.holes, span{r.Start, r.End})
 	}
 }
 
@@ -59,7 +60,7 @@ func (f *folder) foldValues(t target, values []jsonx.Node, quoted bool) int {
 	for _, index := range []*Index{f.earlier, &f.above} {
 		for source, at := range index.values.candidates(valueKey(t.view, first)) {
 			r := valueRun{source: source, at: at}
-			r.extend(t, values, f.shownUpTo(source, at, first))
+			r.extend(t, values, shownUpTo(t, source, at, first))
 			if r.length > best.length {
 				best = r
 			}
@@ -76,10 +77,13 @@ func (f *folder) foldValues(t target, values []jsonx.Node, quoted bool) int {
 		return 0
 	}
 	text := t.text[reference.Start:reference.End]
+	t.reached = max(first.Start, 1)
+	defer func() { t.reached = 0 }()
 	if !f.describeValues(&reference, best, first, text) || !f.pays(t, reference, 0) {
 		return 0
 	}
 	f.found = append(f.found, reference)
+	t.holes = append(t.holes, span{reference.Start, reference.End})
 	return best.length
 }
 
@@ -89,7 +93,7 @@ func (f *folder) describeValues(reference *Reference, r valueRun, first jsonx.No
 	if !ok {
 		return false
 	}
-	name, ok := f.nameOf(r.source, func(other *source) bool { return !other.leadsOnlyTo(text, quote) })
+	name, ok := f.nameOf(r.source, func(other *source) bool { return !leadsOnlyTo(text, quote, other.views...) })
 	start := which + OneLine(quote) + "…"
 	if r.length > glanceLines {
 		start += " to …" + OneLine(closing(text))
@@ -98,13 +102,17 @@ func (f *folder) describeValues(reference *Reference, r valueRun, first jsonx.No
 	return ok
 }
 
-// shownUpTo is the offset in source at which a match from at must end. Within
-// the result itself only the value at that offset is known to be intact.
-func (f *folder) shownUpTo(source *view, at int, first jsonx.Node) int {
-	if source.source == f.self {
-		return min(at+first.Len(), len(source.text))
+// shownUpTo is the offset in source at which a match from at must end. Within the
+// result itself that is the next hole, or the place that is being folded.
+func shownUpTo(t target, source *view, at int, first jsonx.Node) int {
+	end := len(source.text)
+	if source == t.view {
+		end = first.Start
 	}
-	return len(source.text)
+	if holes := source.holes.touching(span{at, end}); len(holes) > 0 {
+		return holes[0].start
+	}
+	return end
 }
 
 // valueRun is one JSON value, or several array items in a row, that a source has too.
@@ -142,36 +150,14 @@ func (r *valueRun) extent(first jsonx.Node) string {
 	return "value"
 }
 
-// start says where in its source the run starts, in a way that fits no other
-// place there. White space does not count, since a quote does not show it.
+// start says where in its source the run starts, in a way that fits no other place there.
 func (r *valueRun) start(text string) (quote, which string, ok bool) {
-	words := ""
-	for size := minQuote; size <= 2*maxQuote && len(words) < len(text); size += minQuote / 2 {
-		words = opening(text, size)
-		if len(OneLine(words)) >= minQuote && r.leadsOnlyTo(text, words) {
-			return words, "", true
-		}
+	// Records of one kind open alike for longer than lines do.
+	quote, ok = uniqueOpening(text, 2*maxQuote, r.source)
+	if ok {
+		return quote, "", true
 	}
-	words = opening(text, minQuote)
-	rank := 1
-	for at := range placesOpeningWith(r.source.text, words) {
-		if at >= r.at {
-			break
-		}
-		rank++
-	}
-	return words, "the " + humanize.Ordinal(rank) + " ", rank <= maxRank
-}
-
-// leadsOnlyTo reports whether text stands at every place in the source that words fit.
-func (r *valueRun) leadsOnlyTo(text, words string) bool {
-	compared := 0
-	for at := range placesOpeningWith(r.source.text, words) {
-		// Copies that overlap are not compared: that would be quadratic in a flood.
-		if at < compared || !strings.HasPrefix(r.source.text[at:], text) {
-			return false
-		}
-		compared = at + len(text)
-	}
-	return true
+	quote = opening(text, maxQuote)
+	rank := 1 + r.source.placesBefore(r.at, quote)
+	return quote, "the " + humanize.Ordinal(rank) + " ", rank <= maxRank
 }

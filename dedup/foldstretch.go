@@ -1,54 +1,108 @@
 package dedup
 
 import (
-	"slices"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"github.com/ibid/ibid/internal/text/jsonx"
 )
 
 // foldStretches folds those that begin on the first line not yet shown, and on the line
-// where each of them ends. It reports whether there was one.
+// where each of them ends. If it has tried any, it is done with those lines and says so.
 func (f *folder) foldStretches(t target) bool {
-	from, folded := int(t.lines[t.shown].start), false
+	from := int(t.lines[t.shown].start)
+	s, ok := f.nextOnLine(t, from)
+	if !ok {
+		return false
+	}
+	before, values := len(f.found), t.embeddedJSON(t.shown)
+	for ; ok; s, ok = f.nextOnLine(t, from) {
+		if isWithinOne(values, s.span) {
+			// It is folded as part of that string, where its marker is escaped.
+			continue
+		}
+		// A string before it may be its source, so whether that goes is settled first.
+		f.foldEmbedded(t, values, span{from, s.start})
+		from = max(from, startOfValueAt(values, s.start))
+		reference, pays := f.referToStretch(t, s)
+		if !pays {
+			continue
+		}
+		f.found = append(f.found, reference)
+		t.holes = append(t.holes, span{reference.Start, reference.End})
+		from = reference.End
+		if last := t.lineAt(s.end); last > t.shown {
+			for ; t.shown < last; t.shown++ {
+				t.hideLine()
+			}
+			values = t.embeddedJSON(t.shown)
+		}
+	}
+	f.foldEmbedded(t, values, span{from, len(t.text)})
+	if len(f.found) > before {
+		t.hideLine()
+	} else {
+		f.above.postLine(t.view, t.shown)
+	}
+	t.shown++
+	return true
+}
+
+// nextOnLine takes the next stretch that may pay, if it begins on the first line not yet shown.
+func (f *folder) nextOnLine(t target, from int) (stretch, bool) {
 	for len(f.found) < maxReferences {
 		s, ok := t.stretches.next(t, from, f.KeepLabels)
 		if !ok || s.start >= int(t.lines[t.shown].end) {
 			break
 		}
 		t.stretches.drop()
-		reference, ok := f.referToStretch(t, s)
-		if !ok {
-			continue
+		if f.mayPay(t, s.span) {
+			return s, true
 		}
-		f.found = append(f.found, reference)
-		t.holes = append(t.holes, s.span)
-		for last := t.lineAt(s.end); t.shown < last; t.shown++ {
-			t.hideLine()
-		}
-		from, folded = s.end, true
 	}
-	if folded {
-		t.hideLine()
-		t.shown++
+	return stretch{}, false
+}
+
+// startOfValueAt returns where the value begins that has this offset inside, or else the offset.
+func startOfValueAt(values []jsonx.Node, offset int) int {
+	if value, found := valueAfter(values, offset); found {
+		return min(value.start, offset)
 	}
-	return folded
+	return offset
+}
+
+// isWithinOne allows for the name before a value, and the brackets after it.
+func isWithinOne(values []jsonx.Node, s span) bool {
+	value, found := valueAfter(values, s.start)
+	return found && span{value.start - minPartBytes, value.end + minPartBytes}.contains(s)
+}
+
+// valueAfter returns the first value that ends after this offset.
+func valueAfter(values []jsonx.Node, offset int) (span, bool) {
+	i := sort.Search(len(values), func(i int) bool { return values[i].End > offset })
+	if i == len(values) {
+		return span{}, false
+	}
+	return span{values[i].Start, values[i].End}, true
 }
 
 func (f *folder) referToStretch(t target, s stretch) (Reference, bool) {
 	sourceIsShown := len(s.source.holes.touching(s.inSource())) == 0
-	if !sourceIsShown || !f.mayPay(t, s.span) || !f.worthWording(s.span, s.source.source.viewBytes) {
+	if !sourceIsShown || !f.worthWording(s.span, s.source.source.viewBytes) {
 		return Reference{}, false
 	}
+	t.reached = max(s.start, 1)
+	defer func() { t.reached = 0 }()
 	quote, which, ok := settleStretch(t.view, &s)
 	if !ok {
 		return Reference{}, false
 	}
 	text := t.text[s.start:s.end]
 	words := strings.TrimSpace(text)
-	name, ok := f.nameOf(s.source, func(other *source) bool { return !other.leadsOnlyTo(words, quote) })
+	name, ok := f.nameOf(s.source, func(other *source) bool { return !leadsOnlyTo(words, quote, other.views...) })
 	if !ok {
 		return Reference{}, false
 	}
@@ -66,7 +120,8 @@ func settleStretch(v *view, s *stretch) (quote, which string, ok bool) {
 	const maxMoves = 3
 	moved := *s
 	for range 1 + maxMoves {
-		if quote, ok := uniqueOpening(s.source.source, strings.TrimSpace(v.text[moved.start:moved.end])); ok {
+		words := strings.TrimSpace(v.text[moved.start:moved.end])
+		if quote, ok := uniqueOpening(words, maxQuote, s.source.source.views...); ok && quotable(quote) {
 			*s = moved
 			return quote, "", true
 		}
@@ -84,29 +139,6 @@ func settleStretch(v *view, s *stretch) (quote, which string, ok bool) {
 	return quote, "the " + humanize.Ordinal(rank) + " ", rank <= maxRank && quotable(quote)
 }
 
-// rankIn counts the places in v's source that words fit, up to this offset of v.
-func rankIn(v *view, offset int, words string) int {
-	rank := 1
-	for _, other := range v.source.views {
-		// Each string of a document has a view of its own, and must not count twice.
-		if other != v && other.holdsJSON {
-			continue
-		}
-		for at := range placesOpeningWith(other.text, words) {
-			if other == v && at >= offset {
-				break
-			}
-			if len(other.holes.touching(span{at, at + 1})) == 0 {
-				rank++
-			}
-		}
-		if other == v {
-			break
-		}
-	}
-	return rank
-}
-
 func sizeOf(text string) string {
 	// Longer "words" are those of a script without spaces, or of minified code.
 	const longestWord = 20
@@ -115,39 +147,4 @@ func sizeOf(text string) string {
 		return count(utf8.RuneCountInString(text), "character")
 	}
 	return count(words, "word")
-}
-
-// uniqueOpening returns the first words of text, as many as fit no other text in src.
-func uniqueOpening(src *source, text string) (quote string, ok bool) {
-	for size := minQuote; size <= maxQuote && len(quote) < len(text); size = max(size, len(quote)) + minQuote/2 {
-		quote = opening(text, size)
-		if src.leadsOnlyTo(text, quote) {
-			return quote, quotable(quote)
-		}
-	}
-	return "", false
-}
-
-// leadsOnlyTo reports whether text stands at every place in the source that a quote of words fits.
-func (s *source) leadsOnlyTo(text, words string) bool {
-	return !slices.ContainsFunc(s.views, func(v *view) bool {
-		compared := 0
-		for at := range placesOpeningWith(v.text, words) {
-			if len(v.holes.touching(span{at, at + 1})) > 0 {
-				continue
-			}
-			// Copies that overlap are not compared: that would be quadratic in a flood.
-			if at < compared {
-				return true
-			}
-			same := commonPrefix(text, v.text[at:])
-			compared = at + same
-			// A JSON string has a view of its own, where the comparison goes on past its escapes.
-			atEscape := len(s.views) > 1 && strings.HasPrefix(v.text[compared:], `\`)
-			if same < len(text) && !atEscape {
-				return true
-			}
-		}
-		return false
-	})
 }

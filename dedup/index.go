@@ -140,10 +140,9 @@ func (x *Index) addText(src *source, text string, depth int) {
 		for _, value := range values {
 			x.addValue(v, value, depth, true)
 		}
-		if len(values) == 0 {
+		v.holdsJSON = v.holdsJSON || len(values) > 0
+		if !isRecord(values) {
 			x.postFingerprints(v, i)
-		} else {
-			v.holdsJSON = true
 		}
 	}
 }

@@ -65,3 +65,6 @@ func (v *view) embeddedJSON(i int) []jsonx.Node {
 	}
 	return values
 }
+
+// isRecord reports whether embeddedJSON found that its line is one whole document.
+func isRecord(values []jsonx.Node) bool { return len(values) == 1 && values[0].Kind != '"' }

@@ -43,7 +43,7 @@ func TestFailureKeepsStatusAndTail(t *testing.T) {
 		{"status last", join(code(1, 10)) + "exited with code 1\n", join(lines(marker("8 lines"+fromFirst)), code(9, 10), lines("exited with code 1")), false},
 		{"a host's lines last", log + trailer, short + trailer, true},
 		{"status in JSON", `[{"exit_code":1,"out":` + quoted(log) + "}]", `[{"exit_code":1,"out":` + quoted(short) + "}]", false},
-		{"success", log + "Exit code 0\n", marker("12 lines"+fromFirst) + "\n", false},
+		{"success", join(code(1, 9)) + "Exit code 0\n", marker("10 lines"+fromFirst) + "\n", false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := newReader(c.text)
@@ -55,8 +55,8 @@ func TestFailureKeepsStatusAndTail(t *testing.T) {
 
 func TestAHostsHeadingStays(t *testing.T) {
 	const heading = "Chunk ID: aeed10\nWall time: 0.0000 seconds\nProcess exited with code 0\nOutput:\n"
-	text := heading + join(code(1, 11))
-	newReader(text).want(t, text, heading+marker("11 lines"+fromFirst)+"\n")
+	text := heading + join(code(1, 9))
+	newReader(text).want(t, text, heading+marker("9 lines"+fromFirst)+"\n")
 }
 
 func TestFenced(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 // often repeats along with the passage, and must stay visible. It is known, in any layout, as what
 // is not prose at either end of a repeat that is.
 const (
-	// labelReach is how far from an end a label is sought, and labelLines the same in whole lines.
-	labelReach = 200
-	labelLines = 4
+	// labelReach is how far from an end a label is sought, and maxLabelLines the same in whole lines.
+	labelReach    = 200
+	maxLabelLines = 4
 	// proseWords is how many plain words in a row make prose.
 	proseWords = 4
 )
@@ -92,19 +92,22 @@ func (r *run) leaveLabels() {
 	if r.targetBare || !isProse(r.target.text[s.start:s.end]) {
 		return
 	}
-	isLabel := func(i int) bool {
-		line := r.target.body(r.targetAt+i, false)
-		return len(line) < longLine && holdsLabel(line) && !isProse(line)
-	}
-	for i := min(labelLines, r.length) - 1; i >= 0; i-- {
-		if isLabel(i) {
-			r.skip(i + 1)
+	head := r.labelLines(func(n int) int { return r.targetAt + n })
+	r.skip(head)
+	r.length -= r.labelLines(func(n int) int { return r.targetAt + r.length - 1 - n })
+}
+
+// labelLines returns how many lines, from one end of the run, reach to the last label before
+// the passage. nth gives the index of each.
+func (r *run) labelLines(nth func(int) int) (count int) {
+	for n := range min(maxLabelLines, r.length) {
+		line := r.target.body(nth(n), false)
+		if len(line) >= longLine {
 			break
 		}
-	}
-	for i := max(r.length-labelLines, 0); i < r.length; i++ {
-		if isLabel(i) {
-			r.length = i
+		if holdsLabel(line) && !isProse(line) {
+			count = n + 1
 		}
 	}
+	return count
 }

@@ -36,15 +36,14 @@ func TestMarkerLeadsToOneText(t *testing.T) {
 		{"a rival that is aligned otherwise",
 			join(lines("CreatedAt time.Time // shown"), a, lines("CreatedAt     time.Time // secret"), b),
 			join(lines("CreatedAt     time.Time // secret"), b), `9 lines as in Read f1, from "CreatedAt time.Time // secret"`},
-		{"a rank among lines that are spaced otherwise",
-			join(prefixed("if\t", same), a, prefixed("if ", same), b), join(prefixed("if ", same), b),
-			`12 lines as in Read f1, from the 5th "if if err != nil"`},
 		{"a later start", join(same[:1], a, same[:1], b), join(same[:1], b), `8 lines as in Read f1, from "value11 := compute"`},
 		{"a start without words", join(lines("}"), b), join(lines("}"), b), `8 lines as in Read f1, from "value11 := compute"`},
 		{"the source's line number",
 			join(numbered("%d→", 1, slices.Concat(same[:1], a, same[:1], b))), join(same[:1], b),
-			`9 lines as in Read f1, from its line 10 "if err != nil {"`},
-		{"a rank", join(same, a, same, b), join(same, b), `12 lines as in Read f1, from the 5th "if err != nil {"`},
+			`9 lines as lines 10-18 in Read f1, from "if err != nil { return"`},
+		{"no rank past the 3rd", join(same, a, same, b), join(same, b), `8 lines as in Read f1, from "value11 := compute"`},
+		{"a start that says nothing", join(lines("Output:"), b), join(lines("Output:"), b), `8 lines as in Read f1, from "value11 := compute"`},
+		{"a long span's end", join(code(1, 30)), join(code(1, 20)), `20 lines` + fromFirst + ` to "value20 := compute"`},
 		{"copies are one text", join(a, lines("between"), a), join(a), "8 lines" + fromFirst},
 		{"control characters", join(lines("\x1b[1mbold\ttitle"), a), join(lines("\x1b[1mbold\ttitle"), a),
 			`9 lines as in Read f1, from "\u001b[1mbold title"`},
@@ -60,10 +59,10 @@ func TestMarkerLeadsToOneText(t *testing.T) {
 
 func TestValueMarkerLeadsToOneText(t *testing.T) {
 	item := func(end string) string {
-		return `{"a":"` + filler[:70] + `","b":"` + filler[:70] + `","c":"` + filler[:70] + `","d":"` + filler[:70] + `","e":` + end + "}"
+		return `{"a":"` + strings.Repeat(filler[:70]+`","b":"`, 6) + `","e":` + end + "}"
 	}
 	newReader("["+item("1")+","+item("2")+"]").want(t, "["+item("2")+"]",
-		"["+quoted(marker(`object as in Read f1, from the 2nd {"a":"some words…`))+"]")
+		"["+quoted(marker(`object as in Read f1, from the 2nd {"a":"some words some words some words some words some words some…`))+"]")
 }
 
 func TestValueMarkerAllowsForOtherIndents(t *testing.T) {
@@ -85,22 +84,22 @@ func TestFirstLine(t *testing.T) {
 		hasGutter       bool
 		extent          string
 	}{
-		{"no numbers", join(body), 0, 0, false, "8 lines"},
-		{"the tool's numbers", join(numbered("%d→", 7, body)), 0, 7, true, "lines 7-14"},
-		{"the host's numbers", join(lines("new", "new"), body, lines("end")), 100, 102, false, "lines 102-109"},
+		{"no numbers", join(body), 0, 0, false, "8 lines" + fromFirst},
+		{"the tool's numbers", join(numbered("%d→", 7, body)), 0, 7, true, "lines 7-14" + unnumbered},
+		{"the host's numbers", join(lines("new", "new"), body, lines("end")), 100, 102, false, "lines 102-109" + unnumbered},
 	} {
 		r := newReader(join(body))
 		r.options.FirstLine = c.host
 		_, got := r.fold(t, c.result)
 		if len(got) != 1 || got[0].FirstLine != c.firstLine || got[0].HasGutter != c.hasGutter ||
-			got[0].Source != 1 || got[0].Marker(testID) != marker(c.extent+fromFirst) {
+			got[0].Source != 1 || got[0].Marker(testID) != marker(c.extent) {
 			t.Errorf("%s: got %+v", c.name, got)
 		}
 	}
 }
 
 func TestPaddingCountsAgainstAGapInTheMiddle(t *testing.T) {
-	short := numbered("step %d", 100, make([]string, 24))
+	short := numbered("step %d", 100, make([]string, 40))
 	r, middle := newReader(join(short)), join(lines("new"), short, lines("end"))
 	if _, got := r.fold(t, middle); len(got) != 1 {
 		t.Fatalf("without padding: %d references", len(got))

@@ -2,7 +2,6 @@ package dedup
 
 import (
 	"fmt"
-	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,7 +9,7 @@ import (
 
 const (
 	// A quote is lengthened from minQuote to maxQuote bytes until it leads to one place.
-	minQuote, maxQuote = 16, 64
+	minQuote, maxQuote = 12, 64
 	// tellingLetters is how many letters and digits words need to say something. "Output:" does not.
 	tellingLetters = 10
 	// longestQuotedWord is where a quote gives up waiting for a word to end.
@@ -57,6 +56,8 @@ func mayCutQuote(before, after rune, overdue int) bool {
 		return overdue >= 2*longestQuotedWord
 	case unicode.IsSpace(before) || unicode.IsSpace(after) || isUnspaced(before):
 		return true
+	case isWordRune(before) && (after == '(' || after == ','):
+		return true
 	case isWordRune(before) != isWordRune(after):
 		return overdue >= longestQuotedWord/4
 	}
@@ -102,18 +103,6 @@ func opensWith(text string, words []string) bool {
 		text = rest
 	}
 	return true
-}
-
-// placesOpeningWith yields each offset in text that a quote of words would fit.
-func placesOpeningWith(text, words string) iter.Seq[int] {
-	quote := strings.Fields(words)
-	return func(yield func(int) bool) {
-		for at := range occurrences(text, quote[0]) {
-			if opensWith(text[at:], quote) && !yield(at) {
-				return
-			}
-		}
-	}
 }
 
 // inQuotes puts words in quotes, fit for a marker.

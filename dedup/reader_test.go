@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -49,7 +50,9 @@ func (r *reader) fold(t *testing.T, text string) (string, []dedup.Reference) {
 		if strings.ContainsAny(marker, "\n\r\v\f\x1b\u0085\u2028\u2029") || !utf8.ValidString(marker) {
 			t.Fatalf("marker %q is not one line of text", marker)
 		}
-		if !onWholeLines(text, ref) && !onJSONValues(text, ref) {
+		if ref.InLine {
+			checkEdges(t, text, ref)
+		} else if !onWholeLines(text, ref) && !onJSONValues(text, ref) {
 			t.Fatalf("%q is neither whole lines nor JSON values", text[ref.Start:ref.End])
 		}
 		reply.Text += text[at:ref.Start] + marker
@@ -87,6 +90,25 @@ func onWholeLines(text string, ref dedup.Reference) bool {
 	}
 	return starts && ends
 }
+
+// checkEdges checks that a reference inside a line cuts no word, character or escape in two.
+func checkEdges(t *testing.T, text string, ref dedup.Reference) {
+	t.Helper()
+	isLatin := func(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' }
+	for _, at := range []int{ref.Start, ref.End} {
+		if at == 0 || at == len(text) {
+			continue
+		}
+		backslashes := at - len(strings.TrimRight(text[:at], `\`))
+		afterEscape := escapeAtEnd.MatchString(text[max(at-6, 0):at])
+		inEscape := backslashes%2 == 1 && text[at] != '\n' && text[at] != '\r' && ref.Escapes == 0
+		if inEscape || utf8.ValidString(text) && !utf8.RuneStart(text[at]) || isLatin(text[at-1]) && isLatin(text[at]) && !afterEscape {
+			t.Fatalf("an edge at %q|%q", text[max(at-12, 0):at], text[at:min(at+12, len(text))])
+		}
+	}
+}
+
+var escapeAtEnd = regexp.MustCompile(`\\(?:[ntrf]|u[0-9a-fA-F]{4})$`)
 
 func onJSONValues(text string, ref dedup.Reference) bool {
 	values := dedup.Unescape(text[ref.Start:ref.End], ref.Escapes)

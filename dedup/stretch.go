@@ -106,7 +106,7 @@ func (f *folder) splitAtBarriers(t target, s stretch) []stretch {
 		part := s
 		part.span = span{max(s.start, body.start), min(s.end, body.end)}
 		// Part of a record goes only from inside its strings, so that it stays JSON.
-		cutsRecord := part.span != body && len(t.embeddedJSON(i)) > 0
+		cutsRecord := part.span != body && isRecord(t.embeddedJSON(i))
 		if l.kept || l.isChanged() || cutsRecord || part.len() < 0 {
 			joins = false
 			continue

@@ -25,6 +25,9 @@ type view struct {
 	shown int
 	// holes are the parts of a result that have been replaced so far.
 	holes guarded
+	// reached, in the view that is being folded, is the offset at which a marker is being worded.
+	// Only what comes before is "above" it. It is zero in any other view.
+	reached int
 	// holdsJSON means that strings in it are read through views of their own.
 	holdsJSON bool
 }

@@ -2,7 +2,9 @@ package toolcall
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -38,6 +40,55 @@ func inert(text string) string {
 		return shorten(text, maxSubjectBytes)
 	}
 	return shorten(strings.TrimSpace(text[:end])+"…", maxSubjectBytes)
+}
+
+// gistOf shortens a command to what a reader knows it by: its first words, and the name of the
+// first file in it, which says more than options and folders do.
+func gistOf(command string) string {
+	const gistBytes = 24
+	words := strings.Fields(command[:min(len(command), 8*maxSubjectBytes)])
+	if len(words) == 0 || len(command) <= gistBytes {
+		return command
+	}
+	for _, word := range words[1:] {
+		if strings.ContainsAny(word, "|&;<>") {
+			break
+		}
+		if name := baseName(strings.Trim(word, `"'`)); fileName().MatchString(name) {
+			return firstWords(words, gistBytes/3, func(w string) bool { return w == word || w[0] == '-' }) + " …" + name
+		}
+	}
+	gist := firstWords(words, gistBytes, func(string) bool { return false })
+	if gist == strings.Join(words, " ") {
+		return gist
+	}
+	if len(gist) < gistBytes/2 {
+		return shorten(strings.Join(words, " "), gistBytes)
+	}
+	return gist + "…"
+}
+
+var fileName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*\.\pL\w{0,5}$`) })
+
+// firstWords joins at least one word, and as many as fit in size before one that stops it.
+func firstWords(words []string, size int, stops func(string) bool) string {
+	joined := words[0]
+	for _, word := range words[1:] {
+		if stops(word) || len(joined)+1+len(word) > size {
+			break
+		}
+		joined += " " + word
+	}
+	return joined
+}
+
+func firstPatchedFile(patch string) string {
+	for header := range strings.Lines(patchedFiles(patch)) {
+		if _, file, found := strings.Cut(header, " File: "); found {
+			return baseName(strings.TrimSpace(file))
+		}
+	}
+	return ""
 }
 
 // unpairedBracket returns the offset of the first "]" that closes nothing, or the length of text.

@@ -3,6 +3,7 @@
 package toolcall
 
 import (
+	"cmp"
 	"encoding/json"
 	"path"
 	"strings"
@@ -150,10 +151,13 @@ func subjectOf(fields map[string]any) string {
 	if folder := textOf(fields, "dir_path"); folder != "" && command == "" {
 		return inert(baseName(folder))
 	}
-	if command == "" || strings.HasPrefix(command, patchHeader) {
+	if patch := cmp.Or(command, textOf(fields, "input", "patch")); strings.HasPrefix(patch, patchHeader) {
+		return inert(firstPatchedFile(patch))
+	}
+	if command == "" {
 		return ""
 	}
-	return "`" + inert(command) + "`"
+	return "`" + inert(gistOf(command)) + "`"
 }
 
 // textOf returns the first of these fields that has text. A list is joined by spaces.

@@ -40,7 +40,7 @@ var rules = []struct {
 	{
 		why:  "stores know nothing of the rest",
 		of:   "store/...",
-		only: "store/... internal/text/pemfile internal/testing/collision",
+		only: "store/... internal/text/... internal/testing/collision",
 	},
 	{why: "stages are functions of text", of: pureStages, only: pureStages + " dedup/... internal/text/..."},
 	{
