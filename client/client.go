@@ -92,6 +92,7 @@ type PruneRule struct {
 // Client is safe for concurrent use.
 type Client struct {
 	service       ibidv1.IbidServiceClient
+	conversations ibidv1.ConversationServiceClient
 	address       string
 	disconnect    func() error
 	home          home.Dir // empty if nothing is kept on disk
@@ -135,6 +136,7 @@ func New(options Options) (*Client, error) {
 		c.disconnect = own.Close
 	}
 	c.service = ibidv1.NewIbidServiceClient(conn)
+	c.conversations = ibidv1.NewConversationServiceClient(conn)
 	c.journal = journalIn(c.home)
 	return c, nil
 }

@@ -75,7 +75,7 @@ func settle(
 
 // askAbout returns the service's rewrites by their message's index.
 func (c *Client) askAbout(ctx context.Context, about Request, whole llm.Conversation) (map[int]llm.Rewrite, Outcome) {
-	response, err := call(ctx, c, c.service.TransformConversation, &ibidv1.TransformConversationRequest{
+	response, err := call(ctx, c, c.conversations.TransformConversation, &ibidv1.TransformConversationRequest{
 		Session: identifier(about.Session), Context: identifier(about.Context), Settings: c.settings, Relayed: about.Relayed,
 		Request: &ibidv1.TransformConversationRequest_Conversation{Conversation: conversationOnWire(whole)},
 	})

@@ -176,7 +176,7 @@ func (a *agent) collect(t *rapid.T) {
 func (a *agent) rewritten(t *rapid.T, b *branch) []byte {
 	body := bodyOf(b.turns)
 	if a.stateless {
-		response, err := ibidv1.NewIbidServiceClient(a).TransformConversation(t.Context(), &ibidv1.TransformConversationRequest{
+		response, err := ibidv1.NewConversationServiceClient(a).TransformConversation(t.Context(), &ibidv1.TransformConversationRequest{
 			Session: b.session,
 			Request: &ibidv1.TransformConversationRequest_ProviderRequest{ProviderRequest: &ibidv1.ProviderRequest{Path: messagesPath, Body: body}},
 		})

@@ -110,8 +110,7 @@ type messageStream interface {
 }
 
 // admitGRPC returns the API with methods that leave a large message unread until there is room.
-func (f *front) admitGRPC() *grpc.ServiceDesc {
-	api := ibidv1.IbidService_ServiceDesc
+func (f *front) admitGRPC(api grpc.ServiceDesc) *grpc.ServiceDesc {
 	api.Methods = slices.Clone(api.Methods)
 	for i, method := range api.Methods {
 		api.Methods[i].Handler = f.admitMessage(method.Handler)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"path"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc"
@@ -44,7 +45,9 @@ func (f *front) newGRPCServer(options ...grpc.ServerOption) *grpc.Server {
 	options = append(options,
 		grpc.MaxRecvMsgSize(ibidv1.MaxMessageBytes), grpc.UnaryInterceptor(f.intercept), grpc.WaitForHandlers(true))
 	grpcServer := grpc.NewServer(options...)
-	grpcServer.RegisterService(f.admitGRPC(), f.service)
+	for _, api := range rpc.Services {
+		grpcServer.RegisterService(f.admitGRPC(api), f.service)
+	}
 	healthpb.RegisterHealthServer(grpcServer, f.health)
 	reflection.Register(grpcServer)
 	return grpcServer
@@ -54,7 +57,8 @@ func (f *front) intercept(
 	ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler,
 ) (response any, err error) {
 	service, method := path.Split(info.FullMethod)
-	if service != "/"+ibidv1.IbidService_ServiceDesc.ServiceName+"/" {
+	isOurs := func(api grpc.ServiceDesc) bool { return service == "/"+api.ServiceName+"/" }
+	if !slices.ContainsFunc(rpc.Services, isOurs) {
 		return handler(ctx, request)
 	}
 	defer f.activity.begin()()

@@ -15,6 +15,7 @@ import (
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline"
+	"github.com/ibid/ibid/internal/pipeline/rpc"
 )
 
 const (
@@ -28,7 +29,10 @@ const (
 // newLocalServer is for the private socket, where whoever can connect is the user.
 func (f *front) newLocalServer() *http.Server {
 	mux := http.NewServeMux()
-	mux.Handle("/ibid.v1.IbidService/", f.api())
+	methods := f.api()
+	for _, api := range rpc.Services {
+		mux.Handle("/"+api.ServiceName+"/", methods)
+	}
 	mux.HandleFunc("GET /readyz", f.serveReady)
 	mux.Handle("GET /metrics", f.metrics.handler)
 	return &http.Server{Handler: mux, ReadHeaderTimeout: readHeaderTime}
@@ -68,7 +72,7 @@ func (f *front) newTCPServer(secure *tls.Config) *http.Server {
 func (f *front) api() http.Handler {
 	r, s := router{http.NewServeMux(), f.intercept}, f.service
 	route(r, ibidv1.IbidService_TransformToolResult_FullMethodName, s.TransformToolResult)
-	route(r, ibidv1.IbidService_TransformConversation_FullMethodName, s.TransformConversation)
+	route(r, ibidv1.ConversationService_TransformConversation_FullMethodName, s.TransformConversation)
 	route(r, ibidv1.IbidService_ReportContext_FullMethodName, s.ReportContext)
 	route(r, ibidv1.IbidService_Expand_FullMethodName, s.Expand)
 	route(r, ibidv1.IbidService_CheckToolCall_FullMethodName, s.CheckToolCall)

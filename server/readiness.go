@@ -8,7 +8,7 @@ import (
 
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
-	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/pipeline/rpc"
 	"github.com/ibid/ibid/store"
 )
 
@@ -49,7 +49,9 @@ func (f *front) setReady(ready bool) {
 		state = healthpb.HealthCheckResponse_SERVING
 	}
 	f.health.SetServingStatus("", state)
-	f.health.SetServingStatus(ibidv1.IbidService_ServiceDesc.ServiceName, state)
+	for _, api := range rpc.Services {
+		f.health.SetServingStatus(api.ServiceName, state)
+	}
 }
 
 func (f *front) serveReady(w http.ResponseWriter, r *http.Request) {

@@ -54,7 +54,8 @@ export class Service {
 
   async #call<M extends keyof Responses>(method: M, request: object, deadline: number): Promise<Responses[M]> {
     const body = JSON.stringify(request, wellFormed);
-    const post = () => this.platform.post(`/ibid.v1.IbidService/${method}`, body, timeLeft(deadline));
+    const service = method === "TransformConversation" ? "ConversationService" : "IbidService";
+    const post = () => this.platform.post(`/ibid.v1.${service}/${method}`, body, timeLeft(deadline));
     // Every request may be repeated: evidence is idempotent, and a transform is a retry.
     const response = await post().catch(async (error: unknown) => {
       if (!(error instanceof ServiceError && error.reason === "unavailable")) throw error;

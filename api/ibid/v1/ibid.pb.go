@@ -3652,10 +3652,9 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\aWayBack\x12\x18\n" +
 	"\x14WAY_BACK_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eWAY_BACK_SHELL\x10\x01\x12\x18\n" +
-	"\x14WAY_BACK_EXPAND_TOOL\x10\x022\xca\x06\n" +
+	"\x14WAY_BACK_EXPAND_TOOL\x10\x022\xe2\x05\n" +
 	"\vIbidService\x12`\n" +
-	"\x13TransformToolResult\x12#.ibid.v1.TransformToolResultRequest\x1a$.ibid.v1.TransformToolResultResponse\x12f\n" +
-	"\x15TransformConversation\x12%.ibid.v1.TransformConversationRequest\x1a&.ibid.v1.TransformConversationResponse\x12N\n" +
+	"\x13TransformToolResult\x12#.ibid.v1.TransformToolResultRequest\x1a$.ibid.v1.TransformToolResultResponse\x12N\n" +
 	"\rReportContext\x12\x1d.ibid.v1.ReportContextRequest\x1a\x1e.ibid.v1.ReportContextResponse\x129\n" +
 	"\x06Expand\x12\x16.ibid.v1.ExpandRequest\x1a\x17.ibid.v1.ExpandResponse\x12N\n" +
 	"\rCheckToolCall\x12\x1d.ibid.v1.CheckToolCallRequest\x1a\x1e.ibid.v1.CheckToolCallResponse\x12T\n" +
@@ -3664,7 +3663,9 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\tGetReport\x12\x19.ibid.v1.GetReportRequest\x1a\x1a.ibid.v1.GetReportResponse\x129\n" +
 	"\x06Forget\x12\x16.ibid.v1.ForgetRequest\x1a\x17.ibid.v1.ForgetResponse\x12B\n" +
 	"\tGetStatus\x12\x19.ibid.v1.GetStatusRequest\x1a\x1a.ibid.v1.GetStatusResponse\x123\n" +
-	"\x04Stop\x12\x14.ibid.v1.StopRequest\x1a\x15.ibid.v1.StopResponseB2Z0github.com/ibid/ibid/api/ibid/v1;ibidv1b\x06proto3"
+	"\x04Stop\x12\x14.ibid.v1.StopRequest\x1a\x15.ibid.v1.StopResponse2}\n" +
+	"\x13ConversationService\x12f\n" +
+	"\x15TransformConversation\x12%.ibid.v1.TransformConversationRequest\x1a&.ibid.v1.TransformConversationResponseB2Z0github.com/ibid/ibid/api/ibid/v1;ibidv1b\x06proto3"
 
 var (
 	file_ibid_v1_ibid_proto_rawDescOnce sync.Once
@@ -3763,27 +3764,27 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	7,  // 32: ibid.v1.TransformPromptRequest.settings:type_name -> ibid.v1.Settings
 	44, // 33: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
 	4,  // 34: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
-	17, // 35: ibid.v1.IbidService.TransformConversation:input_type -> ibid.v1.TransformConversationRequest
-	24, // 36: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
-	28, // 37: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
-	30, // 38: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
-	32, // 39: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
-	34, // 40: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
-	36, // 41: ibid.v1.IbidService.GetReport:input_type -> ibid.v1.GetReportRequest
-	38, // 42: ibid.v1.IbidService.Forget:input_type -> ibid.v1.ForgetRequest
-	40, // 43: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
-	42, // 44: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
+	24, // 35: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
+	28, // 36: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
+	30, // 37: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
+	32, // 38: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
+	34, // 39: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
+	36, // 40: ibid.v1.IbidService.GetReport:input_type -> ibid.v1.GetReportRequest
+	38, // 41: ibid.v1.IbidService.Forget:input_type -> ibid.v1.ForgetRequest
+	40, // 42: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
+	42, // 43: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
+	17, // 44: ibid.v1.ConversationService.TransformConversation:input_type -> ibid.v1.TransformConversationRequest
 	12, // 45: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
-	22, // 46: ibid.v1.IbidService.TransformConversation:output_type -> ibid.v1.TransformConversationResponse
-	26, // 47: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
-	29, // 48: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
-	31, // 49: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
-	33, // 50: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
-	35, // 51: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
-	37, // 52: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
-	39, // 53: ibid.v1.IbidService.Forget:output_type -> ibid.v1.ForgetResponse
-	41, // 54: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
-	43, // 55: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
+	26, // 46: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
+	29, // 47: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
+	31, // 48: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
+	33, // 49: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
+	35, // 50: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
+	37, // 51: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
+	39, // 52: ibid.v1.IbidService.Forget:output_type -> ibid.v1.ForgetResponse
+	41, // 53: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
+	43, // 54: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
+	22, // 55: ibid.v1.ConversationService.TransformConversation:output_type -> ibid.v1.TransformConversationResponse
 	45, // [45:56] is the sub-list for method output_type
 	34, // [34:45] is the sub-list for method input_type
 	34, // [34:34] is the sub-list for extension type_name
@@ -3816,7 +3817,7 @@ func file_ibid_v1_ibid_proto_init() {
 			NumEnums:      4,
 			NumMessages:   40,
 			NumExtensions: 0,
-			NumServices:   1,
+			NumServices:   2,
 		},
 		GoTypes:           file_ibid_v1_ibid_proto_goTypes,
 		DependencyIndexes: file_ibid_v1_ibid_proto_depIdxs,

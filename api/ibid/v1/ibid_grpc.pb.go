@@ -19,17 +19,16 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	IbidService_TransformToolResult_FullMethodName   = "/ibid.v1.IbidService/TransformToolResult"
-	IbidService_TransformConversation_FullMethodName = "/ibid.v1.IbidService/TransformConversation"
-	IbidService_ReportContext_FullMethodName         = "/ibid.v1.IbidService/ReportContext"
-	IbidService_Expand_FullMethodName                = "/ibid.v1.IbidService/Expand"
-	IbidService_CheckToolCall_FullMethodName         = "/ibid.v1.IbidService/CheckToolCall"
-	IbidService_TransformPrompt_FullMethodName       = "/ibid.v1.IbidService/TransformPrompt"
-	IbidService_CountTokens_FullMethodName           = "/ibid.v1.IbidService/CountTokens"
-	IbidService_GetReport_FullMethodName             = "/ibid.v1.IbidService/GetReport"
-	IbidService_Forget_FullMethodName                = "/ibid.v1.IbidService/Forget"
-	IbidService_GetStatus_FullMethodName             = "/ibid.v1.IbidService/GetStatus"
-	IbidService_Stop_FullMethodName                  = "/ibid.v1.IbidService/Stop"
+	IbidService_TransformToolResult_FullMethodName = "/ibid.v1.IbidService/TransformToolResult"
+	IbidService_ReportContext_FullMethodName       = "/ibid.v1.IbidService/ReportContext"
+	IbidService_Expand_FullMethodName              = "/ibid.v1.IbidService/Expand"
+	IbidService_CheckToolCall_FullMethodName       = "/ibid.v1.IbidService/CheckToolCall"
+	IbidService_TransformPrompt_FullMethodName     = "/ibid.v1.IbidService/TransformPrompt"
+	IbidService_CountTokens_FullMethodName         = "/ibid.v1.IbidService/CountTokens"
+	IbidService_GetReport_FullMethodName           = "/ibid.v1.IbidService/GetReport"
+	IbidService_Forget_FullMethodName              = "/ibid.v1.IbidService/Forget"
+	IbidService_GetStatus_FullMethodName           = "/ibid.v1.IbidService/GetStatus"
+	IbidService_Stop_FullMethodName                = "/ibid.v1.IbidService/Stop"
 )
 
 // IbidServiceClient is the client API for IbidService service.
@@ -43,10 +42,6 @@ type IbidServiceClient interface {
 	// Folds one tool result. The reply is pending, and no source for later
 	// results, until evidence says that it arrived.
 	TransformToolResult(ctx context.Context, in *TransformToolResultRequest, opts ...grpc.CallOption) (*TransformToolResultResponse, error)
-	// Rewrites a whole request to a model as it leaves. What an earlier request sent
-	// stays as it was sent, only new results are decided, and sources come only from
-	// this request. Always send the original texts, never the rewritten ones.
-	TransformConversation(ctx context.Context, in *TransformConversationRequest, opts ...grpc.CallOption) (*TransformConversationResponse, error)
 	// Says what a context gained or lost, and asks which references are orphans.
 	ReportContext(ctx context.Context, in *ReportContextRequest, opts ...grpc.CallOption) (*ReportContextResponse, error)
 	// Returns the text that a marker stands for.
@@ -80,16 +75,6 @@ func (c *ibidServiceClient) TransformToolResult(ctx context.Context, in *Transfo
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(TransformToolResultResponse)
 	err := c.cc.Invoke(ctx, IbidService_TransformToolResult_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
-func (c *ibidServiceClient) TransformConversation(ctx context.Context, in *TransformConversationRequest, opts ...grpc.CallOption) (*TransformConversationResponse, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(TransformConversationResponse)
-	err := c.cc.Invoke(ctx, IbidService_TransformConversation_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -197,10 +182,6 @@ type IbidServiceServer interface {
 	// Folds one tool result. The reply is pending, and no source for later
 	// results, until evidence says that it arrived.
 	TransformToolResult(context.Context, *TransformToolResultRequest) (*TransformToolResultResponse, error)
-	// Rewrites a whole request to a model as it leaves. What an earlier request sent
-	// stays as it was sent, only new results are decided, and sources come only from
-	// this request. Always send the original texts, never the rewritten ones.
-	TransformConversation(context.Context, *TransformConversationRequest) (*TransformConversationResponse, error)
 	// Says what a context gained or lost, and asks which references are orphans.
 	ReportContext(context.Context, *ReportContextRequest) (*ReportContextResponse, error)
 	// Returns the text that a marker stands for.
@@ -232,9 +213,6 @@ type UnimplementedIbidServiceServer struct{}
 
 func (UnimplementedIbidServiceServer) TransformToolResult(context.Context, *TransformToolResultRequest) (*TransformToolResultResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method TransformToolResult not implemented")
-}
-func (UnimplementedIbidServiceServer) TransformConversation(context.Context, *TransformConversationRequest) (*TransformConversationResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method TransformConversation not implemented")
 }
 func (UnimplementedIbidServiceServer) ReportContext(context.Context, *ReportContextRequest) (*ReportContextResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReportContext not implemented")
@@ -298,24 +276,6 @@ func _IbidService_TransformToolResult_Handler(srv interface{}, ctx context.Conte
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(IbidServiceServer).TransformToolResult(ctx, req.(*TransformToolResultRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
-func _IbidService_TransformConversation_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(TransformConversationRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(IbidServiceServer).TransformConversation(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: IbidService_TransformConversation_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(IbidServiceServer).TransformConversation(ctx, req.(*TransformConversationRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -494,10 +454,6 @@ var IbidService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _IbidService_TransformToolResult_Handler,
 		},
 		{
-			MethodName: "TransformConversation",
-			Handler:    _IbidService_TransformConversation_Handler,
-		},
-		{
 			MethodName: "ReportContext",
 			Handler:    _IbidService_ReportContext_Handler,
 		},
@@ -532,6 +488,120 @@ var IbidService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Stop",
 			Handler:    _IbidService_Stop_Handler,
+		},
+	},
+	Streams:  []grpc.StreamDesc{},
+	Metadata: "ibid/v1/ibid.proto",
+}
+
+const (
+	ConversationService_TransformConversation_FullMethodName = "/ibid.v1.ConversationService/TransformConversation"
+)
+
+// ConversationServiceClient is the client API for ConversationService service.
+//
+// For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
+//
+// The way in for whole requests. It is served beside IbidService, and is apart from it so
+// that programs which implement that service's generated interfaces still compile.
+type ConversationServiceClient interface {
+	// Rewrites a whole request to a model as it leaves. What an earlier request sent
+	// stays as it was sent, only new results are decided, and sources come only from
+	// this request. Always send the original texts, never the rewritten ones.
+	TransformConversation(ctx context.Context, in *TransformConversationRequest, opts ...grpc.CallOption) (*TransformConversationResponse, error)
+}
+
+type conversationServiceClient struct {
+	cc grpc.ClientConnInterface
+}
+
+func NewConversationServiceClient(cc grpc.ClientConnInterface) ConversationServiceClient {
+	return &conversationServiceClient{cc}
+}
+
+func (c *conversationServiceClient) TransformConversation(ctx context.Context, in *TransformConversationRequest, opts ...grpc.CallOption) (*TransformConversationResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TransformConversationResponse)
+	err := c.cc.Invoke(ctx, ConversationService_TransformConversation_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// ConversationServiceServer is the server API for ConversationService service.
+// All implementations must embed UnimplementedConversationServiceServer
+// for forward compatibility.
+//
+// The way in for whole requests. It is served beside IbidService, and is apart from it so
+// that programs which implement that service's generated interfaces still compile.
+type ConversationServiceServer interface {
+	// Rewrites a whole request to a model as it leaves. What an earlier request sent
+	// stays as it was sent, only new results are decided, and sources come only from
+	// this request. Always send the original texts, never the rewritten ones.
+	TransformConversation(context.Context, *TransformConversationRequest) (*TransformConversationResponse, error)
+	mustEmbedUnimplementedConversationServiceServer()
+}
+
+// UnimplementedConversationServiceServer must be embedded to have
+// forward compatible implementations.
+//
+// NOTE: this should be embedded by value instead of pointer to avoid a nil
+// pointer dereference when methods are called.
+type UnimplementedConversationServiceServer struct{}
+
+func (UnimplementedConversationServiceServer) TransformConversation(context.Context, *TransformConversationRequest) (*TransformConversationResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method TransformConversation not implemented")
+}
+func (UnimplementedConversationServiceServer) mustEmbedUnimplementedConversationServiceServer() {}
+func (UnimplementedConversationServiceServer) testEmbeddedByValue()                             {}
+
+// UnsafeConversationServiceServer may be embedded to opt out of forward compatibility for this service.
+// Use of this interface is not recommended, as added methods to ConversationServiceServer will
+// result in compilation errors.
+type UnsafeConversationServiceServer interface {
+	mustEmbedUnimplementedConversationServiceServer()
+}
+
+func RegisterConversationServiceServer(s grpc.ServiceRegistrar, srv ConversationServiceServer) {
+	// If the following call panics, it indicates UnimplementedConversationServiceServer was
+	// embedded by pointer and is nil.  This will cause panics if an
+	// unimplemented method is ever invoked, so we test this at initialization
+	// time to prevent it from happening at runtime later due to I/O.
+	if t, ok := srv.(interface{ testEmbeddedByValue() }); ok {
+		t.testEmbeddedByValue()
+	}
+	s.RegisterService(&ConversationService_ServiceDesc, srv)
+}
+
+func _ConversationService_TransformConversation_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(TransformConversationRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ConversationServiceServer).TransformConversation(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ConversationService_TransformConversation_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ConversationServiceServer).TransformConversation(ctx, req.(*TransformConversationRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+// ConversationService_ServiceDesc is the grpc.ServiceDesc for ConversationService service.
+// It's only intended for direct use with grpc.RegisterService,
+// and not to be introspected or modified (even as a copy)
+var ConversationService_ServiceDesc = grpc.ServiceDesc{
+	ServiceName: "ibid.v1.ConversationService",
+	HandlerType: (*ConversationServiceServer)(nil),
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "TransformConversation",
+			Handler:    _ConversationService_TransformConversation_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -12,9 +12,18 @@ import (
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 )
 
+// API is every method that the service has.
+type API interface {
+	ibidv1.IbidServiceServer
+	ibidv1.ConversationServiceServer
+}
+
+// Services describes the gRPC services that API is made of.
+var Services = []grpc.ServiceDesc{ibidv1.IbidService_ServiceDesc, ibidv1.ConversationService_ServiceDesc}
+
 // Conn calls a service in this process, with no socket.
 type Conn struct {
-	Service ibidv1.IbidServiceServer
+	Service API
 	// AfterCall, if set, runs as each call ends.
 	AfterCall func()
 }
@@ -24,7 +33,11 @@ func (c Conn) Invoke(ctx context.Context, method string, request, reply any, _ .
 	if c.AfterCall != nil {
 		defer c.AfterCall()
 	}
-	for _, candidate := range ibidv1.IbidService_ServiceDesc.Methods {
+	var methods []grpc.MethodDesc
+	for _, service := range Services {
+		methods = append(methods, service.Methods...)
+	}
+	for _, candidate := range methods {
 		if candidate.MethodName != path.Base(method) {
 			continue
 		}

@@ -13,6 +13,7 @@ import (
 // Service has the API's methods that decide about text. Package server adds the others.
 type Service struct {
 	ibidv1.UnimplementedIbidServiceServer
+	ibidv1.UnimplementedConversationServiceServer
 	Pipeline *pipeline.Pipeline
 }
 
