@@ -163,9 +163,11 @@ func (f *folder) foldText(text string, depth int) {
 	t.keepLinesWith(f.Keep)
 	f.self.addView(t.view)
 	t.stretches = &stretches{found: f.findStretches(t)}
+	t.unfinished = true
 	for t.shown < len(t.lines) {
 		f.foldFromLine(t)
 	}
+	t.unfinished = false
 }
 
 // foldFromLine folds or keeps at least the first line not yet shown.

@@ -86,6 +86,13 @@ var (
 		{"runs-that-pay", interrupted("the same start of a line %[1]d "+strings.Repeat(filler, 4)+"\n%[2]s %[1]d\n", "", "")},
 		{"runs-above", alone(interrupted("the same start of a line %[1]d "+filler+"\n%[2]s %[1]d\n", "", ""))},
 		{"values-that-do-not-pay", interrupted(`{"the same start of an item":%[1]d,"a":"`+filler[:60]+`","b":"`+filler[:60]+`"},"%[2]s",`, "[", "1]")},
+		{"stretches-in-one-line", interrupted("the same start of a part %[1]d "+strings.Repeat(filler, 4)+"%[2]s ", "", "")},
+		{"stretches-above", alone(interrupted("part %[1]d "+prose(1, 80)+" %[2]s ", "", ""))},
+		{"stretches-that-do-not-pay", interrupted("%[1]d "+prose(1, 25)+" %[2]s ", "", "")},
+		{"stretch-without-edges", func(size int) (string, string) {
+			word := strings.NewReplacer(" ", "", "\n", "").Replace(seededLines(size))
+			return "a" + word, "b" + word
+		}},
 		{"many-strings", interrupted(`"the same start of a line %[1]d `+filler+`\n%[2]s",`, "[", "1]")},
 	}
 )

@@ -68,3 +68,14 @@ func (v *view) embeddedJSON(i int) []jsonx.Node {
 
 // isRecord reports whether embeddedJSON found that its line is one whole document.
 func isRecord(values []jsonx.Node) bool { return len(values) == 1 && values[0].Kind != '"' }
+
+// recordFinder returns isRecord for a line of v. It parses a line once, however often in a row it is asked about it.
+func (v *view) recordFinder() func(line int) bool {
+	last, answer := -1, false
+	return func(line int) bool {
+		if line != last {
+			last, answer = line, isRecord(v.embeddedJSON(line))
+		}
+		return answer
+	}
+}

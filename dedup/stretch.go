@@ -30,6 +30,7 @@ func (s stretch) inSource() span { return span{s.start + s.shift, s.end + s.shif
 func (f *folder) findStretches(t target) []stretch {
 	var found []stretch
 	done := 0
+	isRecordAt := t.recordFinder()
 	for i, l := range t.lines {
 		if int(l.end) <= done || l.kept {
 			continue
@@ -43,7 +44,7 @@ func (f *folder) findStretches(t target) []stretch {
 				f.above.fingerprints.add(hash, t.view, at)
 				continue
 			}
-			found = append(found, f.splitAtBarriers(t, s)...)
+			found = append(found, f.splitAtBarriers(t, s, isRecordAt)...)
 			done = s.end
 		}
 	}
@@ -56,6 +57,10 @@ func longestStretch(target *view, at int, hash uint32, floor int, indexes ...*In
 	var best stretch
 	for _, index := range indexes {
 		for source, sourceAt := range index.fingerprints.candidates(hash) {
+			if source.unfinished && source != target {
+				// The target is a string inside that view, whose fingerprints lie ahead of it too.
+				continue
+			}
 			before, after := target.text[floor:at], target.text[at:]
 			if source == target {
 				// The copy must end before the repeat begins.
@@ -97,7 +102,7 @@ func commonSuffix(a, b string) int {
 
 // splitAtBarriers returns the parts of s that one marker each may stand for. None takes a line
 // that must stay, a prefix, or the end of a numbered line.
-func (f *folder) splitAtBarriers(t target, s stretch) []stretch {
+func (f *folder) splitAtBarriers(t target, s stretch, isRecordAt func(line int) bool) []stretch {
 	var parts []stretch
 	joins := false
 	for i := t.lineAt(s.start); i < len(t.lines) && int(t.lines[i].start) < s.end; i++ {
@@ -106,7 +111,7 @@ func (f *folder) splitAtBarriers(t target, s stretch) []stretch {
 		part := s
 		part.span = span{max(s.start, body.start), min(s.end, body.end)}
 		// Part of a record goes only from inside its strings, so that it stays JSON.
-		cutsRecord := part.span != body && isRecord(t.embeddedJSON(i))
+		cutsRecord := part.span != body && isRecordAt(i)
 		if l.kept || l.isChanged() || cutsRecord || part.len() < 0 {
 			joins = false
 			continue

@@ -25,6 +25,8 @@ type view struct {
 	shown int
 	// holes are the parts of a result that have been replaced so far.
 	holes guarded
+	// unfinished means that the view's lines are still being folded.
+	unfinished bool
 	// reached, in the view that is being folded, is the offset at which a marker is being worded.
 	// Only what comes before is "above" it. It is zero in any other view.
 	reached int

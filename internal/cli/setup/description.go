@@ -65,7 +65,9 @@ func NewHost(d Description) Host {
 }
 
 // Describe returns the description of a host that NewHost made.
-func Describe(host Host) Description { return host.(interface{ description() Description }).description() }
+func Describe(host Host) Description {
+	return host.(interface{ description() Description }).description()
+}
 
 // Installable returns the hosts that have a plugin.
 func Installable(descriptions []Description) []Host {

@@ -68,7 +68,9 @@ func gistOf(command string) string {
 	return gist + "…"
 }
 
-var fileName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*\.\pL\w{0,5}$`) })
+var fileName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*\.\pL\w{0,5}$`)
+})
 
 // firstWords joins at least one word, and as many as fit in size before one that stops it.
 func firstWords(words []string, size int, stops func(string) bool) string {

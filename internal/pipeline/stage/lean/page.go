@@ -55,13 +55,20 @@ func (s *shortener) newPage(text string) *page {
 		isGuarded := len(guards) > 0 && guards[0].Start <= l.End
 		p.lines[i] = line{Line: l, fixed: isGuarded || onlyNumbered && l.Gutter == 0 || statesExit(text[l.Start:l.End])}
 	}
-	for i, left := len(p.lines)-1, failureTail; s.failed && i >= 0 && left > 0; i-- {
+	if s.failed {
+		p.fixTail()
+	}
+	return p
+}
+
+// fixTail keeps a failure's last lines.
+func (p *page) fixTail() {
+	for i, left := len(p.lines)-1, failureTail; i >= 0 && left > 0; i-- {
 		p.lines[i].fixed = true
 		if !p.isBlank(i) && !hostlines.IsTrailer(p.body(i)) {
 			left--
 		}
 	}
-	return p
 }
 
 func mostlyNumbered(lines []dedup.Line) bool {
