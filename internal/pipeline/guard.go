@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/config"
@@ -50,7 +51,8 @@ func (p *Pipeline) guardMarkers(ctx context.Context, s *scope, call Call, file s
 	restores := s.config.Input.Markers == config.RestoreMarkers && call.CanRewrite && file != ""
 	if restores && len(ids) <= maxMarkers {
 		allowed := restorable(markers, file)
-		restore := func(content string) string { return p.restoreLines(ctx, content, allowed) }
+		parts := p.partRestorer(ctx, allowed)
+		restore := func(content string) string { return parts.Replace(p.restoreLines(ctx, content, allowed)) }
 		arguments = toolcall.RewriteContent(arguments, restore)
 	}
 	for _, id := range dedup.MarkerIDs(arguments) {
@@ -74,6 +76,25 @@ func restorable(markers map[string]*issued, file string) map[string]*issued {
 	return unsigned
 }
 
+// partRestorer puts back the exact text of each marker that stood for part of a line. The marker
+// must be copied exactly, since only the escapes of its quotes tell how the text must be escaped.
+func (p *Pipeline) partRestorer(ctx context.Context, markers map[string]*issued) *strings.Replacer {
+	var pairs []string
+	for _, m := range markers {
+		if !m.reference.GetInLine() || m.reference.GetBareInDoubt() {
+			continue
+		}
+		text, err := m.rawText(ctx, p.store)
+		if err != nil || !utf8.ValidString(text) {
+			continue
+		}
+		for undone := range int(m.reference.GetEscapes()) + 1 {
+			pairs = append(pairs, dedup.Unescape(string(m.reference.GetMarker()), undone), dedup.Unescape(text, undone))
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
 // restoreLines puts back the bare text of each marker that is a line of its own.
 // Any that it cannot restore for sure stays, and blocks the call.
 func (p *Pipeline) restoreLines(ctx context.Context, content string, markers map[string]*issued) string {
@@ -86,7 +107,7 @@ func (p *Pipeline) restoreLines(ctx context.Context, content string, markers map
 
 func (p *Pipeline) restoreLine(ctx context.Context, line string, markers map[string]*issued) string {
 	m := markers[marker.Whole(strings.TrimSpace(line))]
-	if m == nil {
+	if m == nil || m.reference.GetInLine() {
 		return line
 	}
 	bare, ok := m.bareText(ctx, p.store)
