@@ -58,7 +58,9 @@ func (in *intake) addText(shown Shown, replaced *ledger.Item) *ledger.Item {
 
 	// A marker could not name a kind of text that a later release has added.
 	nameable := stored.Result <= shown.Kind && shown.Kind <= stored.AssistantMessage
-	withinReach := len(text) >= dedup.MinSourceBytes && int64(item.Tokens) <= t.horizon
+	// However short an edit is, its lines must stay visible when the file is read again.
+	isEdit := item.Edits && shown.Kind == stored.ToolInput
+	withinReach := (len(text) >= dedup.MinSourceBytes || isEdit) && int64(item.Tokens) <= t.horizon
 	// A rewritten message must be sent the same way again, whether or not it can be a source.
 	isRewrite := len(item.Origin.GetBlockSizes()) > 0
 	if (nameable && withinReach || isRewrite) && !item.Secret && fitsLimits(text) {
