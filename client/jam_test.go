@@ -58,7 +58,9 @@ func TestAnOversizedTextDoesNotJamItsContext(t *testing.T) {
 func TestAnOversizedHistoryDoesNotJamHolds(t *testing.T) {
 	history := []client.Item{{CallID: "huge", Text: strings.Repeat("many words ", 200_000)}}
 	for i := range 150 {
-		history = append(history, client.Item{CallID: fmt.Sprint(i), Text: listing(fmt.Sprint("d", i))})
+		// Each has a tool of its own, or no marker could say which of so many alike it means.
+		depot := fmt.Sprint("d", i)
+		history = append(history, client.Item{CallID: fmt.Sprint(i), Tool: "list_" + depot, Text: listing(depot)})
 	}
 	reader := newReader(t, client.Options{Conn: narrow{newLink()}, ManualConfirm: true})
 	if _, err := reader.Holds(t.Context(), history); err == nil {

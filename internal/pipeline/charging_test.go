@@ -60,7 +60,7 @@ func TestLookingAtAMarkerCostsNothing(t *testing.T) {
 }
 
 func TestAShellIsChargedForTheTextThatComesBack(t *testing.T) {
-	text := strings.ReplaceAll(file("a", 30), "request", `"request"`) + "}\n"
+	text := strings.ReplaceAll(file("a", 30), "request", `"request"`) + "if done { return result }\n"
 	wrapped, _ := json.Marshal(map[string]string{"output": text})
 	whole := strings.TrimSuffix(text, "\n")
 	for name, c := range map[string]struct{ command, output, charged string }{

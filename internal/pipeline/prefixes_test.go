@@ -68,7 +68,7 @@ func TestAChangedColumnOfNumbersIsNoRepeat(t *testing.T) {
 }
 
 func TestNumbersThatTheCallPrintsAreSetAside(t *testing.T) {
-	text := strings.ReplaceAll(file("a", 20), ":=", "=")
+	text := strings.ReplaceAll(file("a", 30), ":=", "=")
 	from := func(first int, format string) string { return numberedFrom(first, format, text) }
 	for name, numbered := range map[string]toolOutput{
 		"Claude Code's arrows":    opened("Read", from(40, "N→")),
@@ -77,7 +77,7 @@ func TestNumbersThatTheCallPrintsAreSetAside(t *testing.T) {
 		"a read below a heading":  opened("read", "<content>\n"+from(1, "N: ")+"</content>"),
 		"an editor's view":        {"fileEditor", `{"command":"view","path":"a"}`, from(40, "    N  ")},
 		"an edit's excerpt":       {"Edit", `{"path":"a"}`, from(40, "N\t")},
-		"nl":                      ran("nl -ba a | sed -n 40,59p", from(40, "N\t")),
+		"nl":                      ran("nl -ba a | sed -n 40,69p", from(40, "N\t")),
 		"nl beside a script":      ran("./build; nl -ba a", from(40, "    N\t")),
 		"grep":                    ran("grep -n = a", from(40, "N:")),
 		"grep beside a script":    ran("./build; grep -rn = .", from(40, "a.go:N:")),

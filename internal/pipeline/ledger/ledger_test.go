@@ -119,14 +119,25 @@ func TestNamesTellNamesakesApart(t *testing.T) {
 	l := holding(result, input, result, int32(ibidv1.ItemKind_ITEM_KIND_USER_MESSAGE), int32(ibidv1.ItemKind_ITEM_KIND_ASSISTANT_MESSAGE))
 	names := map[string]bool{}
 	for _, item := range l.Held() {
-		names[l.Name(item)] = true
+		names[nameAmongMisleading(t, l, item)] = true
 	}
 	if len(names) != len(l.Held()) {
 		t.Errorf("%d items are called %v", len(l.Held()), names)
 	}
-	if hold(l, 1, 2); l.Name(l.Item(2)) != l.Item(2).Label {
-		t.Errorf("without a namesake it is called %q", l.Name(l.Item(2)))
+	hold(l, 1, 2)
+	if name := nameAmongMisleading(t, l, l.Item(2)); name != l.Item(2).Label {
+		t.Errorf("without a namesake it is called %q", name)
 	}
+}
+
+// nameAmongMisleading names an item that neither a quote nor its first words tell from its namesakes.
+func nameAmongMisleading(t *testing.T, l *Ledger, item *Item) string {
+	t.Helper()
+	name, ok := l.Name(item, Clues{Misleads: func(*Item) bool { return true }, Opening: func(*Item) string { return "" }})
+	if !ok {
+		t.Errorf("item %d has no name", item.Number)
+	}
+	return name
 }
 
 func TestCallStaysSecretWhenItsIDIsUsedAgain(t *testing.T) {

@@ -14,6 +14,8 @@ var (
 	words = strings.Fields(`server "quoted" back\slash naïve 世界 😀 <tag> request budget window`)
 	// gutters print a path, a number and a line.
 	gutters = []string{"%[3]s", "%[2]d→%[3]s", "%6[2]d\t%[3]s", "%[2]d|%[3]s", "%[2]d: %[3]s", "%4[2]d │ %[3]s", "%s:%d:%s"}
+	// layouts print a hit's score and its passage.
+	layouts = []string{"[hit] (0.%d) %s\n", "<doc score=\"0.%d\">%s</doc>\n", "(0.%d, '%s'), "}
 )
 
 // padded is the gutter that tidy shortens.
@@ -66,6 +68,7 @@ type call struct {
 	Gutter    int    `json:"style,omitempty"`
 	InJSON    bool   `json:"json,omitempty"`
 	HostCount bool   `json:"numbered,omitempty"`
+	Hits      int    `json:"layout,omitempty"`
 	Command   string `json:"command,omitempty"`
 	Content   string `json:"content,omitempty"`
 }
@@ -89,7 +92,19 @@ func drawRead(t *rapid.T) call {
 	return c
 }
 
+// drawSearch asks for overlapping windows of a file, each of them on one line.
+func drawSearch(t *rapid.T) call {
+	return call{
+		Path: rapid.SampledFrom(paths).Draw(t, "path"),
+		From: rapid.IntRange(0, 8).Draw(t, "from"), Count: rapid.IntRange(12, 20).Draw(t, "count"),
+		Hits: rapid.IntRange(1, len(layouts)).Draw(t, "layout"), InJSON: rapid.Bool().Draw(t, "in JSON"),
+	}
+}
+
 func (c call) tool() string {
+	if c.Hits > 0 {
+		return "memory_search"
+	}
 	if c.Content != "" {
 		return "Write"
 	}
@@ -103,14 +118,33 @@ func (f *files) run(c call) string {
 	if c.Content != "" {
 		return "written"
 	}
+	text := f.read(c)
+	if c.Hits > 0 {
+		text = f.search(c)
+	}
+	if c.InJSON {
+		return `{"ok":true,"size":1.50,"file":{"path":"` + c.Path + `","content":` + toJSON(text) + `}}`
+	}
+	return text
+}
+
+func (f *files) read(c call) string {
 	var out strings.Builder
 	for i, line := range f.lines[c.Path] {
 		if i >= c.From && (c.Count == 0 || i < c.From+c.Count) {
 			fmt.Fprintf(&out, gutters[c.Gutter]+"\n", c.Path, i+1, line)
 		}
 	}
-	if c.InJSON {
-		return `{"ok":true,"size":1.50,"file":{"path":"` + c.Path + `","content":` + toJSON(out.String()) + `}}`
+	return out.String()
+}
+
+func (f *files) search(c call) string {
+	const stride = 9
+	var out strings.Builder
+	lines := f.lines[c.Path]
+	for _, from := range []int{c.From, c.From + stride} {
+		window := lines[min(from, len(lines)):min(from+c.Count, len(lines))]
+		fmt.Fprintf(&out, layouts[c.Hits-1], 99-from, strings.Join(window, " "))
 	}
 	return out.String()
 }

@@ -54,6 +54,8 @@ type marker struct {
 	raw, text string
 	// gap means that lean left the text out, so the reader never had it.
 	gap bool
+	// inLine means that it came from a search, and may begin and end inside a line.
+	inLine bool
 }
 
 func (r *reader) fill() (tokens int) {
@@ -75,6 +77,10 @@ func (r *reader) has(m marker, others ...string) bool {
 		var value any
 		if json.Unmarshal([]byte(text), &value) != nil {
 			value = text
+		}
+		if m.inLine {
+			// A text that was cut is no JSON, and has the part only as it was escaped.
+			return shows(value, m.text) || strings.Contains(text, m.raw)
 		}
 		return shows(value, bareLines(strings.TrimSuffix(m.text, "\n")))
 	})

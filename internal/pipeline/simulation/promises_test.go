@@ -66,7 +66,7 @@ func (w *world) checkReply(t *rapid.T, r *reader, c call, request *ibidv1.Transf
 
 func (w *world) noteMarker(t *rapid.T, c call, reference *ibidv1.Reference) marker {
 	raw := string(reference.Text)
-	m := marker{id: reference.Id, raw: raw, text: raw}
+	m := marker{id: reference.Id, raw: raw, text: raw, inLine: c.Hits > 0}
 	if c.InJSON && reference.Marker[0] != '"' {
 		must(t, json.Unmarshal([]byte(`"`+raw+`"`), &m.text))
 	}
@@ -76,6 +76,9 @@ func (w *world) noteMarker(t *rapid.T, c call, reference *ibidv1.Reference) mark
 	}
 	w.markers = append(w.markers, m)
 	w.happened["fold"] = true
+	if m.inLine && !strings.HasPrefix(m.text, layouts[c.Hits-1][:3]) {
+		w.happened["fold inside a line"] = true
+	}
 	if c.InJSON {
 		w.happened["fold in JSON"] = true
 	} else if c.HostCount {

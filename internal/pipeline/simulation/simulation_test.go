@@ -36,6 +36,7 @@ func TestRandomSessionsKeepThePromises(t *testing.T) {
 			"read":      w.read,
 			"read more": w.read,
 			"read on":   w.read,
+			"search":    w.search,
 			"ask again": w.askAgain,
 			"change":    w.changeFile,
 			"shrink":    w.shrinkHistory,
@@ -55,6 +56,7 @@ func TestRandomSessionsKeepThePromises(t *testing.T) {
 	for event, percent := range map[string]int{
 		"fold": 60, "fold in JSON": 15, "fold under host numbers": 3, "retry of a fold": 15, "asked again": 15, "orphan": 2, "cut": 15,
 		"tidy": 5, "lean": 5, "annotate": 5, "fold beside a gap": 2, "text collected": 10, "snapshot": 10,
+		"fold inside a line": 15,
 	} {
 		if runsWith[event]*100 < runs*percent {
 			t.Errorf("%q happened in %d of %d runs, want %d%% for the checks to mean something", event, runsWith[event], runs, percent)

@@ -91,6 +91,8 @@ func (w *world) drawReader(t *rapid.T) *reader {
 
 func (w *world) read(t *rapid.T) { w.callTool(t, w.drawReader(t), drawRead(t)) }
 
+func (w *world) search(t *rapid.T) { w.callTool(t, w.drawReader(t), drawSearch(t)) }
+
 func (w *world) askAgain(t *rapid.T) {
 	r := w.drawReader(t)
 	if len(r.replies) == 0 {
