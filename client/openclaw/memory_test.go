@@ -68,7 +68,7 @@ type hit struct {
 	Score, TextScore json.Number
 }
 
-var marker = regexp.MustCompile(`(?m)^\[ibid \d+: .*\]$`)
+var marker = regexp.MustCompile(`\[ibid \d+: .*?\]`)
 
 // shown is the snippet's own text that the model got.
 func (h hit) shown() string { return marker.ReplaceAllString(h.Snippet, "") }

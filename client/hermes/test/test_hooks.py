@@ -135,6 +135,16 @@ class HooksTest(unittest.TestCase):
         with self.timing_out():
             self.assertEqual(self.send(summary + folded), summary + chat("b", {}, text))
 
+    def test_an_orphan_inside_a_line_is_restored_in_place(self):
+        passage = lines("a memory").replace("\n", " ")
+        hit = f"[2] (0.71) {passage} and more"
+        source = chat("a", {}, f"[1] (0.83) {passage} at last")
+        self.send(source)
+        folded = chat("b", {}, self.deliver(hit))
+        self.assertRegex(folded[1]["content"], r"0\.71.*\[ibid \d+: .* and more$")
+        self.assertEqual(self.send(source + folded), source + folded)
+        self.assertEqual(self.send(folded), chat("b", {}, hit))
+
     def test_a_timeout_after_an_undo_restores_nothing(self):
         source, folded = self.fold(lines("a file"))
         self.send(source + folded + said("assistant", "Done."))

@@ -85,6 +85,22 @@ test("orphans are named by the service, and without it", async (t) => {
   assert.equal(restore(folded.text, await reader.holds([folded])), dollars);
 });
 
+test("an orphan inside a line is restored in place, also without the service", async (t) => {
+  const w = world(t);
+  w.run("start");
+  const reader = w.client({ autoStart: false }).reader("s");
+  const passage = text.replaceAll("\n", " ");
+  const hit = `[2] (0.71) ${passage}and more`;
+  const source = held("a", `[1] (0.83) ${passage}at last`);
+  const folded = held("b", await deliver(reader, "b", hit, [source]));
+  assert.match(folded.text, /^\[2\] \(0\.71\) .*\[ibid \d+: .*and more$/);
+  assert.equal(restore(folded.text, await reader.holds([folded])), hit);
+
+  w.run("stop");
+  assert.deepEqual(await reader.holds([source, folded]), []);
+  assert.equal(restore(folded.text, await reader.holds([folded])), hit);
+});
+
 test("a call that holds a marker is blocked", async (t) => {
   const reader = world(t).client().reader("s");
   const content = await deliver(reader, "b", text, [held("a", text)]);

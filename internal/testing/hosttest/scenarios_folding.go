@@ -50,12 +50,8 @@ func editThenReread(s *Scene) {
 		return strings.Join(regexp.MustCompile(`(\d*)(?:\t|→|\||  )?`+line).FindStringSubmatch(text), " ")
 	}
 	before := strings.ReplaceAll(numberOf(s.Result(first), f.Lines[29]), f.Lines[29], changed)
-	// An edit that answers with a diff is a source for the changed line.
-	shown := s.Result(second)
-	for _, id := range dedup.MarkerIDs(shown) {
-		shown = s.Ibid(s.T, "expand", id) + shown
-	}
-	if after := numberOf(shown, changed); after != before || after == "" {
+	// The changed line must be visible, even if the edit's answer has it too.
+	if after := numberOf(s.Result(second), changed); after != before || after == "" {
 		s.T.Errorf("the edited line is %q, want %q:\n%s", after, before, s.Result(second))
 	}
 }
