@@ -21,6 +21,8 @@ type cache struct {
 	version store.Version
 	ledger  ledger.Ledger
 	sources sources
+	// pruned serves only to tell why a result was not folded. It is nil until that is asked.
+	pruned  *sources
 	orphans orphanCache
 	prepaid prepaid
 }

@@ -22,6 +22,8 @@ const maxFreshTexts = 32
 type sources struct {
 	index   dedup.Index
 	indexed map[*ledger.Item]bool
+	// ofPruned makes it the index of the items that only pruning keeps a fold from naming.
+	ofPruned bool
 	// fresh holds texts, as delivered, that have not been indexed yet.
 	fresh map[*stored.Item]string
 }
@@ -33,8 +35,9 @@ func (t *txn) anySource(match func(*ledger.Item) bool) bool {
 }
 
 // syncSources makes the index hold exactly what may be referred to now.
-func (t *txn) syncSources(ctx context.Context) error {
-	s := &t.sources
+func (t *txn) syncSources(ctx context.Context) error { return t.syncIndex(ctx, &t.sources) }
+
+func (t *txn) syncIndex(ctx context.Context, s *sources) error {
 	missing := s.retain(t.ledger.Within(t.horizon))
 	var unread []*ledger.Item
 	for _, item := range missing {
@@ -67,7 +70,7 @@ func (s *sources) retain(items []*ledger.Item) (missing []*ledger.Item) {
 	s.indexed = make(map[*ledger.Item]bool, len(items))
 	for _, item := range items {
 		switch {
-		case item.Pruned || len(item.Chunks) == 0:
+		case item.Pruned != s.ofPruned || len(item.Chunks) == 0:
 		case before[item]:
 			s.indexed[item] = true
 		default:

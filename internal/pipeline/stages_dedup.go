@@ -62,7 +62,7 @@ func runDedup(ctx context.Context, j *job) error {
 		j.foldable = unfolded.out.tokens - j.best.out.tokens
 		j.best, j.reason = unfolded, stored.Observing
 	}
-	return nil
+	return blamePruning(ctx, j)
 }
 
 // tryFolding folds d, or says why not. The outcome must have fewer tokens than toBeat.

@@ -99,6 +99,8 @@ const (
 	PassReason_PASS_REASON_STORE_FULL        PassReason = 14
 	PassReason_PASS_REASON_MAY_BE_CLEARED    PassReason = 15
 	PassReason_PASS_REASON_AFTER_FAILED_EDIT PassReason = 16
+	// It repeats only results that the prune rule counts as cleared.
+	PassReason_PASS_REASON_SOURCE_PRUNED PassReason = 17
 )
 
 // Enum value maps for PassReason.
@@ -121,6 +123,7 @@ var (
 		14: "PASS_REASON_STORE_FULL",
 		15: "PASS_REASON_MAY_BE_CLEARED",
 		16: "PASS_REASON_AFTER_FAILED_EDIT",
+		17: "PASS_REASON_SOURCE_PRUNED",
 	}
 	PassReason_value = map[string]int32{
 		"PASS_REASON_UNSPECIFIED":       0,
@@ -140,6 +143,7 @@ var (
 		"PASS_REASON_STORE_FULL":        14,
 		"PASS_REASON_MAY_BE_CLEARED":    15,
 		"PASS_REASON_AFTER_FAILED_EDIT": 16,
+		"PASS_REASON_SOURCE_PRUNED":     17,
 	}
 )
 
@@ -3622,7 +3626,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x10ITEM_KIND_RESULT\x10\x01\x12\x18\n" +
 	"\x14ITEM_KIND_TOOL_INPUT\x10\x02\x12\x1a\n" +
 	"\x16ITEM_KIND_USER_MESSAGE\x10\x03\x12\x1f\n" +
-	"\x1bITEM_KIND_ASSISTANT_MESSAGE\x10\x04*\xf0\x03\n" +
+	"\x1bITEM_KIND_ASSISTANT_MESSAGE\x10\x04*\x8f\x04\n" +
 	"\n" +
 	"PassReason\x12\x1b\n" +
 	"\x17PASS_REASON_UNSPECIFIED\x10\x00\x12\x19\n" +
@@ -3642,7 +3646,8 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x12PASS_REASON_EXEMPT\x10\r\x12\x1a\n" +
 	"\x16PASS_REASON_STORE_FULL\x10\x0e\x12\x1e\n" +
 	"\x1aPASS_REASON_MAY_BE_CLEARED\x10\x0f\x12!\n" +
-	"\x1dPASS_REASON_AFTER_FAILED_EDIT\x10\x10*n\n" +
+	"\x1dPASS_REASON_AFTER_FAILED_EDIT\x10\x10\x12\x1d\n" +
+	"\x19PASS_REASON_SOURCE_PRUNED\x10\x11*n\n" +
 	"\n" +
 	"LimitState\x12\x1b\n" +
 	"\x17LIMIT_STATE_UNSPECIFIED\x10\x00\x12\x12\n" +

@@ -15,7 +15,7 @@ func TestStoredNumbersAreTheAPIs(t *testing.T) {
 		stored.Secret: "SECRET", stored.IsExpansion: "EXPANSION", stored.OverSizeCap: "OVER_SIZE_CAP",
 		stored.Observing: "OBSERVING", stored.HashCollision: "HASH_COLLISION", stored.CannotReplace: "CANNOT_REPLACE",
 		stored.Exempt: "EXEMPT", stored.StoreFull: "STORE_FULL", stored.MayBeCleared: "MAY_BE_CLEARED",
-		stored.AfterFailedEdit: "AFTER_FAILED_EDIT",
+		stored.AfterFailedEdit: "AFTER_FAILED_EDIT", stored.SourcePruned: "SOURCE_PRUNED",
 	}
 	for number, name := range ibidv1.PassReason_name {
 		if got := "PASS_REASON_" + reasons[stored.Reason(number)]; got != name {

@@ -38,4 +38,5 @@ const (
 	StoreFull
 	MayBeCleared
 	AfterFailedEdit
+	SourcePruned
 )
