@@ -77,33 +77,6 @@ func (x *Index) Fold(blocks []string, options Options) []Reference {
 	return f.found
 }
 
-// Holds reports whether one source has all of text, as lines or as JSON values.
-// What looks like a prefix in text need not be in the source.
-func (x *Index) Holds(text string) bool {
-	// Lines taken from a diff need a header again to be read as signed.
-	asDiff := newView(&source{}, "@@\n"+text)
-	return x.holdsLines(asDiff) || x.holdsLines(newView(&source{}, "\n"+text)) || x.contains(text)
-}
-
-// HoldsExactly is like [Index.Holds], for a text that has no prefixes.
-func (x *Index) HoldsExactly(text string) bool {
-	return x.holdsLines(newView(&source{prefixes: &Prefixes{}}, "\n"+text)) || x.contains(text)
-}
-
-// holdsLines reports whether one source has all the lines of v but its first.
-func (x *Index) holdsLines(v *view) bool {
-	return len(v.lines) > 1 && longestRun(v, 1, x).length == len(v.lines)-1
-}
-
-func (x *Index) contains(text string) bool {
-	for _, src := range x.sources {
-		if slices.ContainsFunc(src.views, func(v *view) bool { return strings.Contains(v.text, text) }) {
-			return true
-		}
-	}
-	return false
-}
-
 // folder walks one result from start to end.
 type folder struct {
 	Options
@@ -257,74 +230,6 @@ func (f *folder) keepLine(t target) {
 		f.above.postLine(t.view, t.shown)
 	}
 	t.shown++
-}
-
-func (f *folder) referToRun(t target, r *run) (Reference, bool) {
-	if f.KeepLabels && r.span().len() >= minFoldBytes {
-		r.leaveLabels()
-	}
-	isFewChanges := r.length <= fewChanges && r.targetBare && t.lines[r.targetAt].isChanged()
-	if r.length == 0 || isFewChanges || !r.pathFitsMarker() || !f.worthWording(r.span(), r.source.source.viewBytes) {
-		return Reference{}, false
-	}
-	hostNumber := 0
-	if t.depth == 0 {
-		hostNumber = f.FirstLine
-	}
-	if hostNumber == 0 && !f.mayPay(t, r.span()) {
-		return Reference{}, false
-	}
-	name, start, ok := f.locateRun(r)
-	if !ok {
-		return Reference{}, false
-	}
-	reference := f.newReference(t, r.source)
-	reference.HasGutter = hostNumber == 0 && r.numbered() || r.dropsGutter()
-	if reference.HasGutter {
-		reference.FirstLine = int(t.lines[r.targetAt].gutter.number)
-	} else if hostNumber > 0 {
-		reference.FirstLine = hostNumber + r.targetAt
-	}
-	lines := t.lines[r.targetAt : r.targetAt+r.length]
-	reference.Signed = slices.ContainsFunc(lines, func(l line) bool { return l.sign != 0 })
-	reference.PrefixInDoubt = hostNumber == 0 && r.prefixInDoubt()
-	reference.description = describe(extentOfRun(r, reference.FirstLine), placeOfRun(r, reference.FirstLine, name), start)
-	s := r.span()
-	reference.Start, reference.End = s.start, s.end
-	if hostNumber > 0 {
-		return reference, f.pays(t, reference, r.numberingBonus())
-	}
-	return reference, f.pays(t, reference, 0)
-}
-
-// locateRun trims r to lines that a reader can find, and returns the words for their source and
-// their ends. If a quote also fits a source of the same name, it tries the lines after.
-func (f *folder) locateRun(r *run) (name, start string, ok bool) {
-	moved := *r
-	for range maxSkippedLines {
-		quote, which, ok := settleRun(&moved)
-		if !ok {
-			break
-		}
-		settled := moved
-		end := settleEnd(&settled)
-		name, ok := f.nameOf(r.source, func(other *source) bool { return settled.misleadsTo(other, quote) })
-		if ok {
-			*r = settled
-			return name, which + inQuotes(quote) + end, true
-		}
-		moved.skip(1)
-	}
-	return "", "", false
-}
-
-// numberingBonus is the tokens that a fold gains or loses because the host numbers the lines.
-func (r *run) numberingBonus() int {
-	// The head and the tail need no padding, so their numbers are saved too.
-	if r.targetAt == 0 || r.targetAt+r.length == len(r.target.lines) {
-		return paddingTokens * (r.length - 1)
-	}
-	return -(r.length - 1)
 }
 
 func (f *folder) newReference(t target, source *view) Reference {

@@ -91,7 +91,7 @@ func (x *Index) Opening(id SourceID) string {
 	if !telling(first) || len(findGuarded(first)) > 0 {
 		return ""
 	}
-	return OneLine(opening(first, minQuote))
+	return OneLine(opening(first, maxQuote/2))
 }
 
 // Remove ends a source. It ignores an unknown id.

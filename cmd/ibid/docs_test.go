@@ -43,9 +43,10 @@ func TestTheReadmesCommandsWorkAndGiveItsExample(t *testing.T) {
 		}
 	}
 	anyID := regexp.MustCompile(`\d{12}`)
-	_, after, _ := strings.Cut(blocksOf(t, "README.md", "text")[0], "after, 117 tokens\n")
+	_, after, _ := strings.Cut(blocksOf(t, "README.md", "text")[0], "after, 215 tokens\n")
 	got := answers(t, outputs[0], 12)[3]
-	if anyID.ReplaceAllString(got.Text, "") != anyID.ReplaceAllString(after, "") || got.TokensIn != 1222 || got.TokensOut != 117 {
+	after, _, _ = strings.Cut(after, "   ... ")
+	if after == "" || !strings.HasPrefix(anyID.ReplaceAllString(got.Text, ""), anyID.ReplaceAllString(after, "")) || got.TokensIn != 1222 || got.TokensOut != 215 {
 		t.Errorf("the README's example is now %+v", got)
 	}
 }

@@ -30,18 +30,20 @@ type Clues struct {
 func (l *Ledger) Name(item *Item, clues Clues) (string, bool) {
 	namesakes := l.namesakes[item.name()]
 	later := len(namesakes) - 1 - slices.Index(namesakes, item)
-	// A reply that is on its way may arrive before the marker, or after it.
+	// A reply that is on its way may arrive before the marker, and its text is not at hand.
 	isAlike := func(pending *Item) bool { return pending.name() == item.name() }
-	canCount := !slices.ContainsFunc(l.OnTheirWay(), isAlike)
+	if slices.ContainsFunc(l.OnTheirWay(), isAlike) {
+		return "", false
+	}
 	others := slices.DeleteFunc(slices.Clone(namesakes), func(other *Item) bool { return other == item })
 	switch {
-	case len(others) == 0 && canCount:
+	case len(others) == 0:
 		return item.called("", ""), true
-	case later == 0 && canCount:
+	case later == 0:
 		return item.called("the ", countedBack[0]), true
 	case !slices.ContainsFunc(others, clues.Misleads):
 		return item.called("an ", "earlier "), true
-	case later < len(countedBack) && canCount:
+	case later < len(countedBack):
 		return item.called("the ", countedBack[later]), true
 	}
 	opening := clues.Opening(item)
