@@ -211,6 +211,18 @@ func TestOnlyTheMarkersOfAMaskedSourceGetTheirTextBack(t *testing.T) {
 	}
 }
 
+func TestAMarkerInsideALineGetsItsTextBack(t *testing.T) {
+	k, passage := newTalk(t), strings.ReplaceAll(rows("a", 1, 20), "\n", " ")
+	hit := "[2] (0.71) " + passage + "and more"
+	k.step("./search one", "[1] (0.83) "+passage+"at last")
+	folded := k.step("./search two", hit)
+	k.wantMarkers(folded, 1)
+	k.Messages[2].Blocks = []string{"[cleared]"}
+	if sent := k.send(); !strings.HasPrefix(folded, "[2] (0.71) ") || sent[4] != hit {
+		t.Errorf("%q became %q", folded, sent[4])
+	}
+}
+
 func TestResultsOfOneTurnFoldAgainstEachOther(t *testing.T) {
 	k, text := newTalk(t), rows("a", 1, 20)
 	k.ran("cat a", text)
