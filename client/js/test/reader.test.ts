@@ -95,6 +95,7 @@ test("an orphan inside a line is restored in place, also without the service", a
   const folded = held("b", await deliver(reader, "b", hit, [source]));
   assert.match(folded.text, /^\[2\] \(0\.71\) .*\[ibid \d+: .*and more$/);
   assert.equal(restore(folded.text, await reader.holds([folded])), hit);
+  assert.deepEqual(await reader.holds([source, folded]), []);
 
   w.run("stop");
   assert.deepEqual(await reader.holds([source, folded]), []);
