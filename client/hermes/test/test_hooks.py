@@ -231,7 +231,7 @@ class HooksTest(unittest.TestCase):
 
     def test_many_texts_that_time_out_together_go_in_smaller_requests(self):
         texts = [lines(f"file {number} " * 50) for number in range(20)]
-        history = [message for at, text in enumerate(texts) for message in chat(str(at), {}, text)]
+        history = [message for at, text in enumerate(texts) for message in chat(str(at), {"path": f"f{at}"}, text)]
         with self.timing_out(above_bytes=200_000):
             for _ in range(3):
                 self.send(history)
