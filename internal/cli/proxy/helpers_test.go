@@ -101,9 +101,9 @@ func (r *rig) post(path, body string, headers ...string) (status int, text strin
 }
 
 // forwarded posts a request, and returns what the upstream got.
-func (r *rig) forwarded(path, body string, headers ...string) received {
+func (r *rig) forwarded(body string, headers ...string) received {
 	r.Helper()
-	status, text := r.post(path, body, headers...)
+	status, text := r.post(messages, body, headers...)
 	if len(r.got) != 1 {
 		r.Fatalf("the upstream got %d requests, and the host %d %s", len(r.got), status, text)
 	}

@@ -84,11 +84,11 @@ func TestACompressedRequestIsFoldedOrGoesAsItCame(t *testing.T) {
 	for _, encoding := range []string{"gzip", "zstd"} {
 		r := newRig(t, client.Options{}, nil)
 		single := compress(encoding, conversation(listing()))
-		got := r.forwarded(messages, single, "Content-Encoding", encoding)
+		got := r.forwarded(single, "Content-Encoding", encoding)
 		if got.body != single || got.header.Get("Content-Encoding") != encoding {
 			t.Errorf("%s: a request with nothing to fold was changed: %v", encoding, got.header)
 		}
-		got = r.forwarded(messages, compress(encoding, repeat), "Content-Encoding", encoding, "Content-Digest", "old")
+		got = r.forwarded(compress(encoding, repeat), "Content-Encoding", encoding, "Content-Digest", "old")
 		if !json.Valid([]byte(got.body)) || !strings.Contains(got.body, "[ibid ") || len(got.header) != 1 {
 			t.Errorf("%s: got %v %.200q", encoding, got.header, got.body)
 		}
@@ -125,7 +125,7 @@ func TestWhatIsNotUnderstoodPassesUnlessRedactionIsOn(t *testing.T) {
 func TestAFaultOfOursForwardsTheRequestUnlessRedactionIsOn(t *testing.T) {
 	r := newRig(t, client.Options{}, nil)
 	r.service.panics = true
-	if r.forwarded(messages, repeat).body != repeat {
+	if r.forwarded(repeat).body != repeat {
 		t.Error("the request was changed")
 	}
 	r = newRig(t, client.Options{Redact: true}, nil)
@@ -156,11 +156,11 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 	// Node's fetch sends the first, and Java's client the others.
-	got := r.forwarded(messages, "{}", "Sec-Fetch-Mode", "cors", "Connection", "Upgrade", "Upgrade", "h2c")
+	got := r.forwarded("{}", "Sec-Fetch-Mode", "cors", "Connection", "Upgrade", "Upgrade", "h2c")
 	if got.header.Get("Upgrade") != "" {
 		t.Error("the offer of an upgrade was passed on")
 	}
-	r.forwarded(messages, "{}", "Host", "localhost:1")
+	r.forwarded("{}", "Host", "localhost:1")
 }
 
 func TestItListensOnlyOnLoopback(t *testing.T) {

@@ -33,7 +33,7 @@ func usage(read, written int) string {
 
 // bill sends a request, and waits until its usage has been reported.
 func (r *rig) bill(body, reply string, headers ...string) string {
-	got := r.forwarded(messages, body, append(headers, "X-Reply", reply)...)
+	got := r.forwarded(body, append(headers, "X-Reply", reply)...)
 	if err := r.client.Close(); err != nil {
 		r.Fatal(err)
 	}

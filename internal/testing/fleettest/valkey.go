@@ -174,6 +174,7 @@ func (c *Cluster) FailOver(t testing.TB, index int) {
 			continue
 		}
 		n.Await(t, func() error {
+			//nolint:staticcheck // the store reads this map, since Redis 7.0 lists dead primaries among its shards
 			if !slices.ContainsFunc(n.Admin.ClusterSlots(t.Context()).Val(), ownedByHeir) {
 				return fmt.Errorf("%s does not know of the failover", n.Addr)
 			}
