@@ -51,7 +51,7 @@ func matchCases() []matchCase {
 		{"out of a nested string", inJSON(inJSON(file)), file, whole},
 		{"a JSON Lines record", file, "{}\n" + inJSON(file) + "\n", "{}\n" + inJSON(whole) + "\n"},
 		{"array items", items(1, 9), items(2, 10), "[" + quoted(marker(`8 items as in Read f1, from {"id":2,"name":"item…`)) + "," + items(10, 10)[1:]},
-		{"tiny items after large ones", head + ",1,2,3]", head + ",1,2,34]", "[" + quoted(marker("11 items"+fromFirstItem+` to …":["red","round"]},1,2`)) + ",34]"},
+		{"tiny items after large ones", head + ",1,2,3]", head + ",1,2,34]", "[" + quoted(marker("11 items"+fromFirstItem+` to …tags":["red","round"]},1,2`)) + ",34]"},
 		{"a flood of tiny items", head + ones + ",2]", head + ones + ",3]", "[" + quoted(marker("24 items"+fromFirstItem+" to …,1,1,1,1,1,1,1,1,1,1")) + ones[30:] + ",3]"},
 		{"a flood of one line", flood, flood, marker(`100 lines as in Read f1, from the 1st "warning: the" to "warning: the connection was reset, trying again"`) + "\n"},
 		{"an array", items(1, 9), `{"all":` + items(1, 9) + "}", `{"all":` + quoted(marker(`array as in Read f1, from [{"id":1,"name":"item…`)) + "}"},

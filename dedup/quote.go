@@ -14,14 +14,19 @@ const (
 	tellingLetters = 10
 	// longestQuotedWord is where a quote gives up waiting for a word to end.
 	longestQuotedWord = 32
+	// unspacedWordBytes is how long it waits in a script without spaces, where only a phrase's end is a sure edge.
+	unspacedWordBytes = 12
 )
 
 // opening returns at least size bytes from the start of text, in whole words that say something.
 func opening(text string, size int) string {
-	letters, previous := 0, ' '
+	letters, previous, overdue := 0, ' ', 0
 	for at, r := range text {
-		if at >= size && (letters >= tellingLetters || at >= maxQuote) && mayCutQuote(previous, r, at-size) {
-			return strings.TrimRightFunc(text[:at], unicode.IsSpace)
+		if at >= size && (letters >= tellingLetters || at >= maxQuote) {
+			if mayCutQuote(previous, r, overdue) {
+				return strings.TrimRightFunc(text[:at], unicode.IsSpace)
+			}
+			overdue += utf8.RuneLen(r)
 		}
 		letters += weightOf(r)
 		previous = r
@@ -31,14 +36,19 @@ func opening(text string, size int) string {
 
 // closing returns the last words of text, as many as stand nowhere before in it.
 func closing(text string) string {
-	letters, next := 0, ' '
+	letters, next, overdue := 0, ' ', 0
 	for at := len(text); at > 0; {
 		r, width := utf8.DecodeLastRuneInString(text[:at])
 		size := len(text) - at
-		if size >= minQuote && (letters >= tellingLetters || size >= maxQuote) && mayCutQuote(r, next, size-minQuote) {
+		if size >= minQuote && (letters >= tellingLetters || size >= maxQuote) {
 			words := strings.TrimSpace(text[at:])
-			if size >= maxQuote || !strings.Contains(text[:at], words) {
+			switch {
+			case !mayCutQuote(r, next, overdue):
+				overdue += width
+			case size >= maxQuote || !strings.Contains(text[:at], words):
 				return words
+			default:
+				overdue = 0
 			}
 		}
 		letters += weightOf(r)
@@ -54,8 +64,10 @@ func mayCutQuote(before, after rune, overdue int) bool {
 	switch {
 	case before == '\\' || unicode.IsMark(after):
 		return overdue >= 2*longestQuotedWord
-	case unicode.IsSpace(before) || unicode.IsSpace(after) || isUnspaced(before):
+	case unicode.IsSpace(before) || unicode.IsSpace(after):
 		return true
+	case isUnspaced(before):
+		return !unicode.IsLetter(before) || !unicode.IsLetter(after) || overdue >= unspacedWordBytes
 	case isWordRune(before) && (after == '(' || after == ','):
 		return true
 	case isWordRune(before) != isWordRune(after):

@@ -17,6 +17,7 @@ func TestNeverFolded(t *testing.T) {
 		want                  ibidv1.PassReason
 	}{
 		{"Read", `{"path":"AGENTS.md"}`, text, ibidv1.PassReason_PASS_REASON_INSTRUCTIONS},
+		{"AskUserQuestion", `{}`, text, ibidv1.PassReason_PASS_REASON_INSTRUCTIONS},
 		{marker.ExpandTool, `{"id":"1"}`, text, ibidv1.PassReason_PASS_REASON_EXPANSION},
 		{"Bash", `{"command":"ibid expand 1"}`, text, ibidv1.PassReason_PASS_REASON_EXPANSION},
 		{"Read", `{"path":"a.go"}`, linesOf(text, 1, 8), ibidv1.PassReason_PASS_REASON_SHORT},

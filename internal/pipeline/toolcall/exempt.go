@@ -13,7 +13,11 @@ const patchHeader = "*** Begin Patch"
 // Names are compared in lower case.
 var (
 	instructionFiles = []string{"skill.md", "agents.md", "claude.md", "claude.local.md", "gemini.md"}
-	instructionTools = []string{"skill", "skills", "skill_view", "activate_skill"}
+	instructionTools = []string{
+		"skill", "skills", "skill_view", "activate_skill",
+		// These bring the user's own answer to a question.
+		"askuserquestion", "ask_user", "request_user_input", "question", "clarify",
+	}
 	// The names of tools that bring text from outside begin with one of these.
 	outsideTools = []string{"web", "browser", "mcp_", "http", "fetch", "google_web", "codesearch"}
 
