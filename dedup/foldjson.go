@@ -20,7 +20,11 @@ func (f *folder) foldInside(t target, n jsonx.Node) {
 			values = n.Children[i:]
 		}
 		folded := f.foldValues(t, values, true)
-		if folded == 0 {
+		switch {
+		case folded > 0:
+		case n.Kind == '[' && t.isSearchHit(values[0]):
+			f.foldHit(t, values[0])
+		default:
 			f.foldInside(t, values[0])
 		}
 		i += max(folded, 1)
@@ -28,6 +32,14 @@ func (f *folder) foldInside(t target, n jsonx.Node) {
 	if len(f.found) == before {
 		f.above.postValue(t.view, n)
 	}
+}
+
+// foldHit folds within a search hit. Its labels are members of their own, so all of its passage may go.
+func (f *folder) foldHit(t target, hit jsonx.Node) {
+	keepLabels := f.KeepLabels
+	f.KeepLabels = false
+	f.foldInside(t, hit)
+	f.KeepLabels = keepLabels
 }
 
 func (f *folder) foldString(t target, n jsonx.Node) {

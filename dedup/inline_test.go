@@ -54,6 +54,17 @@ func TestAPassageIsFoldedInAnyLayoutAndItsLabelStays(t *testing.T) {
 	}
 }
 
+func TestAHitWithLabelsOfItsOwnFoldsWhole(t *testing.T) {
+	passage := "Set the limit in config/app.toml:\nmax_rows = 500\n" + prose(1, 150) + "\nSince: v2.4.1"
+	hits := func(score string) string {
+		return `[{"path":"notes/limits.md","score":` + score + `,"text":` + quoted(passage) + `}]`
+	}
+	r := newReader(hits("0.91"))
+	r.options.KeepLabels = true
+	folded := marker(`4 lines as in Read f1, from "Set the limit"`)
+	r.want(t, hits("0.47"), `[{"path":"notes/limits.md","score":0.47,"text":`+quoted(folded)+`}]`)
+}
+
 func TestMatchesInsideLines(t *testing.T) {
 	head, middle, tail := prose(1, 40), "Shared words begin "+prose(2, 90)+" and here they stop.", prose(3, 40)
 	folded := marker(`97 words as in Read f1, from "Shared words" to "here they stop."`)

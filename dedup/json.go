@@ -32,6 +32,15 @@ func findSearchHits(text string) guarded {
 	return found
 }
 
+// isSearchHit reports whether n itself has such a member, and not only a value within it.
+func (t target) isSearchHit(n jsonx.Node) bool {
+	own := len(t.searchHits.touching(span{n.Start, n.End}))
+	for _, child := range n.Children {
+		own -= len(t.searchHits.touching(span{child.Start, child.End}))
+	}
+	return n.Kind == '{' && own > 0
+}
+
 // canReplace reports whether a marker may stand for all of n.
 func (t target) canReplace(n jsonx.Node) bool {
 	// Values that were not read one by one are left alone.

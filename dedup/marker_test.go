@@ -23,6 +23,7 @@ func TestFirstMarkerIntroduces(t *testing.T) {
 
 func TestMarkerLeadsToOneText(t *testing.T) {
 	a, b, same := code(1, 8), code(11, 18), slices.Repeat(lines("if err != nil { return err }"), 4)
+	const unspacedTitle = "# 三月份的日历记录导出（草稿）"
 	ruled := strings.Repeat("=", 32) + " tests coverage ===="
 	for _, c := range []matchCase{
 		{"a longer quote",
@@ -47,8 +48,8 @@ func TestMarkerLeadsToOneText(t *testing.T) {
 		{"a long span's end", join(code(1, 30)), join(code(1, 20)), `20 lines` + fromFirst + ` to "value20 := compute"`},
 		{"a word after a long rule", join(lines(ruled), a), join(lines(ruled), a),
 			`9 lines as in Read f1, from "` + strings.Repeat("=", 32) + ` tests coverage"`},
-		{"a phrase without spaces", join(lines("# 日历记录导出（三月）"), a), join(lines("# 日历记录导出（三月）"), a),
-			`9 lines as in Read f1, from "# 日历记录导出"`},
+		{"a phrase without spaces", join(lines(unspacedTitle), a), join(lines(unspacedTitle), a),
+			`9 lines as in Read f1, from "# 三月份的日历记录导出"`},
 		{"copies are one text", join(a, lines("between"), a), join(a), "8 lines" + fromFirst},
 		{"control characters", join(lines("\x1b[1mbold\ttitle"), a), join(lines("\x1b[1mbold\ttitle"), a),
 			`9 lines as in Read f1, from "\u001b[1mbold title"`},

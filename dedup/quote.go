@@ -10,8 +10,10 @@ import (
 const (
 	// A quote is lengthened from minQuote to maxQuote bytes until it leads to one place.
 	minQuote, maxQuote = 12, 64
-	// tellingLetters is how many letters and digits words need to say something. "Output:" does not.
-	tellingLetters = 10
+	// Words say something from a weight of ten letters and digits, or of eight characters in a
+	// script without spaces. "Output:" does not.
+	letterWeight, unspacedWeight = 4, 5
+	tellingWeight                = 10 * letterWeight
 	// longestQuotedWord is where a quote gives up waiting for a word to end.
 	longestQuotedWord = 32
 	// unspacedWordBytes is how long it waits in a script without spaces, where only a phrase's end is a sure edge.
@@ -20,15 +22,15 @@ const (
 
 // opening returns at least size bytes from the start of text, in whole words that say something.
 func opening(text string, size int) string {
-	letters, previous, overdue := 0, ' ', 0
+	weight, previous, overdue := 0, ' ', 0
 	for at, r := range text {
-		if at >= size && (letters >= tellingLetters || at >= maxQuote) {
+		if at >= size && (weight >= tellingWeight || at >= maxQuote) {
 			if mayCutQuote(previous, r, overdue) {
 				return strings.TrimRightFunc(text[:at], unicode.IsSpace)
 			}
 			overdue += utf8.RuneLen(r)
 		}
-		letters += weightOf(r)
+		weight += weightOf(r)
 		previous = r
 	}
 	return text
@@ -36,11 +38,11 @@ func opening(text string, size int) string {
 
 // closing returns the last words of text, as many as stand nowhere before in it.
 func closing(text string) string {
-	letters, next, overdue := 0, ' ', 0
+	weight, next, overdue := 0, ' ', 0
 	for at := len(text); at > 0; {
 		r, width := utf8.DecodeLastRuneInString(text[:at])
 		size := len(text) - at
-		if size >= minQuote && (letters >= tellingLetters || size >= maxQuote) {
+		if size >= minQuote && (weight >= tellingWeight || size >= maxQuote) {
 			words := strings.TrimSpace(text[at:])
 			switch {
 			case !mayCutQuote(r, next, overdue):
@@ -51,7 +53,7 @@ func closing(text string) string {
 				overdue = 0
 			}
 		}
-		letters += weightOf(r)
+		weight += weightOf(r)
 		next = r
 		at -= width
 	}
@@ -80,9 +82,9 @@ func mayCutQuote(before, after rune, overdue int) bool {
 func weightOf(r rune) int {
 	switch {
 	case isUnspaced(r):
-		return 2
+		return unspacedWeight
 	case unicode.IsLetter(r) || unicode.IsDigit(r):
-		return 1
+		return letterWeight
 	}
 	return 0
 }
@@ -98,10 +100,10 @@ func hasWeight(line string, least int) bool {
 }
 
 // telling reports whether line begins with words that say something.
-func telling(line string) bool { return hasWeight(strings.TrimSpace(line), tellingLetters) }
+func telling(line string) bool { return hasWeight(strings.TrimSpace(line), tellingWeight) }
 
 // quotable reports whether line has at least a word to be known by.
-func quotable(line string) bool { return hasWeight(strings.TrimSpace(line), 2) }
+func quotable(line string) bool { return hasWeight(strings.TrimSpace(line), 2*letterWeight) }
 
 // opensWith reports whether text begins with these words, with any white space between
 // them. That is all that a quote shows.
