@@ -58,7 +58,9 @@ func measureMemory(t *testing.T, g *gateway, r route) {
 			turn.hits++
 			if first := shownBy[want.Snippet]; first == nil {
 				shownBy[want.Snippet] = call
-			} else if kept, _ := request.Result(first); !sameHits(t, kept.Text, s.Result(first)) {
+			} else if kept, found := request.Result(first); !found {
+				t.Fatalf("turn %d: the host has dropped an earlier result, and left %d items: %.600v", i+1, len(request.Items), request.Items[:min(3, len(request.Items))])
+			} else if !sameHits(t, kept.Text, s.Result(first)) {
 				t.Errorf("turn %d: an earlier snippet did not stay visible, so the figures are wrong:\n%s\n%s", i+1, s.Result(first), kept.Text)
 			} else {
 				// Of two copies, the one with more left counts.

@@ -93,9 +93,11 @@ func (b *binding) changeByIbid(earlier, later *Request) string {
 		after, kept := later.Result(&Call{ID: before.CallID})
 		if before.Role == RoleResult && kept {
 			inPlace := !hostChanged && at < len(now) && now[at] == after
-			// A host that changes a result cuts it or clears it.
-			cut := len(after.Text) < len(before.Text)
-			if gainsMarker(before, after) || inPlace && !cut && b.folded[plainID(before.CallID)] {
+			// A host that changes a result cuts it, clears it, or rewords it around the markers.
+			markers := dedup.MarkerIDs(before.Text)
+			reworded := len(markers) > 0 && slices.Equal(markers, dedup.MarkerIDs(after.Text))
+			byHost := reworded || len(after.Text) < len(before.Text)
+			if gainsMarker(before, after) || inPlace && !byHost && b.folded[plainID(before.CallID)] {
 				return fmt.Sprintf("the result of %s changed from\n%.300s\nto\n%.300s", before.CallID, before.Text, after.Text)
 			}
 		}
