@@ -90,7 +90,7 @@ func (f *benchFlags) run(command *cobra.Command, paths []string) error {
 
 func (f *benchFlags) nothingFound() error {
 	if f.mine {
-		return errors.New("found no recorded session of Claude Code, OpenClaw, Hermes, Codex or pi; " +
+		return errors.New("found no recorded session of a host that ibid knows; " +
 			"if yours are elsewhere, run: ibid bench PATH")
 	}
 	return errors.New("found no recorded session; for those that your hosts keep, run: ibid bench --mine")
