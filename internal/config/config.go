@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/ibid/ibid/internal/llm/price"
 	"github.com/ibid/ibid/internal/pipeline/stage/annotate"
 	"github.com/ibid/ibid/internal/pipeline/stage/redact"
 	"github.com/ibid/ibid/tokens"
@@ -29,6 +30,7 @@ type Config struct {
 	Serve    Serve      `toml:"serve"`
 	Tenants  []Tenant   `toml:"tenant"`
 	Rules    []Rule     `toml:"rule"`
+	Models   []Model    `toml:"model"`
 
 	// Paused is set while "ibid pause" is in force.
 	Paused bool `toml:"-"`
@@ -93,14 +95,6 @@ type Budget struct {
 	Action BudgetAction `toml:"action"`
 }
 
-// Prices are for a million tokens, in any one currency.
-type Prices struct {
-	Input      Price `toml:"input"`
-	CacheRead  Price `toml:"cache_read"`
-	CacheWrite Price `toml:"cache_write"`
-	Output     Price `toml:"output"`
-}
-
 // Command is the user's own stage.
 type Command struct {
 	// Run is a program and its arguments. No shell reads it.
@@ -118,7 +112,7 @@ func Default() *Config {
 		Store:   Store{MaxMegabytes: 2048},
 		Serve:   Serve{CallsPerSecond: 10_000, CachedContexts: 64, Drain: Duration{5 * time.Second}},
 		Input:   Input{Markers: BlockMarkers},
-		Prices:  Prices{Input: 3, CacheRead: 0.3, CacheWrite: 3.75, Output: 15},
+		Prices:  Prices{Input: 3, CacheRead: 0.3, CacheWrite: 3.75, Output: 15, Currency: price.Dollar},
 		Command: Command{Events: []Event{ResultEvent, CallEvent, PromptEvent}, Timeout: Duration{time.Second}},
 		origins: map[string]string{},
 	}

@@ -12,6 +12,7 @@ import (
 const (
 	ruleTable   = "rule"
 	tenantTable = "tenant"
+	modelTable  = "model"
 )
 
 // decoder applies the statements of one source, the file or a variable, to a config.
@@ -21,8 +22,8 @@ type decoder struct {
 	seen map[string]bool
 	// ignored has the statements that could not be applied, with their whole keys.
 	ignored []statement
-	// rules and tenants are applied last, each whole or not at all.
-	rules, tenants []table
+	// rules, tenants and models are applied last, each whole or not at all.
+	rules, tenants, models []table
 }
 
 func (c *Config) decode(tables []table) {
@@ -45,6 +46,12 @@ func (c *Config) decode(tables []table) {
 	for _, t := range d.tenants {
 		c.addTenant(t)
 	}
+	if d.seen[modelTable] {
+		c.Models = nil
+	}
+	for _, t := range d.models {
+		c.addModel(t)
+	}
 }
 
 func (d *decoder) table(t table) {
@@ -64,10 +71,10 @@ func (d *decoder) table(t table) {
 }
 
 func (d *decoder) entriesOf(name string) *[]table {
-	return map[string]*[]table{ruleTable: &d.rules, tenantTable: &d.tenants}[name]
+	return map[string]*[]table{ruleTable: &d.rules, tenantTable: &d.tenants, modelTable: &d.models}[name]
 }
 
-// entry sets a rule or a tenant aside.
+// entry sets a rule, a tenant or a model aside.
 func (d *decoder) entry(t table) {
 	name := t.name[0]
 	entries := d.entriesOf(name)
@@ -167,7 +174,7 @@ func (t table) has(key string) bool {
 	return slices.ContainsFunc(t.statements, func(s statement) bool { return slices.Equal(s.key, []string{key}) })
 }
 
-// decodeEntry fills a rule or a tenant, and returns the statements that it could not use.
+// decodeEntry fills a rule, a tenant or a model, and returns the statements that it could not use.
 func (t table) decodeEntry(target any) (faults []statement) {
 	if t.err != nil {
 		faults = append(faults, statement{origin: t.origin, err: t.err})
