@@ -9,9 +9,13 @@ import (
 	"io"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/ibid/ibid/bench/internal/recording"
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/llm/price"
+	"github.com/ibid/ibid/internal/report"
+	"github.com/ibid/ibid/internal/report/timeline"
 	"github.com/ibid/ibid/internal/text/terminal"
 )
 
@@ -26,8 +30,15 @@ type Options struct {
 	Profile string
 	// Encoding is the vocabulary to count in, such as "o200k_base".
 	Encoding string
-	// Each price is that of a million tokens. Nil means the config's.
+	// Each price is that of a million tokens, for every model. Nil means the model's own.
 	InputPrice, CacheReadPrice, CacheWritePrice, OutputPrice *float64
+	// If either is set, only what was recorded from Since and before Until counts.
+	Since, Until time.Time
+
+	// Full makes Report.WriteText write every table, and not only the summary.
+	Full bool
+	// By makes it list the spending by "day", "month", "project" or "model".
+	By string
 
 	// HTML keeps the text of results in memory, which Report.WriteHTML needs.
 	HTML bool
@@ -84,10 +95,11 @@ func (o Options) config() (*config.Config, error) {
 	for _, err := range []error{
 		setChoice(&c.Profile, "Profile", o.Profile, config.Profiles()),
 		setChoice(&c.Encoding, "Encoding", o.Encoding, config.Encodings()),
-		setPrice(&c.Prices.Input, "InputPrice", o.InputPrice),
-		setPrice(&c.Prices.CacheRead, "CacheReadPrice", o.CacheReadPrice),
-		setPrice(&c.Prices.CacheWrite, "CacheWritePrice", o.CacheWritePrice),
-		setPrice(&c.Prices.Output, "OutputPrice", o.OutputPrice),
+		setChoice(new(report.Grouping), "By", o.By, report.Groupings()),
+		checkPrice("InputPrice", o.InputPrice),
+		checkPrice("CacheReadPrice", o.CacheReadPrice),
+		checkPrice("CacheWritePrice", o.CacheWritePrice),
+		checkPrice("OutputPrice", o.OutputPrice),
 	} {
 		if err != nil {
 			return nil, err
@@ -107,13 +119,19 @@ func setChoice[T ~string](setting *T, option, value string, choices []T) error {
 	return nil
 }
 
-func setPrice(setting *config.Price, option string, value *float64) error {
-	if value == nil {
-		return nil
-	}
-	if *value < 0 || math.IsNaN(*value) || math.IsInf(*value, 0) {
+func checkPrice(option string, value *float64) error {
+	if value != nil && (*value < 0 || math.IsNaN(*value) || math.IsInf(*value, 0)) {
 		return fmt.Errorf("the option %s is %v: use a price such as 3.75", option, *value)
 	}
-	*setting = config.Price(*value)
 	return nil
+}
+
+// settings are those of the config, with the options' prices and times.
+func (o Options) settings(c *config.Config) (report.Settings, error) {
+	settings, err := report.SettingsOf(c)
+	settings.Window = timeline.Window{Since: o.Since, Until: o.Until}
+	settings.Prices.Override = price.Changes{
+		Input: o.InputPrice, CacheRead: o.CacheReadPrice, CacheWrite: o.CacheWritePrice, Output: o.OutputPrice,
+	}
+	return settings, err
 }

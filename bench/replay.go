@@ -44,20 +44,29 @@ type played struct {
 
 func (r *run) replaySession(ctx context.Context, origin report.Origin, events []event.Event) (*outcome, error) {
 	part := r.newOutcome()
+	if !slices.ContainsFunc(events, func(e event.Event) bool { return r.settings.Window.Has(e.At) }) {
+		if !slices.ContainsFunc(events, func(e event.Event) bool { return !e.At.IsZero() }) {
+			part.skip(origin.File, "it records no times, so it cannot be placed between two dates")
+		}
+		return part, nil
+	}
 	for i, profile := range r.profiles {
 		p, err := r.play(ctx, profile, events)
 		if err != nil {
 			return nil, err
 		}
 		summary, shown := report.OfSession(p.source, origin, r.settings)
-		part.Comparison[firstProfile+i].Add(origin.Format, report.TotalsOf(shown, r.settings.Prices))
+		if summary.Sessions == 0 {
+			break
+		}
+		part.Comparison[firstProfile+i].Add(origin.Format, report.TotalsOf(shown, r.settings))
 		originals := p.audit(origin.File, part)
 		if profile != r.inert.Profile {
 			continue
 		}
 		part.Merge(summary)
 		for at, method := range []timeline.Method{nothing: timeline.Nothing, wholeResults: timeline.WholeResults} {
-			part.Comparison[at].Add(origin.Format, report.TotalsOf(p.source.Build(method, 0), r.settings.Prices))
+			part.Comparison[at].Add(origin.Format, report.TotalsOf(p.source.Build(method, 0), r.settings))
 		}
 		p.noteFailures(origin.File, part)
 		if r.html {
@@ -106,10 +115,7 @@ func (r *run) play(ctx context.Context, profile config.Profile, events []event.E
 	if err != nil {
 		return nil, err
 	}
-	usage := p.usage()
-	for i, log := range p.source.Logs {
-		p.source.Logs[i].Usage = usage[log.Context]
-	}
+	p.addWhatWasRecorded()
 	p.references = archive.References
 	return p, nil
 }
@@ -126,32 +132,6 @@ func (p *played) steps(yield func(event.Event, client.Reply) bool) {
 			return
 		}
 	}
-}
-
-// usage places each recorded model call among its context's replies.
-func (p *played) usage() map[string][]timeline.Usage {
-	usage, next := map[string][]timeline.Usage{}, map[string]timeline.Usage{}
-	for e, reply := range p.steps {
-		call := next[e.Context]
-		switch e.Kind {
-		case event.Usage:
-			call.Tokens = e.Usage
-			if call.Prompt() > 0 {
-				usage[e.Context] = append(usage[e.Context], call)
-			}
-			call.OnlyResults = call.Prompt() > 0
-		case event.Result:
-			if reply.Err == nil {
-				call.End++
-			}
-		case event.Compaction:
-			call.First, call.OnlyResults = call.End, false
-		case event.User:
-			call.OnlyResults = false
-		}
-		next[e.Context] = call
-	}
-	return usage
 }
 
 func (p *played) noteFailures(path string, part *outcome) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/ibid/ibid/internal/report"
 	"github.com/ibid/ibid/internal/text/terminal"
 )
 
@@ -28,6 +29,7 @@ type Report struct {
 
 	outcome *outcome
 	hasHTML bool
+	view    report.View
 }
 
 func newReport(whole *outcome, options Options) *Report {
@@ -35,12 +37,12 @@ func newReport(whole *outcome, options Options) *Report {
 		Sessions: whole.Sessions, Results: whole.Results,
 		TokensIn: whole.TokensIn, TokensOut: whole.TokensOut, NetSaved: whole.NetSaved,
 		Skipped: len(whole.Skipped), Broken: whole.Broken, Faults: len(whole.Faults),
-		outcome: whole, hasHTML: options.HTML,
+		outcome: whole, hasHTML: options.HTML, view: report.View{Full: options.Full, By: report.Grouping(options.By)},
 	}
 }
 
-// WriteText writes tables for a person. Their layout may change.
-func (r *Report) WriteText(w io.Writer) error { return r.outcome.Print(w) }
+// WriteText writes the report for a person. Its layout may change.
+func (r *Report) WriteText(w io.Writer) error { return r.outcome.Print(w, r.view) }
 
 // WriteCSV writes what "ibid bench --csv" does.
 func (r *Report) WriteCSV(w io.Writer) error { return r.outcome.WriteCSV(w) }

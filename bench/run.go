@@ -24,7 +24,7 @@ type run struct {
 }
 
 func newRun(c *config.Config, options Options) (*run, error) {
-	settings, err := report.SettingsOf(c)
+	settings, err := options.settings(c)
 	if err != nil {
 		return nil, err
 	}

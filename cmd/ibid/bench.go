@@ -24,7 +24,7 @@ func newBench() *cobra.Command {
 	var flags benchFlags
 	command := &cobra.Command{
 		Use:   "bench [PATH...]",
-		Short: "Measure the saving on recorded sessions",
+		Short: "Show what recorded sessions cost, and what ibid would have saved",
 		Long: `Replays recorded sessions, gzipped or not, found in the files and folders given,
 or else in the current folder. It keeps nothing, and nothing leaves the machine.
 It compares every profile, or with --profile replays only that one.
@@ -33,7 +33,7 @@ Every reply is checked: its markers must stand for text that its context was sho
 and unless lean shortened it, it must give back the recorded result, less what tidy
 and redaction drop. The exit status is 1 if one fails, if a line is broken, or if
 nothing was found. Other files, and a last line that was cut short, are named and skipped.`,
-		Example: "  ibid bench --mine\n  ibid bench examples --html bench.html",
+		Example: "  ibid bench --mine\n  ibid bench --mine --since 2026-12 --by project\n  ibid bench examples --html bench.html",
 		RunE:    flags.run,
 	}
 	flags.settings.addTo(command)
@@ -62,7 +62,7 @@ func (f *benchFlags) run(command *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	if err := f.checkPage(); err != nil {
+	if err := f.check(); err != nil {
 		return err
 	}
 	progress := progressBar{out: command.ErrOrStderr()}
@@ -70,6 +70,7 @@ func (f *benchFlags) run(command *cobra.Command, paths []string) error {
 		ConfigFile: configFile(), Profile: f.profile, Encoding: f.encoding,
 		InputPrice: f.input.value, OutputPrice: f.output.value,
 		CacheReadPrice: f.cacheRead.value, CacheWritePrice: f.cacheWrite.value,
+		Since: f.since.start, Until: f.until.end, Full: f.full, By: string(f.by),
 		HTML: f.html != "", Warnings: command.ErrOrStderr(), Progress: progress.show,
 	})
 	progress.remove()
@@ -89,6 +90,9 @@ func (f *benchFlags) run(command *cobra.Command, paths []string) error {
 }
 
 func (f *benchFlags) nothingFound() error {
+	if !f.since.start.IsZero() || !f.until.end.IsZero() {
+		return errors.New("found no recorded session in that time")
+	}
 	if f.mine {
 		return errors.New("found no recorded session of a host that ibid knows; " +
 			"if yours are elsewhere, run: ibid bench PATH")

@@ -31,7 +31,7 @@ func TestBenchAgreesWithTransform(t *testing.T) {
 func TestBenchTableShowsTheSameFigures(t *testing.T) {
 	s := newShell(t)
 	want := decode[totals](t, s.run("", "bench", "--json", "../../examples").stdout)
-	got := s.run("", "bench", "../../examples")
+	got := s.run("", "bench", "--full", "../../examples")
 	if got.exit != 0 {
 		t.Fatalf("%+v", got)
 	}

@@ -1,104 +1,21 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/local/home"
 	"github.com/ibid/ibid/internal/text/terminal"
 )
 
 // reportPatience allows for a page of every session in a large store.
 const reportPatience = 10 * time.Minute
-
-// outputFlags are those that report and bench share.
-type outputFlags struct {
-	asJSON, asCSV                        bool
-	html                                 string
-	input, cacheRead, cacheWrite, output priceFlag
-}
-
-func (f *outputFlags) addTo(command *cobra.Command) {
-	flags := command.Flags()
-	flags.BoolVar(&f.asJSON, "json", false, "write JSON")
-	flags.BoolVar(&f.asCSV, "csv", false, "write CSV")
-	flags.StringVar(&f.html, "html", "", "also write a page with charts and every result to `FILE`")
-	const rest = " (default from the config)"
-	flags.Var(&f.input, "price-input", "the price of a million input tokens"+rest)
-	flags.Var(&f.cacheRead, "price-cache-read", "the price of a million tokens read from the prompt cache"+rest)
-	flags.Var(&f.cacheWrite, "price-cache-write", "the price of a million tokens written to the prompt cache"+rest)
-	flags.Var(&f.output, "price-output", "the price of a million output tokens"+rest)
-	command.MarkFlagsMutuallyExclusive("json", "csv")
-}
-
-// priceFlag is nil unless it is given.
-type priceFlag struct{ value *float64 }
-
-func (*priceFlag) String() string { return "" }
-func (*priceFlag) Type() string   { return "PRICE" }
-
-func (p *priceFlag) Set(text string) error {
-	var price config.Price
-	err := price.UnmarshalText([]byte(text))
-	p.value = (*float64)(&price)
-	return err
-}
-
-type printable interface {
-	Print(io.Writer) error
-	WriteCSV(io.Writer) error
-}
-
-func (f *outputFlags) print(w io.Writer, r printable) error {
-	switch {
-	case f.asJSON:
-		return writeJSON(w, r)
-	case f.asCSV:
-		return r.WriteCSV(w)
-	default:
-		return r.Print(w)
-	}
-}
-
-// checkPage fails before any work is done, and keeps "--html session.jsonl" from
-// replacing a recording.
-func (f *outputFlags) checkPage() error {
-	if f.html == "" {
-		return nil
-	}
-	if _, err := os.Stat(filepath.Dir(f.html)); err != nil {
-		return fmt.Errorf("--html %s: %w", f.html, errors.Unwrap(err))
-	}
-	info, err := os.Stat(f.html)
-	switch extension := strings.ToLower(filepath.Ext(f.html)); {
-	case err != nil:
-		return nil
-	case !info.Mode().IsRegular():
-		return fmt.Errorf("--html %s: it is not a regular file", f.html)
-	case info.Size() > 0 && extension != ".html" && extension != ".htm":
-		return fmt.Errorf("--html %s: it exists and its name does not end in .html, so it is left alone", f.html)
-	}
-	return nil
-}
-
-// savePage replaces the file whole, with one that only its owner can read.
-func (f *outputFlags) savePage(write func(io.Writer) error) error {
-	err := writePrivately(f.html, write)
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("--html %s: %w", f.html, failed.Err)
-	}
-	return err
-}
 
 type reportFlags struct {
 	outputFlags
@@ -109,13 +26,14 @@ func newReport() *cobra.Command {
 	var flags reportFlags
 	command := &cobra.Command{
 		Use:   "report [SESSION]",
-		Short: "Show savings and budgets of live sessions",
-		Long: `Shows what ibid saved in every session, or in the one whose id begins with SESSION,
-and where the budgets stand. A saving counts once its reply is known to have arrived.
+		Short: "Show what live sessions cost, what ibid saved, and the budgets",
+		Long: `Shows what was spent and what ibid saved in every session, or in the one whose id begins
+with SESSION, where the bill went, and what would lower it. A saving counts once its reply
+is known to have arrived.
 
 If your hosts use several services, it shows each. Without SESSION, --json, --csv,
 --html and --line cover only the first, and IBID_ADDRESS picks another.`,
-		Example:           "  ibid report\n  ibid report 3f2a --html report.html\n  ibid report 3f2a --line",
+		Example:           "  ibid report\n  ibid report --since 7d --by day\n  ibid report 3f2a --html report.html",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              inHome(flags.run),
@@ -129,7 +47,7 @@ If your hosts use several services, it shows each. Without SESSION, --json, --cs
 }
 
 func (f *reportFlags) run(command *cobra.Command, dir home.Dir, args []string) error {
-	if err := f.checkPage(); err != nil {
+	if err := f.check(); err != nil {
 		return err
 	}
 	request := &ibidv1.GetReportRequest{
@@ -140,6 +58,8 @@ func (f *reportFlags) run(command *cobra.Command, dir home.Dir, args []string) e
 		CacheReadPrice:  f.cacheRead.value,
 		CacheWritePrice: f.cacheWrite.value,
 		OutputPrice:     f.output.value,
+		Since:           timestampOf(f.since.start),
+		Until:           timestampOf(f.until.end),
 	}
 	if request.GetSession() == "" {
 		return f.showServices(command, dir, request)
@@ -154,6 +74,13 @@ func (f *reportFlags) run(command *cobra.Command, dir home.Dir, args []string) e
 		return err
 	}
 	return f.show(command, r)
+}
+
+func timestampOf(at time.Time) *timestamppb.Timestamp {
+	if at.IsZero() {
+		return nil
+	}
+	return timestamppb.New(at)
 }
 
 // showServices reports on every session of each service in use. A document holds
@@ -188,6 +115,10 @@ func (f *reportFlags) showServices(command *cobra.Command, dir home.Dir, request
 }
 
 func (f *reportFlags) show(command *cobra.Command, r *serviceReport) error {
+	// An older service passes over what it does not know, and gives no currency.
+	if r.Currency == "" && (f.by != "" || !f.since.start.IsZero() || !f.until.end.IsZero()) {
+		return fmt.Errorf("%v runs an older ibid, which has no --since, --until or --by", r.service)
+	}
 	for _, skipped := range r.Skipped {
 		terminal.Warn(command.ErrOrStderr(), "skipped session %s: %s", skipped.Session, skipped.Cause)
 	}

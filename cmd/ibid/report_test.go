@@ -22,7 +22,7 @@ func TestReportAgreesWithTransformAndBench(t *testing.T) {
 	if live.Totals != replayed.Totals || live.TokensOut != int64(delivered) || live.NetSaved <= 0 {
 		t.Errorf("transform delivered %d\nreport %+v\nbench  %+v", delivered, live.Totals, replayed.Totals)
 	}
-	wantAll(t, s.ok("", "report", "de"), "lock-check", "dedup", "By day", "spent today", "upper bound", terminal.Number(delivered))
+	wantAll(t, s.ok("", "report", "de", "--full"), "lock-check", "dedup", "By day", "spent today", "upper bound", terminal.Number(delivered))
 	wantAll(t, s.ok("", "report", "de", "--line"), "saved "+report.Short(live.NetSaved), "today "+report.Short(live.Today.Used))
 	wantAll(t, s.fails("report", "other"), `no session begins with "other"`)
 
@@ -38,7 +38,7 @@ func TestReportAgreesWithTransformAndBench(t *testing.T) {
 func TestReportKeepsNamesAsText(t *testing.T) {
 	s := newShell(t)
 	s.transform(`{"session":"=1+1","tool":"@SUM(A1);-2\u001b[2J","text":"x"}`+"\n", 1)
-	wantAll(t, s.ok("", "report"), `-2\u001b[2J`)
+	wantAll(t, s.ok("", "report", "--full"), `-2\u001b[2J`)
 	rows, err := csv.NewReader(strings.NewReader(s.ok("", "report", "--csv"))).ReadAll()
 	if err != nil {
 		t.Fatal(err)

@@ -137,7 +137,7 @@ func TestRunRelaysToTheUsersUpstreamAndDoctorSeesItsReplies(t *testing.T) {
 	}
 	// The home's cleanup takes any line in the log for a fault.
 	_ = os.Truncate(log, 0)
-	wantAll(t, s.ok("", "report"), "Billed by the provider", "4,321")
+	wantAll(t, s.ok("", "report", "--full"), "Billed by the provider", "4,321")
 	wantAll(t, s.ok("", "doctor"), "in 1 of 1 relayed requests the provider refused or dropped thinking")
 }
 

@@ -78,7 +78,7 @@ func TestBenchShowsProgressOnATerminal(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer feed.Close()
-	command := s.command("bench", "/dev/fd/3")
+	command := s.command("bench", "--full", "/dev/fd/3")
 	command.ExtraFiles = []*os.File{input}
 	screen := bufio.NewReader(onTerminal(t, command))
 	input.Close()

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"math/big"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/ibid/ibid/dedup"
@@ -38,6 +39,12 @@ func shortID(id string) string {
 	}
 	digest := sha256.Sum256([]byte(id))
 	return hex.EncodeToString(digest[:])
+}
+
+// shortPath keeps the end of a long path, which has the folder's name.
+func shortPath(path string) string {
+	const maxBytes = 256
+	return strings.ToValidUTF8(path[max(len(path)-maxBytes, 0):], "")
 }
 
 func digestOf(text []byte) []byte {

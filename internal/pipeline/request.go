@@ -18,7 +18,8 @@ type Target struct {
 
 // Settings override the config where they are set.
 type Settings struct {
-	Profile, Encoding, Host     string
+	Profile, Encoding           string
+	Host, Project               string
 	HorizonTokens, WindowTokens uint32
 	Prune                       *PruneRule
 	Redact                      bool

@@ -43,6 +43,7 @@ func (p *Pipeline) newScope(target Target) (*scope, error) {
 			},
 			horizon: int64(min(horizon, max(maxHorizon, current.HorizonTokens))),
 			host:    settings.Host,
+			project: shortPath(settings.Project),
 			window:  settings.WindowTokens,
 		},
 		config:   current,

@@ -24,6 +24,7 @@ type header struct {
 	key     store.Key
 	horizon int64
 	host    string
+	project string
 	window  uint32
 	// usage is set if the transaction only records what a provider billed.
 	usage *stored.Usage
@@ -195,6 +196,9 @@ func (t *txn) save(ctx context.Context) error {
 	if t.ledger.SnapshotIsDue() {
 		record.Snapshot = t.ledger.TakeSnapshot()
 		t.commit.Restart = true
+	}
+	if t.version.Generation == 0 || t.commit.Restart || t.usage != nil {
+		record.Project = t.project
 	}
 	data, err := proto.Marshal(record)
 	if err != nil {

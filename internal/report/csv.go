@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ibid/ibid/internal/text/terminal"
 )
@@ -18,6 +19,7 @@ var csvColumns = []string{
 	"asked_again_tokens", "restored_tokens", "expand_tool_tokens", "net_tokens_saved",
 	"tool_output_share_saved", "input_share_saved", "cost_share_saved", "model_calls", "recorded_model_calls",
 	"budget_used", "budget_limit", "budget_left", "budget_state",
+	"billed_tokens", "billed_cost", "cost_without", "cost_with", "currency", "project", "started",
 }
 
 // WriteCSV writes one table, whose first column says what each row is.
@@ -27,11 +29,17 @@ func (r *Report) WriteCSV(w io.Writer) error {
 		row := make([]string, len(csvColumns))
 		copy(row, append([]string{by, inert(name), inert(session)}, cells...))
 		if limit != nil {
-			copy(row[len(row)-4:], append(numbers(limit.Used, limit.Limit, limit.Left), limit.State))
+			copy(row[slices.Index(csvColumns, "budget_used"):], append(numbers(limit.Used, limit.Limit, limit.Left), limit.State))
 		}
 		rows = append(rows, row)
 	}
+	// addMoney completes the last row.
+	addMoney := func(s Spend, more ...string) {
+		cells := append(numbers(s.Billed.Tokens()), amount(s.Billed.Cost), amount(s.Cost.Without), amount(s.Cost.With))
+		copy(rows[len(rows)-1][slices.Index(csvColumns, "billed_tokens"):], slices.Concat(cells, []string{r.Currency}, more))
+	}
 	add("total", "", "", r.cells(), nil)
+	addMoney(r.spend())
 	if r.Estimate != nil {
 		add("estimate", "", "", r.Estimate.cells(), nil)
 	}
@@ -40,9 +48,11 @@ func (r *Report) WriteCSV(w io.Writer) error {
 	}
 	for _, m := range r.Comparison {
 		add("method", m.Name, "", m.cells(), nil)
+		addMoney(m.spend())
 	}
 	for _, s := range r.BySession {
 		add("session", s.ID, s.ID, s.cells(), s.Spent)
+		addMoney(s.spend(), inert(s.Project), moment(s.Started))
 		for _, c := range s.Contexts {
 			add("context", c.Name, s.ID, c.cells(), c.Fill)
 		}
@@ -60,6 +70,12 @@ func (r *Report) WriteCSV(w io.Writer) error {
 	}
 	for _, result := range r.Repeated {
 		add("most_repeated", result.Label, result.Session, result.cells(), nil)
+	}
+	for _, by := range Groupings() {
+		for _, name := range slices.Sorted(maps.Keys(r.Spending[by])) {
+			add("spending_"+string(by), name, "", nil, nil)
+			addMoney(r.Spending[by][name])
+		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }
@@ -83,6 +99,15 @@ func (t Totals) cells() []string {
 		cells = append(cells, strconv.FormatFloat(f.Saved, 'f', 4, 64))
 	}
 	return append(cells, numbers(t.Figures.Calls, t.Figures.RecordedCalls)...)
+}
+
+func amount(cost float64) string { return strconv.FormatFloat(cost, 'f', 6, 64) }
+
+func moment(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.Format(time.RFC3339)
 }
 
 func numbers(all ...int64) (cells []string) {

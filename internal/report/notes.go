@@ -9,40 +9,9 @@ import (
 	"github.com/ibid/ibid/internal/text/terminal"
 )
 
-// Headline is one of the three figures, in words.
-type Headline struct {
-	Share, Of, Amounts, Caveat string
-	// Loss means that ibid cost more than it saved.
-	Loss bool
-}
+func share(f Figure) string { return percent(f.Saved) }
 
-// Headlines returns the three figures. With estimated set, they are what the
-// observe profile would have saved.
-func (r *Report) Headlines() (headlines []Headline, estimated bool) {
-	totals, estimated := lead(r.Totals, r.Estimate)
-	f := totals.Figures
-	caveat := "upper bound"
-	if f.RecordedCalls == f.Calls {
-		caveat = "from recorded usage"
-	}
-	tokens := func(f Figure) string {
-		return terminal.Number(int64(f.Without)) + " → " + terminal.Number(int64(f.With)) + " tokens"
-	}
-	return []Headline{
-		{share(f.ToolOutput), "of tool output", tokens(f.ToolOutput), "net of ibid's own costs", f.ToolOutput.Saved < 0},
-		{share(f.Input), "of all input tokens", tokens(f.Input), caveat, f.Input.Saved < 0},
-		{share(f.Cost), "of cost with caching", money(f.Cost.Without) + " → " + money(f.Cost.With), caveat, f.Cost.Saved < 0},
-	}, estimated
-}
-
-func share(f Figure) string { return fmt.Sprintf("%.1f%%", 100*f.Saved) }
-
-func money(amount float64) string {
-	if amount < 1 {
-		return fmt.Sprintf("%.4f", amount)
-	}
-	return fmt.Sprintf("%.2f", amount)
-}
+func percent(fraction float64) string { return fmt.Sprintf("%.1f%%", 100*fraction) }
 
 func counted(n int64, one, many string) string {
 	if n == 1 {
@@ -77,9 +46,10 @@ func (r *Report) notes() []string {
 	if len(r.Skipped) > 0 {
 		note("Files, lines or sessions that were skipped: %s.", terminal.Number(len(r.Skipped)))
 	}
-	notes = append(notes, r.usageNote())
-	note("Cost is at %v for input, %v to read the cache, %v to write it and %v for output, per million tokens.",
-		r.Prices.Input, r.Prices.CacheRead, r.Prices.CacheWrite, r.Prices.Output)
+	notes = append(notes, r.usageNote(), r.pricesNote())
+	if len(r.UnknownModels) > 0 {
+		notes = append(notes, r.unknownModelsNote())
+	}
 	note("Tokens are counted in %s, which only estimates other vendors' counts.", r.Encoding)
 	return notes
 }
@@ -103,4 +73,26 @@ func (r *Report) usageNote() string {
 	}
 	return note.String() + " Without it the system prompt and tool definitions are unseen, " +
 		"so the shares of input and cost are upper bounds."
+}
+
+func (r *Report) pricesNote() string {
+	p := r.Prices
+	rates := fmt.Sprintf("%v for input, %v to read the cache, %v to write it and %v for output, in %s per million tokens.",
+		p.Input, p.CacheRead, p.CacheWrite, p.Output, r.Currency)
+	if r.PricesAsOf == "" {
+		return "Cost is at " + rates
+	}
+	return "Each call is priced by its model, from the config or a table of " + r.PricesAsOf + ". Other calls cost " + rates
+}
+
+func (r *Report) unknownModelsNote() string {
+	const named, nameWidth = 3, 40
+	var names []string
+	for _, name := range r.UnknownModels[:min(len(r.UnknownModels), named)] {
+		names = append(names, fmt.Sprintf("%.*s", nameWidth, name))
+	}
+	if more := len(r.UnknownModels) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("%d more", more))
+	}
+	return "No price is known for " + strings.Join(names, ", ") + ", so [prices] was used: add a [[model]] to the config."
 }

@@ -4,10 +4,13 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/llm/price"
+	"github.com/ibid/ibid/internal/report/timeline"
 	"github.com/ibid/ibid/internal/text/marker"
 	"github.com/ibid/ibid/tokens"
 )
@@ -20,8 +23,15 @@ type Report struct {
 	// Profile is set in a replay, which has one throughout.
 	Profile  string `json:"profile,omitempty"`
 	Encoding string `json:"encoding"`
-	Prices   Prices `json:"prices"`
-	Contexts int64  `json:"contexts"`
+	// Currency is that of every cost and price.
+	Currency string `json:"currency"`
+	// Prices are those of a model that is not known, such as UnknownModels.
+	Prices        Prices   `json:"prices"`
+	UnknownModels []string `json:"unknown_models"`
+	// PricesAsOf is the day of the built-in table, if that was in force.
+	PricesAsOf string `json:"prices_as_of,omitempty"`
+	timeline.Window
+	Contexts int64 `json:"contexts"`
 	Totals
 	// ExpansionRate is expansions for each marker. A high one means that folding hurts.
 	ExpansionRate float64 `json:"expansion_rate"`
@@ -33,6 +43,11 @@ type Report struct {
 	Comparison []Method `json:"comparison,omitempty"`
 	// Today is the day's budget. A replay has none.
 	Today *Limit `json:"today,omitempty"`
+
+	Median   *Median   `json:"median_session,omitempty"`
+	Bill     Breakdown `json:"bill"`
+	Spending Spending  `json:"spending"`
+	Advice   []Advice  `json:"advice"`
 
 	BySession []*Session        `json:"by_session"`
 	ByFormat  map[string]Totals `json:"by_format,omitempty"`
@@ -57,6 +72,17 @@ type Report struct {
 	estimate Totals
 	recorded Figures
 	drifts   map[string][]float64
+	habits   habits
+
+	unknownModels map[string]bool
+}
+
+// Prices are for a million tokens.
+type Prices struct {
+	Input      float64 `json:"input"`
+	CacheRead  float64 `json:"cache_read"`
+	CacheWrite float64 `json:"cache_write"`
+	Output     float64 `json:"output"`
 }
 
 // Method is one way to treat the same sessions.
@@ -79,6 +105,10 @@ func (m *Method) Add(format string, totals Totals) {
 type Session struct {
 	ID   string `json:"session"`
 	Host string `json:"host,omitempty"`
+	// Project is the folder that the host worked in, and Version the host's.
+	Project string    `json:"project,omitempty"`
+	Version string    `json:"host_version,omitempty"`
+	Started time.Time `json:"started,omitzero"`
 	// File and Format are set in a replay, and Last and Spent otherwise.
 	File   string    `json:"file,omitempty"`
 	Format string    `json:"format,omitempty"`
@@ -107,16 +137,6 @@ type Context struct {
 	Name string `json:"context"`
 	Totals
 	Fill *Limit `json:"fill,omitempty"`
-}
-
-// Limit is where a budget stands.
-type Limit struct {
-	Used int64 `json:"used_tokens"`
-	// Limit and Left are zero, and State is "none", if there is no limit. Else State
-	// is "ok", "warning" or "passed".
-	Limit int64  `json:"limit_tokens"`
-	Left  int64  `json:"left_tokens"`
-	State string `json:"state"`
 }
 
 // Count is some results and their tokens before and after.
@@ -148,7 +168,8 @@ type Problem struct {
 // Settings are what a report depends on.
 type Settings struct {
 	Encoding string
-	Prices   Prices
+	Prices   price.List
+	Window   timeline.Window
 	Budget   config.Budget
 	// ToolTokens is the size of the expand tool's definition.
 	ToolTokens int64
@@ -162,21 +183,26 @@ func SettingsOf(c *config.Config) (Settings, error) {
 	}
 	return Settings{
 		Encoding: counter.Name(), Budget: c.Budget, ToolTokens: int64(counter.Count(marker.Definition)),
-		Prices: Prices{
-			Input: float64(c.Prices.Input), Output: float64(c.Prices.Output),
-			CacheRead: float64(c.Prices.CacheRead), CacheWrite: float64(c.Prices.CacheWrite),
-		},
+		Prices: c.PriceList(),
 	}, nil
 }
 
 // New returns a report of nothing.
 func New(settings Settings) *Report {
-	return &Report{
-		Encoding: settings.Encoding, Prices: settings.Prices,
+	fallback, _ := settings.Prices.Of("", 0, time.Time{})
+	r := &Report{
+		Encoding: settings.Encoding, Currency: settings.Prices.Currency, Window: settings.Window,
+		Prices: Prices{fallback.Input, fallback.CacheRead, fallback.CacheWrite, fallback.Output},
+		Bill:   newBreakdown(), Spending: newSpending(),
+		habits: habits{prefixes: map[string]prefixUse{}}, unknownModels: map[string]bool{},
 		BySession: []*Session{}, Largest: []Result{}, Repeated: []Result{}, Skipped: []Problem{},
 		ByFormat: map[string]Totals{}, ByTool: map[string]Tally{}, ByDay: map[string]Tally{}, ByStage: map[string]Count{},
 		Passed: map[string]Count{}, Unreplaceable: map[string]Count{}, drifts: map[string][]float64{},
 	}
+	if r.Currency == price.Dollar && !settings.Prices.IsFlat() {
+		r.PricesAsOf = price.AsOf
+	}
+	return r
 }
 
 // Merge adds the sessions of another report.
@@ -187,6 +213,10 @@ func (r *Report) Merge(part *Report) {
 	r.recorded.add(part.recorded)
 	r.observed = r.observed || part.observed
 	r.BySession, r.Skipped = append(r.BySession, part.BySession...), append(r.Skipped, part.Skipped...)
+	r.Bill.merge(part.Bill)
+	r.Spending.merge(part.Spending)
+	r.habits.merge(part.habits)
+	maps.Copy(r.unknownModels, part.unknownModels)
 	addAll(r.ByFormat, part.ByFormat)
 	addAll(r.ByTool, part.ByTool)
 	addAll(r.ByDay, part.ByDay)
@@ -220,7 +250,10 @@ func (r *Report) Finish() {
 		)
 	})
 	slices.SortStableFunc(r.Skipped, func(a, b Problem) int { return cmp.Compare(a.File, b.File) })
-	r.Tokenizers, r.Notes = summariseDrifts(r.drifts), nil
+	r.UnknownModels = append([]string{}, slices.Sorted(maps.Keys(r.unknownModels))...)
+	r.Median = r.medianSession()
+	r.Advice = r.advise()
+	r.Tokenizers = summariseDrifts(r.drifts)
 	r.Notes = r.notes()
 }
 

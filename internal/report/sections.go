@@ -36,7 +36,9 @@ var (
 // Sections returns every table that has a row.
 func (r *Report) Sections() []Section {
 	return slices.DeleteFunc([]Section{
-		r.comparison(), r.comparisonByFormat(), r.budgets(), r.tools(), r.stages(), r.days(), r.account(), r.billed(),
+		r.budgets(), r.breakdown(), r.spendingBy(ByProject, maxRows), r.spendingBy(ByModel, maxRows),
+		r.spendingBy(ByMonth, maxRows), r.spendingBy(ByDay, maxRows),
+		r.comparison(), r.comparisonByFormat(), r.tools(), r.stages(), r.days(), r.account(), r.billed(),
 		r.passed(), results("Largest results", r.Largest), results("Most repeated calls", r.Repeated), r.tokenizers(),
 		r.formats(), r.sessions(), r.contexts(),
 	}, func(s Section) bool { return len(s.Rows) == 0 })
@@ -138,9 +140,9 @@ func (r *Report) sessions() Section {
 		case i >= maxRows:
 			rest.add(session.Totals)
 		case estimated:
-			s.addTotals("(estimate) "+session.ID, totals)
+			s.addTotals("(estimate) "+session.Title(), totals)
 		default:
-			s.addTotals(session.ID, totals)
+			s.addTotals(session.Title(), totals)
 		}
 	}
 	if rest.Sessions > 0 {
@@ -158,34 +160,6 @@ func (r *Report) contexts() Section {
 	}
 	return s
 }
-
-// budgets lists all that stand in one session, and otherwise those that need attention.
-func (r *Report) budgets() Section {
-	s := newSection("Budgets, in tokens", "budget", "used", "limit", "left", "state")
-	add := func(name string, l *Limit, always bool) {
-		switch {
-		case l == nil || !always && !l.pressing():
-		case l.Limit == 0:
-			s.add(name, terminal.Number(l.Used), "none", "", "")
-		default:
-			s.add(name, terminal.Number(l.Used), terminal.Number(l.Limit), terminal.Number(l.Left), l.State)
-		}
-	}
-	add("spent today", r.Today, true)
-	for i, session := range r.BySession[:min(len(r.BySession), maxRows)] {
-		of := ""
-		if len(r.BySession) > 1 {
-			of = " in " + session.ID
-		}
-		add("spent"+cmp.Or(of, " in the session"), session.Spent, i == 0)
-		for _, c := range session.Contexts {
-			add("fill of "+c.Name+of, c.Fill, i == 0)
-		}
-	}
-	return s
-}
-
-func (l *Limit) pressing() bool { return l.State == "warning" || l.State == "passed" }
 
 func (r *Report) tools() Section {
 	s := newSection("By tool", "tool", tallyColumns...)

@@ -2,9 +2,9 @@ package report
 
 import (
 	"cmp"
+	"time"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline/budget"
 	"github.com/ibid/ibid/internal/report/timeline"
 	"github.com/ibid/ibid/internal/text/enumword"
@@ -20,16 +20,23 @@ const (
 type Origin struct{ File, Format string }
 
 // OfSession returns the report of one session, and the timeline to show for it:
-// under the observe profile, the estimate.
+// under the observe profile, the estimate. The report has no session if the window has none of it.
 func OfSession(source *timeline.Source, origin Origin, settings Settings) (*Report, *timeline.Session) {
 	r, t := New(settings), source.Build(timeline.Delivered, settings.ToolTokens)
-	session := &Session{ID: t.ID, File: origin.File, Format: origin.Format, Totals: Totals{Tally: Tally{Sessions: 1}}}
+	contexts := t.Within(settings.Window).Contexts
+	if len(contexts) == 0 && !settings.Window.IsOpen() {
+		return r, t
+	}
+	session := &Session{
+		ID: t.ID, File: origin.File, Format: origin.Format, Project: t.Project, Version: t.Version, Started: t.First,
+		Totals: Totals{Tally: Tally{Sessions: 1}},
+	}
 	live := origin == Origin{}
 	if live {
 		session.Host, session.Last = t.Host, t.Last
 		session.Spent = LimitOf(budget.Session, settings.Budget, budget.Use{Session: uint64(max(t.Spent, 0))})
 	}
-	for _, c := range t.Contexts {
+	for _, c := range contexts {
 		context := Context{Name: c.Name, Totals: totalsOfContext(c, settings.Prices)}
 		if live {
 			context.Fill = LimitOf(budget.Context, settings.Budget, budget.Use{Fill: uint64(c.Fill), Window: uint64(c.Window)})
@@ -41,18 +48,18 @@ func OfSession(source *timeline.Source, origin Origin, settings Settings) (*Repo
 		session.add(context.Totals)
 		session.Contexts = append(session.Contexts, context)
 		r.breakDown(session, c)
+		r.addSpending(session, c, settings.Prices)
 	}
-	r.Contexts = int64(len(t.Contexts))
+	r.Contexts = int64(len(contexts))
 	r.Totals, r.estimate = session.Totals, session.Totals
 	r.BySession = []*Session{session}
 	if !live {
-		// A replay's records bear the time of the replay.
-		r.ByFormat[origin.Format], r.ByDay = session.Totals, nil
+		r.ByFormat[origin.Format] = session.Totals
 	}
 	r.observed = source.Observed()
 	if r.observed {
 		t = source.Build(timeline.Foldable, settings.ToolTokens)
-		estimate := TotalsOf(t, settings.Prices)
+		estimate := TotalsOf(t, settings)
 		r.estimate, session.Estimate = estimate, &estimate
 	}
 	return r, t
@@ -66,7 +73,7 @@ func (r *Report) breakDown(session *Session, c *timeline.Context) {
 		}
 		tally, count := tallyOfResult(entry), Count{1, entry.In, entry.Out}
 		addTo(r.ByTool, cmp.Or(entry.Tool, unnamed), tally)
-		addTo(r.ByDay, budget.DayOf(entry.At), tally)
+		r.addToDay(entry.At, tally)
 		r.countStages(entry)
 		if reason := PassReason(entry); reason != "" {
 			addTo(r.Passed, reason, count)
@@ -88,7 +95,7 @@ func (r *Report) breakDown(session *Session, c *timeline.Context) {
 	}
 	r.Largest, r.Repeated = top(r.Largest, size), top(r.Repeated, sizeOfRepeats)
 	for _, charge := range c.Charges {
-		addTo(r.ByDay, budget.DayOf(charge.At), tallyOfCharge(charge))
+		r.addToDay(charge.At, tallyOfCharge(charge))
 		if charge.Tool != "" {
 			addTo(r.ByTool, charge.Tool, tallyOfCharge(charge))
 		}
@@ -96,6 +103,12 @@ func (r *Report) breakDown(session *Session, c *timeline.Context) {
 	for _, drift := range c.Drifts {
 		family := familyOf(drift.Model)
 		r.drifts[family] = append(r.drifts[family], drift.Ratio)
+	}
+}
+
+func (r *Report) addToDay(at time.Time, tally Tally) {
+	if !at.IsZero() {
+		addTo(r.ByDay, budget.DayOf(at), tally)
 	}
 }
 
@@ -120,17 +133,4 @@ func PassReason(entry *timeline.Entry) string {
 		return notAsked
 	}
 	return enumword.PassReason(ibidv1.PassReason(entry.Reply.GetPassReason()))
-}
-
-// LimitOf says where the limit with this name stands. use has only its amount.
-func LimitOf(name string, limits config.Budget, use budget.Use) *Limit {
-	limit := &Limit{Used: int64(use.Fill + use.Session + use.Day), State: "none"}
-	for _, assessed := range budget.Assess(limits, use) {
-		if assessed.Name == name {
-			limit.Limit = int64(assessed.Tokens)
-			limit.Left = max(limit.Limit-limit.Used, 0)
-			limit.State = string(assessed.State)
-		}
-	}
-	return limit
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"github.com/ibid/ibid/internal/llm/price"
 	"github.com/ibid/ibid/internal/report/timeline"
 )
 
@@ -123,20 +124,13 @@ func (t *Totals) add(other Totals) {
 	t.Billed.add(other.Billed)
 }
 
-// Prices are for a million tokens.
-type Prices struct {
-	Input      float64 `json:"input"`
-	CacheRead  float64 `json:"cache_read"`
-	CacheWrite float64 `json:"cache_write"`
-	Output     float64 `json:"output"`
+func costOf(call timeline.Call, prices price.List) (cost Figure) {
+	cost.add(prices.Cost(call.Model, call.Tokens(call.Without, call.Output), call.At),
+		prices.Cost(call.Model, call.Tokens(call.With, call.Output), call.At))
+	return cost
 }
 
-func (p Prices) cost(prompt timeline.Prompt, output int64) float64 {
-	return (p.Input*float64(prompt.Input) + p.CacheRead*float64(prompt.CacheRead) +
-		p.CacheWrite*float64(prompt.CacheWrite) + p.Output*float64(output)) / 1e6
-}
-
-func totalsOfContext(c *timeline.Context, prices Prices) (t Totals) {
+func totalsOfContext(c *timeline.Context, prices price.List) (t Totals) {
 	for _, entry := range c.Entries {
 		if timeline.IsResult(entry.Item) {
 			t.Tally.add(tallyOfResult(entry))
@@ -148,10 +142,11 @@ func totalsOfContext(c *timeline.Context, prices Prices) (t Totals) {
 	t.Figures.ToolOutput.add(float64(t.TokensIn), float64(t.TokensIn-t.NetSaved))
 	for _, call := range c.Calls {
 		t.Figures.Input.add(float64(call.Without.Total()), float64(call.With.Total()))
-		t.Figures.Cost.add(prices.cost(call.Without, call.Output), prices.cost(call.With, call.Output))
+		cost := costOf(call, prices)
+		t.Figures.Cost.add(cost.Without, cost.With)
 	}
 	for _, bill := range c.Bills {
-		t.Billed.add(billedOf(bill))
+		t.Billed.add(billedOf(bill, prices))
 	}
 	t.Figures.Calls = int64(len(c.Calls))
 	if c.Recorded {
@@ -160,11 +155,11 @@ func totalsOfContext(c *timeline.Context, prices Prices) (t Totals) {
 	return t
 }
 
-// TotalsOf adds up one session.
-func TotalsOf(session *timeline.Session, prices Prices) Totals {
+// TotalsOf adds up what lies in the window of one session.
+func TotalsOf(session *timeline.Session, settings Settings) Totals {
 	t := Totals{Tally: Tally{Sessions: 1}}
-	for _, c := range session.Contexts {
-		t.add(totalsOfContext(c, prices))
+	for _, c := range session.Within(settings.Window).Contexts {
+		t.add(totalsOfContext(c, settings.Prices))
 	}
 	return t
 }

@@ -10,6 +10,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -612,7 +613,9 @@ type Settings struct {
 	// The model's context window, if the host says.
 	WindowTokens uint32 `protobuf:"varint,6,opt,name=window_tokens,json=windowTokens,proto3" json:"window_tokens,omitempty"`
 	// Redacts secrets even if the config does not.
-	Redact        bool `protobuf:"varint,7,opt,name=redact,proto3" json:"redact,omitempty"`
+	Redact bool `protobuf:"varint,7,opt,name=redact,proto3" json:"redact,omitempty"`
+	// The folder that the host works in. It is only recorded, for reports by project.
+	Project       string `protobuf:"bytes,8,opt,name=project,proto3" json:"project,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -694,6 +697,13 @@ func (x *Settings) GetRedact() bool {
 		return x.Redact
 	}
 	return false
+}
+
+func (x *Settings) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
 }
 
 // Once both thresholds are met, all but the last results count as cleared.
@@ -2112,8 +2122,11 @@ type Usage struct {
 	ThinkingVoided bool `protobuf:"varint,9,opt,name=thinking_voided,json=thinkingVoided,proto3" json:"thinking_voided,omitempty"`
 	// As TransformConversationResponse said of the request.
 	ChangedHistory bool `protobuf:"varint,10,opt,name=changed_history,json=changedHistory,proto3" json:"changed_history,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// For a caller that sends evidence: the request was a turn of this context, and had all that the
+	// context holds, but for the model's answer to it. Send it before any later result is confirmed.
+	InContext     bool `protobuf:"varint,11,opt,name=in_context,json=inContext,proto3" json:"in_context,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Usage) Reset() {
@@ -2212,6 +2225,13 @@ func (x *Usage) GetThinkingVoided() bool {
 func (x *Usage) GetChangedHistory() bool {
 	if x != nil {
 		return x.ChangedHistory
+	}
+	return false
+}
+
+func (x *Usage) GetInContext() bool {
+	if x != nil {
+		return x.InContext
 	}
 	return false
 }
@@ -2918,13 +2938,16 @@ type GetReportRequest struct {
 	Brief bool `protobuf:"varint,2,opt,name=brief,proto3" json:"brief,omitempty"`
 	// Also make the HTML page.
 	Page bool `protobuf:"varint,3,opt,name=page,proto3" json:"page,omitempty"`
-	// Prices of a million tokens. Each that is unset comes from the config.
+	// Prices of a million tokens, for every model. Each that is unset is the model's own.
 	InputPrice      *float64 `protobuf:"fixed64,4,opt,name=input_price,json=inputPrice,proto3,oneof" json:"input_price,omitempty"`
 	CacheReadPrice  *float64 `protobuf:"fixed64,5,opt,name=cache_read_price,json=cacheReadPrice,proto3,oneof" json:"cache_read_price,omitempty"`
 	CacheWritePrice *float64 `protobuf:"fixed64,6,opt,name=cache_write_price,json=cacheWritePrice,proto3,oneof" json:"cache_write_price,omitempty"`
 	OutputPrice     *float64 `protobuf:"fixed64,7,opt,name=output_price,json=outputPrice,proto3,oneof" json:"output_price,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// If set, only what happened from `since` and before `until` counts. The document repeats them.
+	Since         *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=since,proto3" json:"since,omitempty"`
+	Until         *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=until,proto3" json:"until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetReportRequest) Reset() {
@@ -3004,6 +3027,20 @@ func (x *GetReportRequest) GetOutputPrice() float64 {
 		return *x.OutputPrice
 	}
 	return 0
+}
+
+func (x *GetReportRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *GetReportRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
 }
 
 type GetReportResponse struct {
@@ -3370,7 +3407,7 @@ var File_ibid_v1_ibid_proto protoreflect.FileDescriptor
 
 const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\n" +
-	"\x12ibid/v1/ibid.proto\x12\aibid.v1\x1a\x1egoogle/protobuf/duration.proto\"\x98\x04\n" +
+	"\x12ibid/v1/ibid.proto\x12\aibid.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x98\x04\n" +
 	"\x1aTransformToolResultRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
 	"\acontext\x18\x02 \x01(\tR\acontext\x12-\n" +
@@ -3398,7 +3435,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\n" +
 	"head_chars\x18\x02 \x01(\rR\theadChars\x12\x1d\n" +
 	"\n" +
-	"tail_chars\x18\x03 \x01(\rR\ttailChars\"\xe2\x01\n" +
+	"tail_chars\x18\x03 \x01(\rR\ttailChars\"\xfc\x01\n" +
 	"\bSettings\x12\x18\n" +
 	"\aprofile\x18\x01 \x01(\tR\aprofile\x12\x1a\n" +
 	"\bencoding\x18\x02 \x01(\tR\bencoding\x12%\n" +
@@ -3406,7 +3443,8 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x05prune\x18\x04 \x01(\v2\x12.ibid.v1.PruneRuleR\x05prune\x12\x12\n" +
 	"\x04host\x18\x05 \x01(\tR\x04host\x12#\n" +
 	"\rwindow_tokens\x18\x06 \x01(\rR\fwindowTokens\x12\x16\n" +
-	"\x06redact\x18\a \x01(\bR\x06redact\"\xa1\x01\n" +
+	"\x06redact\x18\a \x01(\bR\x06redact\x12\x18\n" +
+	"\aproject\x18\b \x01(\tR\aproject\"\xa1\x01\n" +
 	"\tPruneRule\x12.\n" +
 	"\x13from_context_tokens\x18\x01 \x01(\rR\x11fromContextTokens\x128\n" +
 	"\n" +
@@ -3523,7 +3561,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\acontext\x18\x02 \x01(\tR\acontext\x12-\n" +
 	"\bsettings\x18\x03 \x01(\v2\x11.ibid.v1.SettingsR\bsettings\x12-\n" +
 	"\bevidence\x18\x04 \x01(\v2\x11.ibid.v1.EvidenceR\bevidence\x12$\n" +
-	"\x05usage\x18\x05 \x01(\v2\x0e.ibid.v1.UsageR\x05usage\"\xfe\x02\n" +
+	"\x05usage\x18\x05 \x01(\v2\x0e.ibid.v1.UsageR\x05usage\"\x9d\x03\n" +
 	"\x05Usage\x12\x18\n" +
 	"\areceipt\x18\x01 \x01(\tR\areceipt\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12!\n" +
@@ -3535,7 +3573,9 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\bmessages\x18\b \x01(\rR\bmessages\x12'\n" +
 	"\x0fthinking_voided\x18\t \x01(\bR\x0ethinkingVoided\x12'\n" +
 	"\x0fchanged_history\x18\n" +
-	" \x01(\bR\x0echangedHistory\"\xa1\x01\n" +
+	" \x01(\bR\x0echangedHistory\x12\x1d\n" +
+	"\n" +
+	"in_context\x18\v \x01(\bR\tinContext\"\xa1\x01\n" +
 	"\x15ReportContextResponse\x12\x16\n" +
 	"\x06wanted\x18\x01 \x03(\rR\x06wanted\x12)\n" +
 	"\aorphans\x18\x02 \x03(\v2\x0f.ibid.v1.OrphanR\aorphans\x12'\n" +
@@ -3587,7 +3627,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x04text\x18\x01 \x01(\fR\x04text\x12\x1a\n" +
 	"\bencoding\x18\x02 \x01(\tR\bencoding\"-\n" +
 	"\x13CountTokensResponse\x12\x16\n" +
-	"\x06tokens\x18\x01 \x01(\rR\x06tokens\"\xd0\x02\n" +
+	"\x06tokens\x18\x01 \x01(\rR\x06tokens\"\xb4\x03\n" +
 	"\x10GetReportRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x14\n" +
 	"\x05brief\x18\x02 \x01(\bR\x05brief\x12\x12\n" +
@@ -3596,7 +3636,9 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"inputPrice\x88\x01\x01\x12-\n" +
 	"\x10cache_read_price\x18\x05 \x01(\x01H\x01R\x0ecacheReadPrice\x88\x01\x01\x12/\n" +
 	"\x11cache_write_price\x18\x06 \x01(\x01H\x02R\x0fcacheWritePrice\x88\x01\x01\x12&\n" +
-	"\foutput_price\x18\a \x01(\x01H\x03R\voutputPrice\x88\x01\x01B\x0e\n" +
+	"\foutput_price\x18\a \x01(\x01H\x03R\voutputPrice\x88\x01\x01\x120\n" +
+	"\x05since\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x05untilB\x0e\n" +
 	"\f_input_priceB\x13\n" +
 	"\x11_cache_read_priceB\x14\n" +
 	"\x12_cache_write_priceB\x0f\n" +
@@ -3732,6 +3774,7 @@ var file_ibid_v1_ibid_proto_goTypes = []any{
 	(*StopRequest)(nil),                   // 42: ibid.v1.StopRequest
 	(*StopResponse)(nil),                  // 43: ibid.v1.StopResponse
 	(*durationpb.Duration)(nil),           // 44: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),         // 45: google.protobuf.Timestamp
 }
 var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	7,  // 0: ibid.v1.TransformToolResultRequest.settings:type_name -> ibid.v1.Settings
@@ -3767,34 +3810,36 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	15, // 30: ibid.v1.ReportContextResponse.budget:type_name -> ibid.v1.Budget
 	7,  // 31: ibid.v1.CheckToolCallRequest.settings:type_name -> ibid.v1.Settings
 	7,  // 32: ibid.v1.TransformPromptRequest.settings:type_name -> ibid.v1.Settings
-	44, // 33: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
-	4,  // 34: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
-	24, // 35: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
-	28, // 36: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
-	30, // 37: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
-	32, // 38: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
-	34, // 39: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
-	36, // 40: ibid.v1.IbidService.GetReport:input_type -> ibid.v1.GetReportRequest
-	38, // 41: ibid.v1.IbidService.Forget:input_type -> ibid.v1.ForgetRequest
-	40, // 42: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
-	42, // 43: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
-	17, // 44: ibid.v1.ConversationService.TransformConversation:input_type -> ibid.v1.TransformConversationRequest
-	12, // 45: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
-	26, // 46: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
-	29, // 47: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
-	31, // 48: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
-	33, // 49: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
-	35, // 50: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
-	37, // 51: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
-	39, // 52: ibid.v1.IbidService.Forget:output_type -> ibid.v1.ForgetResponse
-	41, // 53: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
-	43, // 54: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
-	22, // 55: ibid.v1.ConversationService.TransformConversation:output_type -> ibid.v1.TransformConversationResponse
-	45, // [45:56] is the sub-list for method output_type
-	34, // [34:45] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	45, // 33: ibid.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
+	45, // 34: ibid.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
+	44, // 35: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
+	4,  // 36: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
+	24, // 37: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
+	28, // 38: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
+	30, // 39: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
+	32, // 40: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
+	34, // 41: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
+	36, // 42: ibid.v1.IbidService.GetReport:input_type -> ibid.v1.GetReportRequest
+	38, // 43: ibid.v1.IbidService.Forget:input_type -> ibid.v1.ForgetRequest
+	40, // 44: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
+	42, // 45: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
+	17, // 46: ibid.v1.ConversationService.TransformConversation:input_type -> ibid.v1.TransformConversationRequest
+	12, // 47: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
+	26, // 48: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
+	29, // 49: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
+	31, // 50: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
+	33, // 51: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
+	35, // 52: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
+	37, // 53: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
+	39, // 54: ibid.v1.IbidService.Forget:output_type -> ibid.v1.ForgetResponse
+	41, // 55: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
+	43, // 56: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
+	22, // 57: ibid.v1.ConversationService.TransformConversation:output_type -> ibid.v1.TransformConversationResponse
+	47, // [47:58] is the sub-list for method output_type
+	36, // [36:47] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_ibid_v1_ibid_proto_init() }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"strings"
 	"testing"
@@ -62,7 +63,10 @@ func TestAReportHasWhatWasBilled(t *testing.T) {
 	want := report.Billed{
 		Requests: 4, Input: 12, CacheRead: 19000, CacheWrite: 20300, Output: 28, CacheMisses: 1, MissedTokens: 10103,
 	}
-	if got.Billed != want {
+	const cost = (12*3 + 19000*0.3 + 20300*3.75 + 28*15) / 1e6
+	costIsRight := math.Abs(got.Billed.Cost-cost) < 1e-9
+	got.Billed.Cost = 0
+	if got.Billed != want || !costIsRight {
 		t.Errorf("got %+v", got.Billed)
 	}
 	// The last two requests held the marker, and the last three the expand tool.

@@ -25,7 +25,7 @@ func targetOf(ctx context.Context, request targeted) pipeline.Target {
 
 func settingsOf(given *ibidv1.Settings) pipeline.Settings {
 	settings := pipeline.Settings{
-		Profile: given.GetProfile(), Encoding: given.GetEncoding(), Host: given.GetHost(),
+		Profile: given.GetProfile(), Encoding: given.GetEncoding(), Host: given.GetHost(), Project: given.GetProject(),
 		HorizonTokens: given.GetHorizonTokens(), WindowTokens: given.GetWindowTokens(), Redact: given.GetRedact(),
 	}
 	if rule := given.GetPrune(); rule != nil {
@@ -54,8 +54,8 @@ func usageOf(given *ibidv1.Usage) *stored.Usage {
 		Receipt: given.GetReceipt(), Model: given.GetModel(), Messages: given.GetMessages(),
 		InputTokens: given.GetInputTokens(), OutputTokens: given.GetOutputTokens(),
 		CacheReadTokens: given.GetCacheReadTokens(), CacheWriteTokens: given.GetCacheWriteTokens(),
-		CacheWriteHourTokens: given.GetCacheWriteHourTokens(),
-		ThinkingVoided:       given.GetThinkingVoided(), ChangedHistory: given.GetChangedHistory(),
+		CacheWriteHourTokens: given.GetCacheWriteHourTokens(), InContext: given.GetInContext(),
+		ThinkingVoided: given.GetThinkingVoided(), ChangedHistory: given.GetChangedHistory(),
 	}
 }
 

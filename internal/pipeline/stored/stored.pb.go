@@ -33,7 +33,9 @@ type Record struct {
 	// The context after this record's changes, so that no earlier record is needed.
 	Snapshot *Snapshot `protobuf:"bytes,6,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
 	// It is no Change, since an older release takes a change that it does not know for a loss.
-	Usage         *Usage `protobuf:"bytes,7,opt,name=usage,proto3" json:"usage,omitempty"`
+	Usage *Usage `protobuf:"bytes,7,opt,name=usage,proto3" json:"usage,omitempty"`
+	// It seldom changes, so only the first record has it, and those with a snapshot or usage.
+	Project       string `protobuf:"bytes,8,opt,name=project,proto3" json:"project,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -117,6 +119,13 @@ func (x *Record) GetUsage() *Usage {
 	return nil
 }
 
+func (x *Record) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
 // The fields of ibid.v1.Usage.
 type Usage struct {
 	state                protoimpl.MessageState `protogen:"open.v1"`
@@ -130,6 +139,7 @@ type Usage struct {
 	Messages             uint32                 `protobuf:"varint,8,opt,name=messages,proto3" json:"messages,omitempty"`
 	ThinkingVoided       bool                   `protobuf:"varint,9,opt,name=thinking_voided,json=thinkingVoided,proto3" json:"thinking_voided,omitempty"`
 	ChangedHistory       bool                   `protobuf:"varint,10,opt,name=changed_history,json=changedHistory,proto3" json:"changed_history,omitempty"`
+	InContext            bool                   `protobuf:"varint,11,opt,name=in_context,json=inContext,proto3" json:"in_context,omitempty"`
 	unknownFields        protoimpl.UnknownFields
 	sizeCache            protoimpl.SizeCache
 }
@@ -230,6 +240,13 @@ func (x *Usage) GetThinkingVoided() bool {
 func (x *Usage) GetChangedHistory() bool {
 	if x != nil {
 		return x.ChangedHistory
+	}
+	return false
+}
+
+func (x *Usage) GetInContext() bool {
+	if x != nil {
+		return x.InContext
 	}
 	return false
 }
@@ -1517,7 +1534,7 @@ var File_stored_proto protoreflect.FileDescriptor
 
 const file_stored_proto_rawDesc = "" +
 	"\n" +
-	"\fstored.proto\x12\vibid.stored\"\x95\x02\n" +
+	"\fstored.proto\x12\vibid.stored\"\xaf\x02\n" +
 	"\x06Record\x12\x1f\n" +
 	"\vunix_millis\x18\x01 \x01(\x03R\n" +
 	"unixMillis\x12-\n" +
@@ -1526,7 +1543,8 @@ const file_stored_proto_rawDesc = "" +
 	"\rwindow_tokens\x18\x04 \x01(\rR\fwindowTokens\x12%\n" +
 	"\x0ehorizon_tokens\x18\x05 \x01(\rR\rhorizonTokens\x121\n" +
 	"\bsnapshot\x18\x06 \x01(\v2\x15.ibid.stored.SnapshotR\bsnapshot\x12(\n" +
-	"\x05usage\x18\a \x01(\v2\x12.ibid.stored.UsageR\x05usage\"\xfe\x02\n" +
+	"\x05usage\x18\a \x01(\v2\x12.ibid.stored.UsageR\x05usage\x12\x18\n" +
+	"\aproject\x18\b \x01(\tR\aproject\"\x9d\x03\n" +
 	"\x05Usage\x12\x18\n" +
 	"\areceipt\x18\x01 \x01(\tR\areceipt\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12!\n" +
@@ -1538,7 +1556,9 @@ const file_stored_proto_rawDesc = "" +
 	"\bmessages\x18\b \x01(\rR\bmessages\x12'\n" +
 	"\x0fthinking_voided\x18\t \x01(\bR\x0ethinkingVoided\x12'\n" +
 	"\x0fchanged_history\x18\n" +
-	" \x01(\bR\x0echangedHistory\"\xa8\x03\n" +
+	" \x01(\bR\x0echangedHistory\x12\x1d\n" +
+	"\n" +
+	"in_context\x18\v \x01(\bR\tinContext\"\xa8\x03\n" +
 	"\bSnapshot\x12%\n" +
 	"\x04held\x18\x01 \x03(\v2\x11.ibid.stored.ItemR\x04held\x12+\n" +
 	"\apending\x18\x02 \x03(\v2\x11.ibid.stored.ItemR\apending\x12\x16\n" +

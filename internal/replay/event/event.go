@@ -1,6 +1,8 @@
 // Package event defines the events of a recorded session and reads event files.
 package event
 
+import "time"
+
 // Kind says what happened.
 type Kind string
 
@@ -38,12 +40,22 @@ type Event struct {
 	CannotReplace bool
 	// Usage is set in an event of that kind.
 	Usage Tokens
+	// At is zero if the recording does not say when.
+	At time.Time
+	// Project is the folder that the host worked in, and Version the host's. A session takes the first of each.
+	Project, Version string
 }
 
 // Tokens is what a provider counted for one model call. The whole prompt is
 // Input + CacheRead + CacheWrite, whatever the provider's own convention.
 type Tokens struct {
 	Input, CacheRead, CacheWrite, Output int64
+	// CacheWriteHour is the part of CacheWrite that is kept for an hour.
+	CacheWriteHour int64
+	// CacheUnknown means that the recording has no field for cached tokens, so that all are in Input.
+	CacheUnknown bool
+	// Aside marks a call that is no turn of its context, such as an advisor's or a summary's.
+	Aside bool
 	// Model is empty if the recording names none.
 	Model string
 }

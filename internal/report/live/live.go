@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/llm/price"
 	"github.com/ibid/ibid/internal/local/probe"
 	"github.com/ibid/ibid/internal/pipeline/budget"
 	"github.com/ibid/ibid/internal/report"
@@ -38,7 +38,7 @@ func (r Reporter) Report(ctx context.Context, request *ibidv1.GetReportRequest) 
 	if err != nil {
 		return nil, err
 	}
-	if err := overridePrices(&settings.Prices, request); err != nil {
+	if err := applyRequest(&settings, request); err != nil {
 		return nil, err
 	}
 	ids, exact, err := r.choose(ctx, request)
@@ -96,7 +96,7 @@ func (r Reporter) add(
 	}
 	part, shown := report.OfSession(source, report.Origin{}, settings)
 	whole.Merge(part)
-	if html == nil {
+	if html == nil || part.Sessions == 0 {
 		return nil
 	}
 	return html.Add(ctx, page.Session{
@@ -144,18 +144,19 @@ func (r Reporter) search(ctx context.Context, request *ibidv1.GetReportRequest) 
 	return nil, status.Errorf(codes.NotFound, `no session begins with %q; "ibid report" lists them`, prefix)
 }
 
-func overridePrices(prices *report.Prices, request *ibidv1.GetReportRequest) error {
-	for into, price := range map[*float64]*float64{
-		&prices.Input: request.InputPrice, &prices.CacheRead: request.CacheReadPrice,
-		&prices.CacheWrite: request.CacheWritePrice, &prices.Output: request.OutputPrice,
-	} {
-		if price == nil {
-			continue
-		}
-		if !(*price >= 0) || math.IsInf(*price, 0) {
-			return status.Errorf(codes.InvalidArgument, "%v is not a price such as 3.75", *price)
-		}
-		*into = *price
+func applyRequest(settings *report.Settings, request *ibidv1.GetReportRequest) error {
+	if request.GetSince() != nil {
+		settings.Window.Since = request.GetSince().AsTime()
+	}
+	if request.GetUntil() != nil {
+		settings.Window.Until = request.GetUntil().AsTime()
+	}
+	settings.Prices.Override = price.Changes{
+		Input: request.InputPrice, CacheRead: request.CacheReadPrice,
+		CacheWrite: request.CacheWritePrice, Output: request.OutputPrice,
+	}
+	if err := settings.Prices.Override.Check(); err != nil {
+		return status.Error(codes.InvalidArgument, err.Error())
 	}
 	return nil
 }

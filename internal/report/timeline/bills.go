@@ -1,37 +1,41 @@
 package timeline
 
-import "github.com/ibid/ibid/internal/pipeline/stored"
+import (
+	"time"
 
-// Providers cache in blocks and only from a least size, so a request has missed the cache only if
-// it pays again for more than this many tokens, and more than this part of the request before it.
-const (
-	minMissTokens = 2048
-	minMissPart   = 10
+	"github.com/ibid/ibid/internal/pipeline/ledger"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 )
 
 // Bill is what a provider said of one request.
 type Bill struct {
 	Prompt
+	Terms
 	Output int64
-	// Missed is how many tokens of the request before were paid for again, if the cache was missed.
+	// Aside means that the request was no turn of the context, as one for a title is not.
+	Aside bool
+	// Parts divides the prompt of a turn, and Before that of the turn before.
+	Parts, Before Parts
+	// Missed is how many tokens of the turn before were paid for again, if the cache was missed.
 	Missed int64
+	// Idle is the time since that turn, if it is known.
+	Idle                    time.Duration
+	AfterLoss, ModelChanged bool
 	// ChangedHistory means that ibid sent an earlier message otherwise than before.
 	ChangedHistory bool
 	ThinkingVoided bool
 }
 
-// billing follows a context's bills.
+// billing follows a live context's bills.
 type billing struct {
 	receipts map[string]bool
-	// calls has one for each bill, of which inContext were for the context's own messages.
-	calls     []Call
-	inContext int
-	// last is the latest of those.
-	last     Call
-	hasCache bool
-	losses   uint64
-	// changed means that ibid has changed the history since the last call. A refusal may come between.
-	changed bool
+	// calls has one for each bill, of which turns were for the context's own messages.
+	calls []Call
+	turns int
+	// last is the latest of those, and lastBilled its prompt.
+	last       Call
+	lastBilled Prompt
+	losses     uint64
 }
 
 func (b *builder) bill(usage *stored.Usage) {
@@ -45,22 +49,25 @@ func (b *builder) bill(usage *stored.Usage) {
 			CacheWrite: int64(usage.GetCacheWriteTokens()),
 		},
 		Output:         int64(usage.GetOutputTokens()),
+		Aside:          usage.GetMessages() == 0 && !usage.GetInContext(),
+		ChangedHistory: usage.GetChangedHistory(),
 		ThinkingVoided: usage.GetThinkingVoided(),
 	}
-	b.billing.changed = b.billing.changed || usage.GetChangedHistory()
+	bill.Terms = termsOf(usage.GetModel(), b.now, int64(usage.GetCacheWriteHourTokens()), bill.CacheWrite)
 	switch {
 	case bill.Total() == 0:
 		// It was refused.
-	case usage.GetMessages() == 0:
-		b.billing.calls = append(b.billing.calls, Call{Without: bill.Prompt, With: bill.Prompt, Output: bill.Output})
+	case bill.Aside:
+		b.billing.calls = append(b.billing.calls, bill.asCall())
 	default:
-		bill.Missed = b.billing.missedBy(bill.Prompt)
-		bill.ChangedHistory = b.billing.changed
-		b.billing.changed = false
-		b.addBilledCall(bill, int(usage.GetMessages()))
+		b.addTurn(&bill, b.sentWith(usage))
 	}
-	b.billing.hasCache = b.billing.hasCache || bill.CacheRead+bill.CacheWrite > 0
 	b.Bills = append(b.Bills, bill)
+}
+
+// asCall is the call that was billed, as if ibid had had no part in it.
+func (b Bill) asCall() Call {
+	return Call{Without: b.Prompt, With: b.Prompt, Output: b.Output, Terms: b.Terms, AfterLoss: b.AfterLoss, Aside: b.Aside}
 }
 
 func (b *billing) isResent(receipt string) bool {
@@ -72,33 +79,40 @@ func (b *billing) isResent(receipt string) bool {
 	return isKnown && receipt != ""
 }
 
-// missedBy counts no miss until the provider has shown that it has a cache.
-func (b *billing) missedBy(prompt Prompt) int64 {
-	known := min(b.last.With.Total(), prompt.Total())
-	missed := known - prompt.CacheRead
-	if !b.hasCache || missed <= max(minMissTokens, known/minMissPart) {
-		return 0
+// sentWith returns the items that a request had. More may have been added before its bill came.
+func (b *builder) sentWith(usage *stored.Usage) []*ledger.Item {
+	held := b.ledger.Held()
+	if !usage.GetInContext() {
+		return held[:min(int(usage.GetMessages()), len(held))]
 	}
-	return missed
+	for len(held) > 0 && byModel(held[len(held)-1]) {
+		held = held[:len(held)-1]
+	}
+	return held
 }
 
-// addBilledCall works out the call without ibid from the bill for the context's first messages.
-// The next request may have added to them before the bill came.
-func (b *builder) addBilledCall(bill Bill, messages int) {
-	held := b.ledger.Held()
-	sizes := size{with: b.toolTokens}
-	for _, item := range held[:min(messages, len(held))] {
+// addTurn works out the call without ibid from its bill. Under observe it works out the call with ibid too.
+func (b *builder) addTurn(bill *Bill, sent []*ledger.Item) {
+	sizes, delivered := size{with: b.toolTokens}, b.toolTokens
+	for _, item := range sent {
 		sizes = b.grow(sizes, item)
+		delivered += int64(item.Tokens)
+		bill.Parts.count(item.Item, int64(item.Tokens))
 	}
-	last := b.billing.last
-	call := Call{With: bill.Prompt, Output: bill.Output, AfterLoss: b.ledger.Losses() != b.billing.losses}
-	// Of what the call before saved, as much would have been read from the cache as was of that call.
-	savedBefore := last.Without.Total() - last.With.Total()
-	savedReads := scale(savedBefore, min(bill.CacheRead, last.With.Total()), last.With.Total())
-	call.Without = enlarge(bill.Prompt, sizes.without-sizes.with, savedReads)
+	bill.AfterLoss = b.billing.turns > 0 && b.ledger.Losses() != b.billing.losses
+	call := bill.asCall()
+	last, lastBilled := b.billing.last, b.billing.lastBilled.Total()
+	// Of a difference in the call before, as much would have been read from the cache as was of that call.
+	readOf := func(difference int64) int64 { return scale(difference, min(bill.CacheRead, lastBilled), lastBilled) }
+	if b.method == Foldable {
+		call.With = shrink(bill.Prompt, min(delivered-sizes.with, bill.Total()), readOf(lastBilled-last.With.Total()))
+	} else {
+		delivered = sizes.with
+	}
+	call.Without = enlarge(bill.Prompt, sizes.without-delivered, readOf(last.Without.Total()-lastBilled))
 	b.billing.calls = append(b.billing.calls, call)
-	b.billing.inContext++
-	b.billing.last = call
+	b.billing.turns++
+	b.billing.last, b.billing.lastBilled = call, bill.Prompt
 	b.billing.losses = b.ledger.Losses()
 }
 
@@ -117,9 +131,13 @@ func enlarge(p Prompt, more, old int64) Prompt {
 // useBilled puts the billed calls in the place of the inferred ones, if there is one for each. The
 // first may lack, since a request is no part of a context until the model has spoken.
 func (b *builder) useBilled() {
-	isCovered := len(b.Calls) == 0 || b.billing.inContext >= max(len(b.Calls)-1, 1)
-	if b.method == Delivered && len(b.billing.calls) > 0 && isCovered {
+	isCovered := len(b.Calls) == 0 || b.billing.turns >= max(len(b.Calls)-1, 1)
+	if len(b.billing.calls) > 0 && isCovered {
 		b.Calls = b.billing.calls
 		b.Recorded = true
+		return
+	}
+	for i := 0; i < len(b.Calls) && b.billing.turns > 0; i++ {
+		b.Calls[i].Model = b.billing.last.Model
 	}
 }

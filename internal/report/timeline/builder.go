@@ -50,7 +50,10 @@ func newBuilder(name string, method Method, toolTokens int64) *builder {
 }
 
 func (b *builder) applyRecord(record *stored.Record) {
-	b.now = time.UnixMilli(record.GetUnixMillis())
+	// A replay's record has no time if its recording has none.
+	if millis := record.GetUnixMillis(); millis != 0 {
+		b.now = time.UnixMilli(millis)
+	}
 	if usage := record.GetUsage(); usage != nil {
 		b.bill(usage)
 		if record.GetSnapshot() == nil {
@@ -298,6 +301,7 @@ func (b *builder) finish(usage []Usage) *Context {
 		b.walk(b.ledger.Held(), true)
 		b.useBilled()
 	}
+	b.explainBills()
 	context := b.Context
 	return &context
 }

@@ -1,6 +1,8 @@
 package timeline
 
 import (
+	"time"
+
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/pipeline/ledger"
 )
@@ -39,7 +41,7 @@ func (b *builder) walk(held []*ledger.Item, ends bool) {
 	for shared < min(len(held), len(b.sent)) && held[shared].Item == b.sent[shared].Item {
 		shared++
 	}
-	call := func(count int) {
+	call := func(count int, at time.Time) {
 		var known size
 		if len(b.Calls) > 0 {
 			known = sizes[min(shared, count)]
@@ -47,6 +49,7 @@ func (b *builder) walk(held []*ledger.Item, ends bool) {
 		b.Calls = append(b.Calls, Call{
 			Without:   cached(sizes[count].without, known.without),
 			With:      cached(sizes[count].with, known.with),
+			Terms:     Terms{At: at},
 			AfterLoss: b.lost && len(b.Calls) > 0,
 		})
 		b.sent, shared, b.lost = held[:count], count, false
@@ -55,7 +58,7 @@ func (b *builder) walk(held []*ledger.Item, ends bool) {
 	for i, item := range held {
 		entry, written := b.entries[item.Item], byModel(item)
 		if !entry.walked && (written && !writing || item.IsResult() && awaited == 0) {
-			call(i)
+			call(i, entry.At)
 		}
 		if !entry.walked && written && len(b.Calls) > 0 {
 			b.Calls[len(b.Calls)-1].Output += int64(item.Tokens)
@@ -70,7 +73,7 @@ func (b *builder) walk(held []*ledger.Item, ends bool) {
 		sizes = append(sizes, b.grow(sizes[i], item))
 	}
 	if ends && len(held) > 0 && !writing {
-		call(len(held))
+		call(len(held), b.now)
 	}
 }
 

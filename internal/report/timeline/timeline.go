@@ -4,11 +4,14 @@
 package timeline
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"time"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/ibid/ibid/internal/llm/price"
 	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/store"
@@ -19,6 +22,8 @@ type Source struct {
 	ID    string
 	Spent int64
 	Logs  []Log
+	// Project and Version are set for a recording that has them.
+	Project, Version string
 }
 
 // Log is one context's records.
@@ -34,6 +39,9 @@ type Log struct {
 type Usage struct {
 	event.Tokens
 	First, End int
+	At         time.Time
+	// AfterLoss means that the history was compacted since the turn before, or began elsewhere.
+	AfterLoss bool
 	// OnlyResults means that nothing but the previous call's output and tool
 	// results came between the two calls.
 	OnlyResults bool
@@ -79,10 +87,12 @@ func (m Method) isYardstick() bool { return m == Nothing || m == WholeResults }
 // Session is the timeline of one conversation.
 type Session struct {
 	ID, Host string
-	// Last is the time of its latest record.
-	Last     time.Time
-	Spent    int64
-	Contexts []*Context
+	// Project is the folder that the host worked in, and Version the host's.
+	Project, Version string
+	// First and Last are the times of its records, if they have any.
+	First, Last time.Time
+	Spent       int64
+	Contexts    []*Context
 }
 
 // Context is the timeline of one reader.
@@ -97,7 +107,7 @@ type Context struct {
 	// Recorded means that Calls come from the provider's usage.
 	Recorded bool
 	Drifts   []Drift
-	// Bills are what the provider said of each request that a proxy relayed.
+	// Bills are what the provider said of each request: with ibid if the session is live, and else without.
 	Bills []Bill
 }
 
@@ -154,8 +164,32 @@ type Charge struct {
 type Call struct {
 	Without, With Prompt
 	Output        int64
+	Terms
 	// AfterLoss means that the context was compacted or trimmed since the call before.
 	AfterLoss bool
+	// Aside means that it was no turn of the context.
+	Aside bool
+}
+
+// Terms are what a call's price depends on, besides its size.
+type Terms struct {
+	// Model and At are zero if they are not known.
+	Model string
+	At    time.Time
+	// HourShare is the share of its cache writes that is kept for an hour.
+	HourShare float64
+}
+
+func termsOf(model string, at time.Time, hourWrites, writes int64) Terms {
+	return Terms{Model: model, At: at, HourShare: min(float64(hourWrites)/float64(max(writes, 1)), 1)}
+}
+
+// Tokens returns what is priced of a call on these terms.
+func (t Terms) Tokens(p Prompt, output int64) price.Tokens {
+	return price.Tokens{
+		Input: p.Input, CacheRead: p.CacheRead, CacheWrite: p.CacheWrite, Output: output,
+		CacheWriteHour: int64(math.Round(t.HourShare * float64(p.CacheWrite))),
+	}
 }
 
 // Prompt is a call's input tokens, by how they are priced.
@@ -178,22 +212,30 @@ type Drift struct {
 
 // Build returns the timeline. toolTokens is the size of the expand tool's definition.
 func (s *Source) Build(method Method, toolTokens int64) *Session {
-	session := &Session{ID: s.ID, Spent: s.Spent}
+	session := &Session{ID: s.ID, Spent: s.Spent, Project: s.Project, Version: s.Version}
 	for _, log := range s.Logs {
 		b := newBuilder(log.Context, method, toolTokens)
 		for _, record := range log.Records {
 			b.applyRecord(record)
-			if b.now.After(session.Last) {
-				session.Last = b.now
-			}
-			// A proxy may report the usage of a session that a plugin runs.
-			if record.GetHost() != "" && (record.GetUsage() == nil || session.Host == "") {
-				session.Host = record.GetHost()
-			}
+			session.note(record, b.now)
 		}
 		session.Contexts = append(session.Contexts, b.finish(log.Usage))
 	}
 	return session
+}
+
+func (s *Session) note(record *stored.Record, at time.Time) {
+	if at.After(s.Last) {
+		s.Last = at
+	}
+	if s.First.IsZero() || !at.IsZero() && at.Before(s.First) {
+		s.First = at
+	}
+	// A proxy may report the usage of a session that a plugin runs.
+	if record.GetHost() != "" && (record.GetUsage() == nil || s.Host == "") {
+		s.Host = record.GetHost()
+	}
+	s.Project = cmp.Or(s.Project, record.GetProject())
 }
 
 // Observed reports whether the observe profile left a saving unmade.

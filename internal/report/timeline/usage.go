@@ -1,6 +1,10 @@
 package timeline
 
-import "slices"
+import (
+	"slices"
+
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+)
 
 // A step between two calls shows the provider's count only if results make up
 // most of it, since the framing of messages and any thinking are unseen.
@@ -9,53 +13,110 @@ const (
 	minDriftOverOutput = 4
 )
 
-// useRecorded takes the provider's usage as the calls without ibid.
+// recording follows a context's recorded usage, which is that of the calls without ibid.
+type recording struct {
+	*builder
+	// in and saved sum the first so many replies, and after has the index of the entry that follows them.
+	in, saved []int64
+	after     []int
+	// guessesCache means that the log does not say what was cached.
+	guessesCache bool
+	// last is the latest turn, and lastLess what ibid would have taken off it.
+	last     Usage
+	lastLess int64
+	turns    int
+	// held counts the entries that it was sent, which end at the index end.
+	held Parts
+	end  int
+}
+
 func (b *builder) useRecorded(usage []Usage) {
-	// These sum the first so many replies.
-	in, saved := []int64{0}, []int64{0}
-	for _, entry := range b.Entries {
+	r := recording{builder: b, in: []int64{0}, saved: []int64{0}, after: []int{0}}
+	for i, entry := range b.Entries {
 		if entry.Reply != nil {
-			in, saved = append(in, in[len(in)-1]+entry.In), append(saved, saved[len(saved)-1]+entry.saved)
+			r.in = append(r.in, r.in[len(r.in)-1]+entry.In)
+			r.saved = append(r.saved, r.saved[len(r.saved)-1]+entry.saved)
+			r.after = append(r.after, i+1)
 		}
 	}
-	sum := func(sums []int64, first, end int) int64 {
-		return sums[min(end, len(sums)-1)] - sums[min(first, len(sums)-1)]
+	r.guessesCache = !slices.ContainsFunc(usage, func(u Usage) bool { return !u.CacheUnknown })
+	b.Calls, b.Bills, b.Recorded = nil, nil, true
+	for _, u := range usage {
+		bill := Bill{
+			Prompt: Prompt{u.Input, u.CacheRead, u.CacheWrite}, Output: u.Output, Aside: u.Aside,
+			Terms: termsOf(u.Model, u.At, u.CacheWriteHour, u.CacheWrite),
+		}
+		call := bill.asCall()
+		if !u.Aside {
+			call = r.turn(u, &bill)
+		}
+		b.Calls, b.Bills = append(b.Calls, call), append(b.Bills, bill)
 	}
-	hasCache := slices.ContainsFunc(usage, func(u Usage) bool { return u.CacheRead+u.CacheWrite > 0 })
+}
 
-	b.Calls, b.Recorded = nil, true
-	var last Usage
-	var lastLess int64
-	for i, u := range usage {
-		call := Call{Output: u.Output, AfterLoss: i > 0 && u.First != last.First}
-		if call.AfterLoss {
-			last, lastLess = Usage{}, -b.toolTokens
-		}
-		less := sum(saved, u.First, u.End)
-		if results := sum(in, u.First, u.End); u.Prompt() < results {
-			// The host sent less than the log holds, so not all of the saving was there to make.
-			less = scale(less, u.Prompt(), results)
-		}
-		less -= b.toolTokens
-		if hasCache {
-			call.Without = Prompt{u.Input, u.CacheRead, u.CacheWrite}
-			call.With = shrink(call.Without, less, scale(lastLess, min(u.CacheRead, last.Prompt()), last.Prompt()))
-		} else {
-			call.Without, call.With = cached(u.Prompt(), last.Prompt()), cached(u.Prompt()-less, last.Prompt()-lastLess)
-			if call.AfterLoss {
-				call.With = cached(u.Prompt()-less, 0)
-			}
-		}
-		b.Calls = append(b.Calls, call)
+func between(sums []int64, first, end int) int64 {
+	return sums[min(end, len(sums)-1)] - sums[min(first, len(sums)-1)]
+}
 
-		ours := sum(in, last.End, u.End)
-		grewByResults := i > 0 && !call.AfterLoss && u.OnlyResults && u.Model == last.Model
-		if grewByResults && ours >= max(minDriftTokens, minDriftOverOutput*last.Output) {
-			if theirs := u.Prompt() - last.Prompt() - last.Output; theirs > 0 {
-				b.Drifts = append(b.Drifts, Drift{u.Model, float64(theirs) / float64(ours)})
-			}
+// turn returns the call for one of the context's own turns, and completes its bill.
+func (r *recording) turn(u Usage, bill *Bill) Call {
+	bill.AfterLoss = u.AfterLoss
+	bill.Parts = r.heldBy(u)
+	if u.AfterLoss {
+		r.last, r.lastLess = Usage{}, -r.toolTokens
+	}
+	less := between(r.saved, u.First, u.End)
+	if results := between(r.in, u.First, u.End); u.Prompt() < results {
+		// The host sent less than the log holds, so not all of the saving was there to make.
+		less = scale(less, u.Prompt(), results)
+	}
+	less -= r.toolTokens
+
+	known := r.last.Prompt()
+	if r.guessesCache {
+		bill.Prompt = cached(u.Prompt(), known)
+	}
+	call := bill.asCall()
+	call.AfterLoss = u.AfterLoss && r.turns > 0
+	call.With = shrink(bill.Prompt, less, scale(r.lastLess, min(bill.CacheRead, known), known))
+	r.noteDrift(u)
+	r.last, r.lastLess = u, less
+	r.turns++
+	return call
+}
+
+// heldBy counts the entries that a turn was sent. A log tells only the results for sure. Since the
+// turn before, the model has answered, any results have come, and the user may have spoken.
+func (r *recording) heldBy(u Usage) Parts {
+	end := r.end
+	skip := func(kinds ...ibidv1.ItemKind) {
+		for end < len(r.Entries) && slices.Contains(kinds, ibidv1.ItemKind(r.Entries[end].Kind)) {
+			end++
 		}
-		last, lastLess = u, less
+	}
+	if r.turns > 0 {
+		skip(ibidv1.ItemKind_ITEM_KIND_ASSISTANT_MESSAGE, ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT)
+	}
+	if u.AfterLoss {
+		r.held, r.end = Parts{}, max(end, r.after[min(u.First, len(r.after)-1)])
+	}
+	end = max(end, r.after[min(u.End, len(r.after)-1)])
+	skip(ibidv1.ItemKind_ITEM_KIND_USER_MESSAGE)
+	for _, entry := range r.Entries[r.end:end] {
+		r.held.count(entry.Item, entry.In)
+	}
+	r.end = end
+	return r.held
+}
+
+func (r *recording) noteDrift(u Usage) {
+	ours := between(r.in, r.last.End, u.End)
+	grewByResults := r.turns > 0 && !u.AfterLoss && u.OnlyResults && u.Model == r.last.Model
+	if !grewByResults || ours < max(minDriftTokens, minDriftOverOutput*r.last.Output) {
+		return
+	}
+	if theirs := u.Prompt() - r.last.Prompt() - r.last.Output; theirs > 0 {
+		r.Drifts = append(r.Drifts, Drift{u.Model, float64(theirs) / float64(ours)})
 	}
 }
 

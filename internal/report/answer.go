@@ -1,0 +1,104 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/ibid/ibid/internal/text/terminal"
+)
+
+// Answer says what was spent, and then what ibid saved of it.
+func (r *Report) Answer() []string {
+	return []string{r.spent(), r.saved() + r.medianWords()}
+}
+
+func (r *Report) spent() string {
+	if r.Billed.Requests == 0 {
+		return fmt.Sprintf("Spent at least %s: no usage is recorded, so only the texts were priced.",
+			r.Money(r.paid(r.Billed, r.Figures.Cost)))
+	}
+	spent := fmt.Sprintf("Spent %s on %s tokens", r.Money(r.Billed.Cost), terminal.Number(r.Billed.Tokens()))
+	isUnbilled := func(s *Session) bool { return s.Billed.Requests == 0 }
+	if billed := len(slices.DeleteFunc(slices.Clone(r.BySession), isUnbilled)); billed < len(r.BySession) {
+		spent += " in the " + counted(int64(billed), "session", "sessions") + " with recorded usage"
+	}
+	return spent + ", at API prices. A subscription is not billed so."
+}
+
+func (r *Report) saved() string {
+	totals, estimated := lead(r.Totals, r.Estimate)
+	cost := totals.Figures.Cost
+	verb, amount := "saved", cost.Without-cost.With
+	if amount < 0 {
+		verb, amount = "added", -amount
+	}
+	if estimated || r.Profile != "" {
+		verb = "would have " + verb
+	}
+	if estimated {
+		verb += " an estimated"
+	}
+	return fmt.Sprintf("ibid %s %s.", verb, r.Money(amount))
+}
+
+func (r *Report) medianWords() string {
+	if r.Median == nil || r.Sessions == 1 {
+		return ""
+	}
+	return fmt.Sprintf(" The median session cost %s, with a saving of %s.", r.Money(r.Median.Cost), percent(r.Median.Saved))
+}
+
+// Scope says in a few words what the report covers.
+func (r *Report) Scope() string {
+	scope := counted(r.Sessions, "session", "sessions")
+	if len(r.BySession) == 1 {
+		scope = "Session " + r.BySession[0].ID
+		if project := r.BySession[0].Project; project != "" {
+			scope += " in " + shortProject(project)
+		}
+	}
+	scope += ", " + counted(r.Results, "tool result", "tool results") + r.dates()
+	if r.Profile != "" {
+		scope += ", replayed under the " + r.Profile + " profile"
+	}
+	return scope
+}
+
+func (r *Report) dates() string {
+	days := slices.DeleteFunc(slices.Sorted(maps.Keys(r.Spending[ByDay])), func(day string) bool { return day == Undated })
+	switch len(days) {
+	case 0:
+		return ""
+	case 1:
+		return ", on " + days[0]
+	}
+	return ", from " + days[0] + " to " + days[len(days)-1]
+}
+
+// Headline is one of the three figures, in words.
+type Headline struct {
+	Share, Of, Amounts, Caveat string
+	// Loss means that ibid cost more than it saved.
+	Loss bool
+}
+
+// Headlines returns the three figures. With estimated set, they are what the
+// observe profile would have saved.
+func (r *Report) Headlines() (headlines []Headline, estimated bool) {
+	totals, estimated := lead(r.Totals, r.Estimate)
+	f := totals.Figures
+	caveat := "upper bound"
+	if f.RecordedCalls == f.Calls {
+		caveat = "from recorded usage"
+	}
+	tokens := func(f Figure) string {
+		return terminal.Number(int64(f.Without)) + " → " + terminal.Number(int64(f.With)) + " tokens"
+	}
+	money := r.Money(f.Cost.Without) + " → " + r.Money(f.Cost.With)
+	return []Headline{
+		{share(f.Cost), "of cost with caching", money, caveat, f.Cost.Saved < 0},
+		{share(f.Input), "of all input tokens", tokens(f.Input), caveat, f.Input.Saved < 0},
+		{share(f.ToolOutput), "of tool output", tokens(f.ToolOutput), "net of ibid's own costs", f.ToolOutput.Saved < 0},
+	}, estimated
+}
