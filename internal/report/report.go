@@ -43,6 +43,8 @@ type Report struct {
 	Comparison []Method `json:"comparison,omitempty"`
 	// Today is the day's budget. A replay has none.
 	Today *Limit `json:"today,omitempty"`
+	// DayCostLimit is the config's limit on a day's cost, if it has one.
+	DayCostLimit float64 `json:"day_cost_limit,omitempty"`
 
 	Median   *Median   `json:"median_session,omitempty"`
 	Bill     Breakdown `json:"bill"`
