@@ -69,7 +69,7 @@ func (x *Index) Fold(blocks []string, options Options) []Reference {
 	for i, text := range blocks {
 		f.block = i
 		f.searchLeft += searchFactor * int64(len(text))
-		f.foldText(text, 0)
+		f.foldText(text, origin{block: i}, 0)
 	}
 	if len(f.found) > 0 {
 		f.found[0].introduces = options.Introduce
@@ -119,8 +119,9 @@ type target struct {
 }
 
 // foldText appends the references in text, with offsets into that text.
-func (f *folder) foldText(text string, depth int) {
+func (f *folder) foldText(text string, from origin, depth int) {
 	t := target{view: newView(f.self, text), guarded: findGuarded(text), depth: depth}
+	t.origin = from
 	t.searchHits = findSearchHits(text)
 	document, isJSON := jsonx.Parse(text)
 	if isJSON && (depth > 0 || f.FirstLine == 0) {
@@ -174,7 +175,7 @@ func (f *folder) foldFromLine(t target) {
 	for t.shown < r.targetAt {
 		f.keepLine(t)
 	}
-	f.found = append(f.found, reference)
+	f.accept(reference, r.source, r.inSource())
 	t.holes = append(t.holes, r.span())
 	for ; t.shown < r.targetAt+r.length; t.shown++ {
 		t.hideLine()

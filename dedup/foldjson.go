@@ -48,7 +48,7 @@ func (f *folder) foldString(t target, n jsonx.Node) {
 		return
 	}
 	before := len(f.found)
-	f.foldText(text, t.depth+1)
+	f.foldText(text, t.originOf(n), t.depth+1)
 	offsets := jsonx.NewOffsets(t.text[n.Start+1 : n.End-1])
 	for i := before; i < len(f.found); i++ {
 		r := &f.found[i]
@@ -94,7 +94,7 @@ func (f *folder) foldValues(t target, values []jsonx.Node, quoted bool) int {
 	if !f.describeValues(&reference, best, first, text) || !f.pays(t, reference, 0) {
 		return 0
 	}
-	f.found = append(f.found, reference)
+	f.accept(reference, best.source, span{best.at, best.at + len(text)})
 	t.holes = append(t.holes, span{reference.Start, reference.End})
 	return best.length
 }

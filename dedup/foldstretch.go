@@ -31,7 +31,7 @@ func (f *folder) foldStretches(t target) bool {
 		if !pays {
 			continue
 		}
-		f.found = append(f.found, reference)
+		f.accept(reference, s.source, span{reference.Start + s.shift, reference.End + s.shift})
 		t.holes = append(t.holes, span{reference.Start, reference.End})
 		from = reference.End
 		if last := t.lineAt(s.end); last > t.shown {

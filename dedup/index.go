@@ -63,12 +63,12 @@ func (s *source) addView(v *view) {
 // cross or include a marker. It guesses which prefixes a tool
 // printed, so prefer [Index.AddWith] if the tool is known.
 func (x *Index) Add(id SourceID, text string) {
-	x.addText(x.newSource(id, text, nil), text, 0)
+	x.addText(x.newSource(id, text, nil), text, origin{}, 0)
 }
 
 // AddWith is like [Index.Add], for a text whose lines have these prefixes.
 func (x *Index) AddWith(id SourceID, text string, prefixes Prefixes) {
-	x.addText(x.newSource(id, text, &prefixes), text, 0)
+	x.addText(x.newSource(id, text, &prefixes), text, origin{}, 0)
 }
 
 // AddArguments makes the strings in a tool call's JSON arguments a source.
@@ -77,7 +77,7 @@ func (x *Index) AddArguments(id SourceID, arguments string) {
 	if document, ok := jsonx.Parse(arguments); ok {
 		x.addValue(&view{source: src, text: arguments}, document.Root, 0, false)
 	} else {
-		x.addText(src, arguments, 0)
+		x.addText(src, arguments, origin{}, 0)
 	}
 }
 
@@ -122,8 +122,9 @@ func (x *Index) newSource(id SourceID, text string, prefixes *Prefixes) *source 
 	return x.sources[id]
 }
 
-func (x *Index) addText(src *source, text string, depth int) {
+func (x *Index) addText(src *source, text string, from origin, depth int) {
 	v := newView(src, text)
+	v.origin = from
 	v.shown = len(v.lines)
 	src.addView(v)
 	document, isJSON := jsonx.Parse(text)
@@ -155,7 +156,7 @@ func (x *Index) addValue(v *view, n jsonx.Node, depth int, withStructure bool) {
 		x.addValue(v, child, depth, withStructure)
 	}
 	if text, ok := v.stringAt(n, depth); ok {
-		x.addText(v.source, text, depth+1)
+		x.addText(v.source, text, v.originOf(n), depth+1)
 	}
 }
 

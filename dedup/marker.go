@@ -23,6 +23,9 @@ type Reference struct {
 	// Source has the same text, unless Above says that the result itself does.
 	Source SourceID
 	Above  bool
+	// SourceStart and SourceEnd are the byte offsets of that text in the source as it was added, with
+	// the source's own prefixes and escapes. If Above is set, they are in the block SourceBlock.
+	SourceBlock, SourceStart, SourceEnd int
 	// FirstLine is the first line number that the marker gives, or zero.
 	FirstLine int
 	// HasGutter says that the lines themselves begin with those numbers.

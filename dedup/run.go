@@ -126,9 +126,14 @@ func (r *run) skip(lines int) {
 
 // span is the run's place in the target. It stops before the last line's ending,
 // so that the marker's line ends as that line did.
-func (r *run) span() span {
-	s := span{int(r.target.lines[r.targetAt].start), int(r.target.lines[r.targetAt+r.length-1].end)}
-	if s.end > s.start && r.target.text[s.end-1] == '\r' {
+func (r *run) span() span { return r.target.spanOfLines(r.targetAt, r.length) }
+
+// inSource is the same for its source.
+func (r *run) inSource() span { return r.source.spanOfLines(r.sourceAt, r.length) }
+
+func (v *view) spanOfLines(first, count int) span {
+	s := span{int(v.lines[first].start), int(v.lines[first+count-1].end)}
+	if s.end > s.start && v.text[s.end-1] == '\r' {
 		s.end--
 	}
 	return s

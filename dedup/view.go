@@ -19,7 +19,8 @@ const (
 type view struct {
 	source *source
 	text   string
-	lines  []line
+	origin
+	lines []line
 	// shown counts the lines that precede the point being folded. In a delivered
 	// text that is all of them.
 	shown int

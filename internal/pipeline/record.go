@@ -65,13 +65,16 @@ func recordMarkers(j *job, item *stored.Item, chunks []store.Chunk) error {
 	}
 	t, d := j.txn, j.best
 	untrusted := j.Untrusted || j.call.Untrusted || dedup.Fenced(j.base.text)
+	starts := d.blocks.starts()
 	for i, span := range d.folds {
 		reference := referenceOf(span, j.scope.counter.Name(), untrusted)
 		reference.Offset = item.Reply.Folds[i].Start
-		reference.SourceDigest = item.Digest
+		source, from := item, starts[span.SourceBlock]
 		if !span.Above {
-			reference.SourceDigest = t.ledger.Item(span.Source).Digest
+			source = t.ledger.Item(span.Source).Item
 		}
+		reference.SourceDigest, reference.SourceNumber = source.Digest, source.Number
+		reference.SourceStart, reference.SourceEnd = uint32(from+span.SourceStart), uint32(from+span.SourceEnd)
 		// Hermes numbers every file, inside a JSON envelope.
 		surelyNumbered := span.HasGutter && span.Escapes > 0 && j.call.Name == "read_file"
 		// Lean drops blank lines and some of the numbers.
@@ -89,6 +92,19 @@ func recordMarkers(j *job, item *stored.Item, chunks []store.Chunk) error {
 		}
 	}
 	return nil
+}
+
+// AsDelivered makes a reply's text as its reader got it from the text that is stored. Given only the
+// beginning of that text, it makes the beginning. It reports false if the host's cut does not fit.
+func AsDelivered(text string, reply *stored.Reply) (string, bool) {
+	uncut := asDelivered(text, &stored.Reply{
+		Folds: reply.GetFolds(), Note: reply.GetNote(), FirstLine: reply.GetFirstLine(),
+	})
+	cut := reply.GetCut()
+	if int(max(cut.GetHead(), cut.GetTail())) > len(uncut) {
+		return "", false
+	}
+	return survivors(uncut, cut), true
 }
 
 // replyOf builds the answer from the record and the blocks that dedup got, so that a

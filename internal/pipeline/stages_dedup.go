@@ -112,7 +112,7 @@ func fold(ctx context.Context, j *job, d draft) (draft, error) {
 		return d, nil
 	}
 	for _, reference := range references {
-		d.folds = append(d.folds, spanOf(reference, parts[reference.Block], t.newMarkerID()))
+		d.folds = append(d.folds, spanOf(reference, parts, t.newMarkerID()))
 	}
 	d.folds[0].Marker = j.wayBack.Replace(d.folds[0].Marker, d.folds[0].ID)
 	d.introduces = introduce
@@ -138,12 +138,18 @@ func foldableParts(j *job, d draft) (parts []marker.Span, texts []string) {
 	return parts, texts
 }
 
-// spanOf places a reference, which points into this part of a block.
-func spanOf(r dedup.Reference, part marker.Span, id string) marker.Span {
+// spanOf places a reference, which points into these parts of the blocks.
+func spanOf(r dedup.Reference, parts []marker.Span, id string) marker.Span {
+	part := parts[r.Block]
+	var above marker.Span
+	if r.Above {
+		above = parts[r.SourceBlock]
+	}
 	return marker.Span{
 		ID: id, Marker: r.Marker(id), Escapes: r.Escapes,
 		Block: part.Block, Start: part.Start + r.Start, End: part.Start + r.End,
 		FirstLine: r.FirstLine, HasGutter: r.HasGutter, Signed: r.Signed, PrefixInDoubt: r.PrefixInDoubt,
 		Source: uint64(r.Source), Above: r.Above, InLine: r.InLine,
+		SourceBlock: above.Block, SourceStart: above.Start + r.SourceStart, SourceEnd: above.Start + r.SourceEnd,
 	}
 }

@@ -1411,7 +1411,12 @@ type Reference struct {
 	// What a file has for these lines cannot be told from them.
 	BareInDoubt bool `protobuf:"varint,11,opt,name=bare_in_doubt,json=bareInDoubt,proto3" json:"bare_in_doubt,omitempty"`
 	// The text begins or ends inside a line.
-	InLine        bool `protobuf:"varint,12,opt,name=in_line,json=inLine,proto3" json:"in_line,omitempty"`
+	InLine bool `protobuf:"varint,12,opt,name=in_line,json=inLine,proto3" json:"in_line,omitempty"`
+	// The number of the item that had the text, and the text's byte offsets in it as it was delivered.
+	// If that item holds the marker itself, they are in the text that dedup got. Earlier releases set none.
+	SourceNumber  uint64 `protobuf:"varint,13,opt,name=source_number,json=sourceNumber,proto3" json:"source_number,omitempty"`
+	SourceStart   uint32 `protobuf:"varint,14,opt,name=source_start,json=sourceStart,proto3" json:"source_start,omitempty"`
+	SourceEnd     uint32 `protobuf:"varint,15,opt,name=source_end,json=sourceEnd,proto3" json:"source_end,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1528,6 +1533,27 @@ func (x *Reference) GetInLine() bool {
 		return x.InLine
 	}
 	return false
+}
+
+func (x *Reference) GetSourceNumber() uint64 {
+	if x != nil {
+		return x.SourceNumber
+	}
+	return 0
+}
+
+func (x *Reference) GetSourceStart() uint32 {
+	if x != nil {
+		return x.SourceStart
+	}
+	return 0
+}
+
+func (x *Reference) GetSourceEnd() uint32 {
+	if x != nil {
+		return x.SourceEnd
+	}
+	return 0
 }
 
 var File_stored_proto protoreflect.FileDescriptor
@@ -1659,7 +1685,7 @@ const file_stored_proto_rawDesc = "" +
 	"\x03end\x18\x04 \x01(\rR\x03end\"-\n" +
 	"\x03Cut\x12\x12\n" +
 	"\x04head\x18\x01 \x01(\rR\x04head\x12\x12\n" +
-	"\x04tail\x18\x02 \x01(\rR\x04tail\"\xdf\x02\n" +
+	"\x04tail\x18\x02 \x01(\rR\x04tail\"\xc6\x03\n" +
 	"\tReference\x12\x16\n" +
 	"\x06offset\x18\x01 \x01(\rR\x06offset\x12\x16\n" +
 	"\x06length\x18\x02 \x01(\rR\x06length\x12\x18\n" +
@@ -1675,7 +1701,11 @@ const file_stored_proto_rawDesc = "" +
 	"\x06signed\x18\n" +
 	" \x01(\bR\x06signed\x12\"\n" +
 	"\rbare_in_doubt\x18\v \x01(\bR\vbareInDoubt\x12\x17\n" +
-	"\ain_line\x18\f \x01(\bR\x06inLineB8Z6github.com/ibid/ibid/internal/pipeline/storedb\x06proto3"
+	"\ain_line\x18\f \x01(\bR\x06inLine\x12#\n" +
+	"\rsource_number\x18\r \x01(\x04R\fsourceNumber\x12!\n" +
+	"\fsource_start\x18\x0e \x01(\rR\vsourceStart\x12\x1d\n" +
+	"\n" +
+	"source_end\x18\x0f \x01(\rR\tsourceEndB8Z6github.com/ibid/ibid/internal/pipeline/storedb\x06proto3"
 
 var (
 	file_stored_proto_rawDescOnce sync.Once

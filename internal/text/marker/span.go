@@ -25,4 +25,7 @@ type Span struct {
 	// the result itself has it.
 	Source uint64
 	Above  bool
+	// SourceStart and SourceEnd are that text's byte offsets in the item as it was delivered,
+	// or else in the block SourceBlock.
+	SourceBlock, SourceStart, SourceEnd int
 }
