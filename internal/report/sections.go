@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -26,6 +27,8 @@ type Row struct {
 	Name          string
 	Cells         []string
 	Before, After int64
+	// Result is set if the row is about one.
+	Result *Result
 }
 
 var (
@@ -44,6 +47,18 @@ func (r *Report) Sections() []Section {
 	}, func(s Section) bool { return len(s.Rows) == 0 })
 }
 
+// AllSpending returns the table of a grouping with every row, for a page, which can scroll and sort.
+func (r *Report) AllSpending(by Grouping) Section { return r.spendingBy(by, math.MaxInt) }
+
+// AllSessions returns a table with a row for each session, in the report's order.
+func (r *Report) AllSessions() Section { return r.spendingBySession(math.MaxInt) }
+
+// Paid is the cost that tables give for some calls. It is a least amount if none of them was billed.
+func (r *Report) Paid(s Spend) float64 { return r.paid(s.Billed, s.Cost) }
+
+// ProjectName is what tables call the session's project.
+func (s *Session) ProjectName() string { return shortProject(cmp.Or(s.Project, unnamed)) }
+
 func newSection(title, of string, columns ...string) Section {
 	return Section{Title: title, Columns: append([]string{of}, columns...)}
 }
@@ -59,7 +74,7 @@ func sizes(t Tally) []string {
 
 func (s *Section) addTally(name string, t Tally) {
 	cells := append(sizes(t), terminal.Percent(t.NetSaved, t.TokensIn))
-	s.Rows = append(s.Rows, Row{name, cells, t.TokensIn, t.TokensOut})
+	s.Rows = append(s.Rows, Row{Name: name, Cells: cells, Before: t.TokensIn, After: t.TokensOut})
 }
 
 // shares marks the figures that are upper bounds.
@@ -94,7 +109,7 @@ func (r *Report) comparison() Section {
 	s := newSection("Share saved, side by side", "method", append([]string{"tokens out"}, figureColumns...)...)
 	for _, m := range r.Comparison {
 		cells := append([]string{terminal.Number(m.TokensOut)}, shares(m.Figures)...)
-		s.Rows = append(s.Rows, Row{m.Name, cells, m.TokensIn, m.TokensOut})
+		s.Rows = append(s.Rows, Row{Name: m.Name, Cells: cells, Before: m.TokensIn, After: m.TokensOut})
 	}
 	return s
 }
@@ -223,7 +238,8 @@ func results(title string, list []Result) Section {
 	const rows = 5
 	s := newSection(title, "call", tallyColumns[:3]...)
 	for _, r := range list[:min(len(list), rows)] {
-		s.add(r.Label, terminal.Number(r.Results), terminal.Number(r.TokensIn), terminal.Number(r.TokensOut))
+		cells := []string{terminal.Number(r.Results), terminal.Number(r.TokensIn), terminal.Number(r.TokensOut)}
+		s.Rows = append(s.Rows, Row{Name: r.Label, Cells: cells, Result: &r})
 	}
 	return s
 }

@@ -140,6 +140,7 @@ func (b *builder) add(item *stored.Item) {
 		b.restate(entry, item)
 	}
 	entry.Latest, b.withdrawn = item, nil
+	entry.Forms = append(entry.Forms, item)
 	b.entries[item], b.byIdentity[ledger.IdentityOf(item)] = entry, entry
 	if item.Receipt != "" {
 		b.byReceipt[item.Receipt] = entry

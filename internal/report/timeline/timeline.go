@@ -116,7 +116,9 @@ type Entry struct {
 	*stored.Item
 	// Latest is the form in which the context last held it.
 	Latest *stored.Item
-	At     time.Time
+	// Forms are all in which it did, in order.
+	Forms []*stored.Item
+	At    time.Time
 	// In is what the model would have got without ibid, and Out what it got.
 	In, Out int64
 	// Credited means that ibid's reply is known to have arrived.
