@@ -22,8 +22,9 @@ func isATIF(o object) bool {
 type atifTrajectory struct {
 	Session string `json:"session_id"`
 	Agent   struct {
-		Name  string `json:"name"`
-		Model string `json:"model_name"`
+		Name    string `json:"name"`
+		Model   string `json:"model_name"`
+		Version string `json:"version"`
 	} `json:"agent"`
 	Steps     []atifStep       `json:"steps"`
 	Subagents []atifTrajectory `json:"subagent_trajectories"`
@@ -33,6 +34,7 @@ type atifStep struct {
 	Source  string      `json:"source"`
 	Model   string      `json:"model_name"`
 	Message hostContent `json:"message"`
+	Logged  moment      `json:"timestamp"`
 	Copied  bool        `json:"is_copied_context"`
 	Calls   []struct {
 		ID        string         `json:"tool_call_id"`
@@ -46,10 +48,10 @@ type atifStep struct {
 		} `json:"results"`
 	} `json:"observation"`
 	Metrics struct {
-		Prompt     count `json:"prompt_tokens"`
-		Cached     count `json:"cached_tokens"`
-		Completion count `json:"completion_tokens"`
-		Extra      usage `json:"extra"`
+		Prompt     count         `json:"prompt_tokens"`
+		Cached     optionalCount `json:"cached_tokens"`
+		Completion count         `json:"completion_tokens"`
+		Extra      usage         `json:"extra"`
 	} `json:"metrics"`
 	// Extra is free-form, and differs from one converter to the next.
 	Extra object `json:"extra"`
@@ -69,7 +71,8 @@ func (t atifTrajectory) events(context string) (events []event.Event) {
 			}
 			reader = context + "/" + cmp.Or(step.Extra.text("agent_id"), sidechain)
 		}
-		events = append(events, inContext(reader, t.step(step))...)
+		header := Header{Project: step.Extra.text("cwd"), Version: t.Agent.Version}
+		events = append(events, inContext(reader, header.apply(step.Logged.stamp(t.step(step))))...)
 	}
 	for i, sub := range t.Subagents {
 		events = append(events, sub.events(fmt.Sprintf("%s/subagent-%d", context, i+1))...)
@@ -90,9 +93,9 @@ func (t atifTrajectory) step(s atifStep) (events []event.Event) {
 		return events
 	}
 	m := s.Metrics
-	model := cmp.Or(s.Model, t.Agent.Model)
-	uncached := m.Prompt - m.Cached - m.Extra.CacheWrite
-	events = append(events, usageEvents(model, uncached, m.Cached, m.Extra.CacheWrite, m.Completion)...)
+	counts := m.Extra
+	counts.Prompt, counts.Cached, counts.Completion = m.Prompt, m.Cached, m.Completion
+	events = append(events, counts.events(cmp.Or(s.Model, t.Agent.Model))...)
 	// Harbor words a step of its own for each call, which the model did not say.
 	if len(s.Calls) == 0 || !strings.HasPrefix(text, "Executed "+s.Calls[0].Name) {
 		events = append(events, said(event.Assistant, text)...)

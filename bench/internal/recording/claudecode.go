@@ -32,8 +32,9 @@ func readClaudeCode(r io.Reader, path string) iter.Seq2[event.Event, error] {
 			if row.err != nil && !yield(event.Event{}, row.err) {
 				return
 			}
-			for _, e := range replay.events(row) {
+			for _, e := range row.logged.stamp(replay.events(row)) {
 				e.Session, e.Context = row.session, row.context
+				e.Project, e.Version = row.project, row.version
 				if !yield(e, nil) {
 					return
 				}
@@ -143,20 +144,20 @@ func (l *claudeLog) distinctRows(path string) []*claudeRow {
 func (l *claudeLog) dropInherited(path string) {
 	elsewhere := map[string]map[string]bool{}
 	for _, row := range l.rows {
-		if row.context != event.MainContext || len(row.events) == 0 {
+		if row.context != event.MainContext || len(row.events)+len(row.usage) == 0 {
 			continue
 		}
 		if elsewhere[row.origin] == nil {
 			elsewhere[row.origin] = rowsBeside(path, row.origin)
 		}
 		if elsewhere[row.origin][row.uuid] {
-			row.events = nil
+			row.events, row.usage = nil, nil
 		}
 	}
 	for _, row := range l.rows {
 		// A sub-agent's relayed rows go with the row that relays them.
 		if row.relayed && elsewhere[row.origin][row.relayedBy] {
-			row.events = nil
+			row.events, row.usage = nil, nil
 		}
 	}
 }

@@ -46,11 +46,19 @@ type claudeReplay struct {
 	threads map[claudeThreadID]*claudeThread
 	// usage holds the last figures of each message.
 	usage map[string][]event.Event
+	// billed holds the messages whose usage is out, or will come with their text or calls.
+	billed map[string]bool
 }
 
 func newClaudeReplay(log *claudeLog) *claudeReplay {
-	r := &claudeReplay{byUUID: log.byUUID, threads: map[claudeThreadID]*claudeThread{}, usage: map[string][]event.Event{}}
+	r := &claudeReplay{
+		byUUID: log.byUUID, threads: map[claudeThreadID]*claudeThread{},
+		usage: map[string][]event.Event{}, billed: map[string]bool{},
+	}
 	for _, row := range log.rows {
+		if len(row.events) > 0 && row.messageID != "" {
+			r.billed[row.messageID] = true
+		}
 		if row.usage != nil {
 			r.usage[row.messageID] = row.usage
 		}
@@ -65,6 +73,15 @@ func (r *claudeReplay) usageOf(row *claudeRow) []event.Event {
 	return r.usage[row.messageID]
 }
 
+// onlyThought gives the usage of a reply that had nothing but thinking. It is paid for, and opens no turn.
+func (r *claudeReplay) onlyThought(row *claudeRow) []event.Event {
+	if row.usage == nil || r.billed[row.messageID] {
+		return nil
+	}
+	r.billed[row.messageID] = row.messageID != ""
+	return r.usageOf(row)
+}
+
 type claudeThread struct {
 	turn     int
 	turnOf   map[*claudeRow]int
@@ -77,7 +94,7 @@ type claudeThread struct {
 
 func (r *claudeReplay) events(row *claudeRow) []event.Event {
 	if len(row.events) == 0 {
-		return nil
+		return r.onlyThought(row)
 	}
 	t := r.threads[row.claudeThreadID]
 	if t == nil {

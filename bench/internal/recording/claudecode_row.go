@@ -15,6 +15,9 @@ type claudeRow struct {
 	uuid, parent string
 	// origin is the session that the row was first logged in.
 	origin string
+	// logged, project and version are for the row's events.
+	logged           moment
+	project, version string
 	// messageID is shared by the rows of one assistant message.
 	messageID string
 	// relayed marks a sub-agent's row that was found inside its parent's.
@@ -46,6 +49,9 @@ type claudeJSON struct {
 	Sidechain  bool   `json:"isSidechain"`
 	Meta       bool   `json:"isMeta"`
 	APIError   bool   `json:"isApiErrorMessage"`
+	Logged     moment `json:"timestamp"`
+	Folder     string `json:"cwd"`
+	Version    string `json:"version"`
 	Fork       struct {
 		Session string `json:"sessionId"`
 	} `json:"forkedFrom"`
@@ -78,12 +84,14 @@ func parseClaudeRow(data []byte) (own, relayed *claudeRow, err error) {
 		return nil, nil, err
 	}
 	relayed.relayed, relayed.context = true, cmp.Or(progress.Agent, outer.ParentCall, outer.UUID)
+	relayed.logged = cmp.Or(relayed.logged, own.logged)
 	return own, relayed, nil
 }
 
 func (j *claudeJSON) row() (*claudeRow, error) {
 	row := &claudeRow{claudeThreadID: claudeThreadID{j.Session, event.MainContext}, uuid: j.UUID, parent: j.Parent}
 	row.origin = cmp.Or(j.Fork.Session, j.Session)
+	row.logged, row.project, row.version = j.Logged, j.Folder, j.Version
 	if j.Sidechain {
 		row.context = j.Agent
 	}
@@ -98,7 +106,7 @@ func (j *claudeJSON) row() (*claudeRow, error) {
 		m.Role = j.Type
 		row.messageID = m.value.Get("id").Text()
 		row.events = m.contentEvents()
-		row.usage = m.Usage.events(m.Model)
+		row.usage = replyOf(row.messageID, m.Usage.events(m.Model))
 		row.aside = j.Meta || len(row.events) > 0 && isLocalCommand(row.events[0])
 	}
 	return row, nil

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"io"
 	"iter"
 	"slices"
@@ -20,29 +21,55 @@ func isCodexLine(o object) bool {
 }
 
 type codexLine struct {
-	Timestamp string         `json:"timestamp"`
-	Type      string         `json:"type"`
-	Payload   jsontext.Value `json:"payload"`
+	Logged  moment         `json:"timestamp"`
+	Type    string         `json:"type"`
+	Payload jsontext.Value `json:"payload"`
 }
 
 // codexNote is the payload of a line that is no part of the conversation.
 type codexNote struct {
-	Type       string `json:"type"`
-	ID         string `json:"id"`
-	ForkedFrom string `json:"forked_from_id"`
-	Turn       string `json:"turn_id"`
-	Model      string `json:"model"`
-	Info       struct {
+	Type string `json:"type"`
+	// These describe a thread. Root is the one that the user started.
+	ID         string         `json:"id"`
+	Root       string         `json:"session_id"`
+	Parent     string         `json:"parent_thread_id"`
+	ForkedFrom string         `json:"forked_from_id"`
+	Source     jsontext.Value `json:"source"`
+	Folder     string         `json:"cwd"`
+	Version    string         `json:"cli_version"`
+
+	Turn  string `json:"turn_id"`
+	Model string `json:"model"`
+	Info  struct {
 		Total usage `json:"total_token_usage"`
 		Last  usage `json:"last_token_usage"`
 	} `json:"info"`
+	// Newer versions also log each response's usage, and which response was a compaction's.
+	Response   string `json:"response_id"`
+	Usage      usage  `json:"usage"`
+	Compaction string `json:"compaction_response_id"`
+}
+
+func (n codexNote) header() Header {
+	h := Header{Session: n.ID, Project: n.Folder, Version: n.Version, Forked: n.ForkedFrom != ""}
+	source := object{"source": n.Source}.child("source")
+	if source.has("subagent") {
+		h.SpawnedBy = cmp.Or(source.child("subagent").child("thread_spawn").text("parent_thread_id"), n.Parent, n.Root)
+	}
+	return h
 }
 
 type codexRollout struct {
-	session, model string
-	// forked is when the thread was forked, until its parent's history has gone by.
-	forked time.Time
-	total  usage
+	header Header
+	model  string
+	// born is when a thread with a parent began, until its own first turn.
+	born time.Time
+	// inheriting means that the lines are copies of the parent's.
+	inheriting bool
+	// total is the latest running count, and last the call that it added.
+	total, last event.Tokens
+	// itemized means that responses have records of their own, which the running count only repeats.
+	itemized bool
 	// reply holds a model call's output and its results, as the usage is logged after them.
 	reply []event.Event
 	seen  map[uint64]bool
@@ -63,55 +90,132 @@ func (c *codexRollout) parse(record jsonl.Record) ([]event.Event, error) {
 	if c.seen[key] && line.Type != "session_meta" {
 		return nil, nil
 	}
-	c.seen[key] = line.Timestamp != ""
+	c.seen[key] = !line.Logged.at.IsZero()
 	switch line.Type {
-	case "session_meta", "turn_context", "event_msg":
+	case "session_meta", "turn_context", "event_msg", "token_usage_record", "compacted":
 		var note codexNote
 		if err := unmarshal(line.Payload, &note); err != nil {
 			return nil, err
 		}
 		return c.note(line, note), nil
-	case "compacted":
-		return c.lose(), nil
 	case "response_item":
 		var item message
-		if err := unmarshal(line.Payload, &item); err != nil || !c.forked.IsZero() {
+		if err := unmarshal(line.Payload, &item); err != nil || c.inheriting {
 			return nil, err
 		}
-		return c.hold(item.events()), nil
+		events := item.events()
+		return c.hold(line.Logged.stamp(events)), unreadOutput(item, events)
 	}
 	return nil, nil
 }
 
-func (c *codexRollout) note(line codexLine, note codexNote) (events []event.Event) {
-	logged, _ := time.Parse(time.RFC3339, line.Timestamp)
+func (c *codexRollout) note(line codexLine, note codexNote) []event.Event {
 	switch {
-	case line.Type == "session_meta" && c.forked.IsZero() && note.ID != c.session:
-		events = c.flush()
-		c.session = note.ID
-		if note.ForkedFrom != "" {
-			c.forked = timeOfID(note.ID, logged)
-		}
+	case line.Type == "session_meta":
+		return c.beginThread(note, line.Logged)
 	case line.Type == "turn_context" || note.Type == "task_started":
-		if note.Model != "" {
-			c.model = note.Model
-		}
-		// A copied line gets the time of the fork, but its turn keeps the id. Without
-		// such an id, the copy is taken to be over within a second.
-		if !timeOfID(note.Turn, logged.Add(-time.Second)).Before(c.forked) {
-			c.forked = time.Time{}
-		}
+		return c.beginTurn(note, line.Logged)
+	case note.Type == "token_count":
+		return c.count(note, line.Logged)
+	case c.inheriting:
+	case line.Type == "token_usage_record":
+		return c.itemize(note, line.Logged)
+	case line.Type == "compacted":
+		c.setAside(note.Compaction)
+		return c.lose()
 	case note.Type == "thread_rolled_back":
 		return c.lose()
-	case note.Type == "token_count" && note.Info.Total != c.total && note.Info.Total != usage{}:
-		// The same count is logged again whenever the rate limits are.
-		c.total = note.Info.Total
-		if c.forked.IsZero() {
-			c.reply = append(note.Info.Last.events(c.model), c.reply...)
-			return c.flush()
-		}
+	}
+	return nil
+}
+
+func (c *codexRollout) beginThread(note codexNote, logged moment) []event.Event {
+	if note.ID == c.header.Session {
+		return nil
+	}
+	if !c.born.IsZero() {
+		// The parent's history begins with the parent's header.
+		c.inheriting = true
+		return nil
+	}
+	events := c.flush()
+	c.header = note.header()
+	if c.header.Forked || c.header.SpawnedBy != "" {
+		c.born = timeOfID(note.ID, logged.at)
+		c.inheriting = c.header.Forked && !c.born.IsZero()
 	}
 	return events
+}
+
+func (c *codexRollout) beginTurn(note codexNote, logged moment) []event.Event {
+	c.model = cmp.Or(note.Model, c.model)
+	if c.born.IsZero() {
+		return nil
+	}
+	// A copied line can get the time of the fork, but its turn keeps the id. Without
+	// such an id, the copy is taken to be over within a second.
+	began := logged.at
+	if c.inheriting {
+		began = began.Add(-time.Second)
+	}
+	inherited := c.inheriting
+	c.inheriting = timeOfID(note.Turn, began).Before(c.born)
+	if c.inheriting {
+		return nil
+	}
+	c.born = time.Time{}
+	if !inherited {
+		return nil
+	}
+	c.header.Forked = true
+	return c.lose()
+}
+
+// count takes the running count, which is logged again whenever the rate limits are.
+func (c *codexRollout) count(note codexNote, logged moment) []event.Event {
+	total := note.Info.Total.tokens("")
+	if total == c.total || promptOf(total)+total.Output == 0 {
+		return nil
+	}
+	c.total = total
+	if c.inheriting || c.itemized {
+		return nil
+	}
+	c.last = note.Info.Last.tokens(c.model)
+	c.bill(usageEvents(c.last), logged)
+	return c.flush()
+}
+
+// itemize takes the record of one response, which comes before or after its output.
+func (c *codexRollout) itemize(note codexNote, logged moment) (ready []event.Event) {
+	tokens, key := note.Usage.tokens(c.model), digest(note.Response)
+	counted := c.seen[key] || !c.itemized && tokens == c.last
+	c.itemized, c.seen[key] = true, note.Response != ""
+	if counted {
+		return nil
+	}
+	if c.isBilled() {
+		ready = c.flush()
+	}
+	c.bill(replyOf(note.Response, usageEvents(tokens)), logged)
+	return ready
+}
+
+// bill puts usage before the reply, and dates it by the reply's start, since a tool may have run for long.
+func (c *codexRollout) bill(usage []event.Event, logged moment) {
+	if len(c.reply) > 0 {
+		logged = moment{c.reply[0].At}
+	}
+	c.reply = append(logged.stamp(usage), c.reply...)
+}
+
+func (c *codexRollout) isBilled() bool { return len(c.reply) > 0 && c.reply[0].Kind == event.Usage }
+
+// setAside marks the held call if it wrote a compaction's summary. Not every version names that call.
+func (c *codexRollout) setAside(response string) {
+	if c.isBilled() && (c.reply[0].ReplyID == response || response == "" && len(c.reply) == 1) {
+		c.reply[0].Usage.Aside = true
+	}
 }
 
 // timeOfID reads the time in a version 7 UUID.
@@ -124,8 +228,7 @@ func timeOfID(id string, otherwise time.Time) time.Time {
 
 // hold keeps back a reply until its usage, or the next reply, comes.
 func (c *codexRollout) hold(events []event.Event) (ready []event.Event) {
-	for _, e := range events {
-		e.Session = c.session
+	for _, e := range c.header.apply(events) {
 		switch {
 		case byModel(e) && len(c.reply) > 0 && !byModel(c.reply[len(c.reply)-1]):
 			ready = append(ready, c.flush()...)
@@ -138,17 +241,17 @@ func (c *codexRollout) hold(events []event.Event) (ready []event.Event) {
 	return ready
 }
 
-func byModel(e event.Event) bool { return e.Kind == event.Assistant || e.Kind == event.Call }
+func byModel(e event.Event) bool {
+	return e.Kind == event.Usage || e.Kind == event.Assistant || e.Kind == event.Call
+}
 
 func (c *codexRollout) lose() []event.Event {
-	if c.forked.IsZero() {
-		c.reply = append(c.reply, loss()...)
-	}
+	c.reply = append(c.reply, loss()...)
 	return c.flush()
 }
 
 func (c *codexRollout) flush() []event.Event {
 	events := c.reply
 	c.reply = nil
-	return inSession(c.session, events)
+	return c.header.apply(events)
 }

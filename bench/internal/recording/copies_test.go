@@ -100,8 +100,8 @@ func TestCopiesAndLosses(t *testing.T) {
 		"dumps that take turns":     {[]string{dump("s", "a=A"), dump("t", "x=X"), dump("s", "a=A", "b=B"), dump("s", "a=A")}, "s:A s:B t:X"},
 		"a dump after pruning":      {[]string{dump("s", "a=A", "b=B"), dump("s", "a=pruned", "b=B", "c=C")}, "s:A s:B lost s:C"},
 		"a sliding window":          {[]string{snapshot("a", "b"), snapshot("b", "c"), snapshot("b", "c", "d")}, `s:"a" s:"b" lost s:"c" s:"d"`},
-		"an exported branch":        {[]string{export("s", "", "a=A"), export("t", "s", "a=A", "b=B"), export("u", "", "a=A")}, "s:A t:B u:A"},
-		"a branch before its trunk": {[]string{export("t", "s", "a=A", "b=B"), export("s", "", "a=A", "c=C")}, "t:A t:B s:C"},
+		"an exported branch":        {[]string{export("s", "", "a=A"), export("t", "s", "a=A", "b=B"), export("u", "", "a=A")}, "s:A lost t:B u:A"},
+		"a branch before its trunk": {[]string{export("t", "s", "a=A", "b=B"), export("s", "", "a=A", "c=C")}, "t:A t:B lost s:C"},
 		"a session exported twice":  {[]string{export("s", "", "a=A"), export("s", "", "a=A", "b=B")}, "s:A s:B"},
 		"events that take turns":    {[]string{`{"session":"s","text":"A"}{"session":"t","text":"X"}{"session":"s","text":"B"}`}, "s:A s:B t:X"},
 		"transcripts that take turns": {
@@ -137,11 +137,11 @@ func TestCopiesAndLosses(t *testing.T) {
 				codex(9, "turn_context", `"turn_id":"`+earlier+`"`), codexStep(9, "A"), codexCount(9, 10),
 				codex(9, "turn_context", `"turn_id":"`+laterOne+`"`), codexCount(10, 10), codexStep(10, "B"), codexCount(11, 20),
 			},
-			"20+0+0>0 " + fork + ":B",
+			"lost 20+0+0>0 " + fork + ":B",
 		},
 		"a codex fork without turn ids": {
 			[]string{codex(0, "session_meta", `"id":"s","forked_from_id":"p"`), codex(0, "turn_context", ""), codexStep(0, "A"), codex(5, "turn_context", ""), codexStep(6, "B")},
-			"s:B",
+			"lost s:B",
 		},
 		"a saved OpenHands trajectory": {
 			[]string{`[{"id":1.0,"source":"agent","action":"run","args":{}},{"id":2,"cause":1,"source":"agent","observation":"run","content":"A"},`,

@@ -50,7 +50,7 @@ type PiEntries struct{ log *piLog }
 func NewPiEntries() PiEntries { return PiEntries{newPiLog()} }
 
 // Begin starts the next session.
-func (p PiEntries) Begin(session string) { p.log.begin(session) }
+func (p PiEntries) Begin(header Header) { p.log.begin(header) }
 
 // Add returns the events of the session's next entry, which is JSON.
 func (p PiEntries) Add(data []byte) ([]event.Event, error) {
@@ -68,7 +68,7 @@ type OpenCodeRows struct{ log *openCodeLog }
 func NewOpenCodeRows() OpenCodeRows { return OpenCodeRows{newOpenCodeLog()} }
 
 // Begin starts the next session.
-func (o OpenCodeRows) Begin(session string) { o.log.begin(session) }
+func (o OpenCodeRows) Begin(header Header) { o.log.begin(header) }
 
 // Add returns the events of the session's next message. info is a JSON object, and parts an array.
 func (o OpenCodeRows) Add(info, parts []byte) ([]event.Event, error) {
@@ -82,7 +82,9 @@ func (o OpenCodeRows) Add(info, parts []byte) ([]event.Event, error) {
 // HermesRow is a row of Hermes's table of messages.
 type HermesRow struct {
 	Role, Content, ToolCallID, ToolName, ToolCalls string
-	Active, Compacted                              bool
+	// Timestamp is in seconds since 1970.
+	Timestamp         any
+	Active, Compacted bool
 }
 
 // HermesRows turns the rows of Hermes's store into events.
@@ -95,8 +97,8 @@ type HermesRows struct {
 func NewHermesRows() *HermesRows { return &HermesRows{families: hermesFamilies{}} }
 
 // Begin starts the next session.
-func (h *HermesRows) Begin(session, parent, modelConfig string) {
-	h.session = h.families.begin(session, parent, modelConfig)
+func (h *HermesRows) Begin(session, parent, modelConfig, folder string) {
+	h.session = h.families.begin(session, parent, modelConfig, folder)
 }
 
 // Add returns the events of the session's next row.
@@ -115,6 +117,7 @@ func (h *HermesRows) Add(row HermesRow) ([]event.Event, error) {
 	}
 	m, err := messageOf(map[string]any{
 		"role": row.Role, "content": text, "tool_calls": calls, "tool_call_id": row.ToolCallID, "name": row.ToolName,
+		"timestamp": row.Timestamp,
 	})
 	if err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ func isEvent(o object) bool {
 func onlyEventFields(o object) bool {
 	for name := range o {
 		switch name {
-		case "kind", "session", "context", "args", "text", "is_error":
+		case "kind", "session", "context", "args", "text", "is_error", "time", "project":
 		default:
 			return false
 		}

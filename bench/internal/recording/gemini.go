@@ -5,7 +5,10 @@ import (
 	"io"
 	"iter"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -23,6 +26,7 @@ func isGeminiHeader(o object) bool { return o.isString("sessionId") && o.has("pr
 // geminiRow is a line of Gemini CLI's log: its header, a message or a change to the history.
 type geminiRow struct {
 	Session string `json:"sessionId"`
+	Kind    string `json:"kind"`
 	// Messages is in the header of older versions, whose log is one document.
 	Messages []geminiRow `json:"messages"`
 	Set      *geminiRow  `json:"$set"`
@@ -31,12 +35,15 @@ type geminiRow struct {
 	ID      string         `json:"id"`
 	Type    string         `json:"type"`
 	Content jsontext.Value `json:"content"`
+	Logged  moment         `json:"timestamp"`
 	Model   string         `json:"model"`
 	Tokens  struct {
-		Input    count `json:"input"`
-		Cached   count `json:"cached"`
-		Output   count `json:"output"`
-		Thoughts count `json:"thoughts"`
+		Input    count         `json:"input"`
+		Cached   optionalCount `json:"cached"`
+		Output   count         `json:"output"`
+		Thoughts count         `json:"thoughts"`
+		// Tool is the prompt that the provider's own tools added.
+		Tool count `json:"tool"`
 	} `json:"tokens"`
 	Calls []struct {
 		ID        string         `json:"id"`
@@ -53,8 +60,8 @@ func (r geminiRow) events() []event.Event {
 	if r.Type != "gemini" {
 		return nil
 	}
-	tokens := r.Tokens
-	events := usageEvents(r.Model, tokens.Input-tokens.Cached, tokens.Cached, 0, tokens.Output+tokens.Thoughts)
+	t := r.Tokens
+	events := usageEvents(tokensOf(r.Model, t.Input+t.Tool-t.Cached.n, t.Cached, optionalCount{}, t.Output+t.Thoughts))
 	events = append(events, geminiParts("model", r.Content)...)
 	var results []event.Event
 	for _, call := range r.Calls {
@@ -85,7 +92,8 @@ func geminiParts(role string, content jsontext.Value) []event.Event {
 }
 
 type geminiLog struct {
-	session string
+	path   string
+	header Header
 	// held are the rows since the history last changed. A row is written again as it grows.
 	held []geminiRow
 	// places gives the index in held of each row's id, or told once its events are out.
@@ -98,8 +106,8 @@ type geminiLog struct {
 
 const told = -1
 
-func readGemini(r io.Reader, _ string) iter.Seq2[event.Event, error] {
-	log := geminiLog{places: map[string]int{}, counted: map[uint64]bool{}, live: map[uint64]bool{}}
+func readGemini(r io.Reader, path string) iter.Seq2[event.Event, error] {
+	log := geminiLog{path: path, places: map[string]int{}, counted: map[uint64]bool{}, live: map[uint64]bool{}}
 	return stream(r, log.parse, log.flush)
 }
 
@@ -117,10 +125,23 @@ func (l *geminiLog) parse(record jsonl.Record) ([]event.Event, error) {
 		return nil, l.hold(row)
 	case row.Session != "":
 		events := l.flush()
-		l.session = row.Session
+		l.header = geminiHeader(row, l.path)
 		return events, l.hold(row.Messages...)
 	}
 	return nil, nil
+}
+
+// geminiHeader adds what only a log's place tells. It is PROJECT/chats/, or for a sub-agent PROJECT/chats/PARENT/.
+func geminiHeader(row geminiRow, path string) Header {
+	header, chats := Header{Session: row.Session}, filepath.Dir(resolve(path))
+	if filepath.Base(chats) != "chats" && (row.Kind == "subagent" || filepath.Base(filepath.Dir(chats)) == "chats") {
+		header.SpawnedBy, chats = filepath.Base(chats), filepath.Dir(chats)
+	}
+	if file := filepath.Join(filepath.Dir(chats), ".project_root"); isRegular(file) {
+		root, _ := os.ReadFile(file)
+		header.Project = strings.TrimSpace(string(root))
+	}
+	return header
 }
 
 func (l *geminiLog) hold(rows ...geminiRow) (unknown error) {
@@ -143,8 +164,8 @@ func (l *geminiLog) flush() []event.Event {
 	var events []event.Event
 	for _, row := range l.held {
 		l.places[row.ID] = told
-		for _, e := range row.events() {
-			key := digest(l.session, string(e.Kind), e.CallID)
+		for _, e := range row.Logged.stamp(row.events()) {
+			key := digest(l.header.Session, string(e.Kind), e.CallID)
 			if e.CallID != "" && l.counted[key] {
 				continue
 			}
@@ -156,7 +177,7 @@ func (l *geminiLog) flush() []event.Event {
 		}
 	}
 	l.held = nil
-	return inSession(l.session, events)
+	return l.header.apply(events)
 }
 
 // replace takes a whole new history, as the host writes after masking, compression or a resume.
@@ -167,7 +188,7 @@ func (l *geminiLog) replace(rows []geminiRow) []event.Event {
 	for _, row := range rows {
 		_, known := l.places[row.ID]
 		l.places[row.ID] = told
-		for _, e := range row.events() {
+		for _, e := range row.Logged.stamp(row.events()) {
 			if e.Kind == event.Result {
 				delete(gone, digest(e.Text))
 			} else if !known && (e.Kind == event.User || e.Kind == event.Assistant) {
@@ -178,10 +199,10 @@ func (l *geminiLog) replace(rows []geminiRow) []event.Event {
 	if len(gone) > 0 {
 		events = append(l.lose(), events...)
 	}
-	return inSession(l.session, events)
+	return l.header.apply(events)
 }
 
 func (l *geminiLog) lose() []event.Event {
 	clear(l.live)
-	return inSession(l.session, loss())
+	return l.header.apply(loss())
 }

@@ -17,11 +17,12 @@ func isHermesDump(o object) bool {
 func readHermesDumps(r io.Reader, path string) iter.Seq2[event.Event, error] {
 	type dump struct {
 		Session string      `json:"session_id"`
+		Logged  moment      `json:"timestamp"`
 		Request messageList `json:"request"`
 	}
 	sessions := histories{}
 	return streamSeries(r, path, parsing(func(d dump) []event.Event {
-		return sessions.advance(cmp.Or(d.Session, filepath.Base(path)), d.Request.events())
+		return sessions.advance(cmp.Or(d.Session, filepath.Base(path)), d.Logged.stamp(d.Request.events()))
 	}))
 }
 
@@ -34,12 +35,13 @@ func readHermesExport(r io.Reader, _ string) iter.Seq2[event.Event, error] {
 		ID       string    `json:"id"`
 		Parent   string    `json:"parent_session_id"`
 		Config   any       `json:"model_config"`
+		Folder   string    `json:"cwd"`
 		Messages []message `json:"messages"`
 	}
 	families, sessions := hermesFamilies{}, histories{}
 	return stream(r, parsing(func(x export) (events []event.Event) {
 		again := sessions[x.ID] != nil
-		s := families.begin(x.ID, x.Parent, fmt.Sprint(x.Config))
+		s := families.begin(x.ID, x.Parent, fmt.Sprint(x.Config), x.Folder)
 		if again {
 			// A second export of a session is no copy to leave out, but a later state.
 			s.inherited = nil
@@ -47,6 +49,6 @@ func readHermesExport(r io.Reader, _ string) iter.Seq2[event.Event, error] {
 		for _, m := range x.Messages {
 			events = append(events, s.add(m, hermesActive)...)
 		}
-		return sessions.advance(x.ID, events)
+		return s.header.apply(sessions.advance(x.ID, events))
 	}), nil)
 }

@@ -1,7 +1,9 @@
 package recording
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/ibid/ibid/internal/replay/event"
@@ -20,11 +22,14 @@ const (
 // another, because a branch begins with a copy of its parent's.
 type hermesFamilies map[string]map[uint64]bool
 
-func (f hermesFamilies) begin(id, parent, config string) *hermesSession {
-	if parent == "" || strings.Contains(config, "_delegate_from") {
+func (f hermesFamilies) begin(id, parent, config, folder string) *hermesSession {
+	header := Header{Session: id, Project: folder}
+	if strings.Contains(config, "_delegate_from") {
 		// A sub-agent has a parent, but starts afresh.
-		parent = id
+		header.SpawnedBy, parent = parent, ""
 	}
+	header.Forked = parent != ""
+	parent = cmp.Or(parent, id)
 	// An export can have a child before its parent.
 	family := f[parent]
 	if family == nil {
@@ -33,7 +38,7 @@ func (f hermesFamilies) begin(id, parent, config string) *hermesSession {
 	maps.Copy(family, f[id])
 	f[id], f[parent] = family, family
 	return &hermesSession{
-		id: id, family: family, inherited: maps.Clone(family),
+		header: header, family: family, inherited: maps.Clone(family),
 		archived: map[uint64]bool{}, calls: map[string]hermesCall{},
 	}
 }
@@ -41,7 +46,9 @@ func (f hermesFamilies) begin(id, parent, config string) *hermesSession {
 // hermesSession leaves out the rows that Hermes has inserted a second time. No
 // column marks them, nor where one compaction ends and the next begins.
 type hermesSession struct {
-	id string
+	header Header
+	// leftOut means that the calls so far were copies of a relative's, and called that one was not.
+	leftOut, called bool
 	// Each of these holds the digests of messages.
 	family, inherited, archived map[uint64]bool
 	// calls holds the latest call of each id.
@@ -78,6 +85,7 @@ func (s *hermesSession) add(m message, state hermesState) []event.Event {
 		case e.Kind == event.Call:
 			s.calls[e.CallID] = hermesCall{answer: chain(key, 1), copied: copied}
 			lost = lost || archived
+			s.leftOut = s.leftOut || s.inherited[key]
 		case e.Kind == event.Result:
 			copied = copied && s.calls[e.CallID].copied
 		case isHermesSummary(e.Text):
@@ -97,7 +105,19 @@ func (s *hermesSession) add(m message, state hermesState) []event.Event {
 		// One compaction shows in several rows, and is one loss.
 		events, s.grown = append(loss(), events...), hasCall(events)
 	}
-	return inSession(s.id, events)
+	return s.header.apply(s.afterInherited(events))
+}
+
+// afterInherited puts a loss between the history that was left out and the session's own first call.
+func (s *hermesSession) afterInherited(events []event.Event) []event.Event {
+	if s.called || !hasCall(events) {
+		return events
+	}
+	s.called = true
+	if s.leftOut && !slices.ContainsFunc(events, isLoss) {
+		return append(loss(), events...)
+	}
+	return events
 }
 
 // enter takes undone rows beside compacted ones for carried over, so that their copies are known.

@@ -3,7 +3,9 @@ package recording
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -26,11 +28,12 @@ type message struct {
 
 // messageHeader holds what tells the format, and what logs add to a message.
 type messageHeader struct {
-	Role  string `json:"role"`
-	Type  string `json:"type"`
-	Name  string `json:"name"`
-	Model string `json:"model"`
-	Usage usage  `json:"usage"`
+	Role   string `json:"role"`
+	Type   string `json:"type"`
+	Name   string `json:"name"`
+	Model  string `json:"model"`
+	Usage  usage  `json:"usage"`
+	Logged moment `json:"timestamp"`
 
 	ToolCalls    []struct{}   `json:"tool_calls"`
 	FunctionCall *struct{}    `json:"function_call"`
@@ -75,10 +78,19 @@ func messageOf(fields map[string]any) (message, error) {
 
 // events leaves out system prompts, which no reference names.
 func (m message) events() []event.Event {
+	var usage []event.Event
 	if m.Role == "assistant" {
-		return append(m.Usage.events(m.Model), m.contentEvents()...)
+		usage = m.Usage.events(m.Model)
 	}
-	return m.contentEvents()
+	return m.Logged.stamp(append(usage, m.contentEvents()...))
+}
+
+// unreadOutput keeps a new kind of result from being left out without a word.
+func unreadOutput(m message, events []event.Event) error {
+	if len(events) == 0 && strings.HasSuffix(m.Type, "_output") {
+		return fmt.Errorf("a result of the unknown type %.40q", m.Type)
+	}
+	return nil
 }
 
 func (m message) contentEvents() []event.Event {
@@ -86,6 +98,13 @@ func (m message) contentEvents() []event.Event {
 	switch {
 	case m.Type == "compaction":
 		return loss()
+	case m.Type == "tool_search_call":
+		arguments := slices.Clone(m.value.Get("arguments").Raw())
+		return []event.Event{callEvent(m.value.Get("call_id").Text(), "tool_search", arguments)}
+	case m.Type == "tool_search_output":
+		// It is a list of definitions, in which a marker cannot stand.
+		tools := string(compact(slices.Clone(m.value.Get("tools").Raw())))
+		return []event.Event{{Kind: event.Result, CallID: m.value.Get("call_id").Text(), Text: tools, CannotReplace: true}}
 	case m.Role == "":
 		openai.ReadItem(&b, m.value)
 	case m.Role == "tool" || m.Role == "function" || len(m.ToolCalls) > 0 || m.FunctionCall != nil:

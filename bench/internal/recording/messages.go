@@ -11,10 +11,12 @@ import (
 	"github.com/ibid/ibid/internal/replay/event/jsonl"
 )
 
-var roles = []string{"system", "developer", "user", "assistant", "tool", "function"}
+// roles ends with that of a row in which Hermes notes its settings.
+var roles = []string{"system", "developer", "user", "assistant", "tool", "function", "session_meta"}
 
 func isMessage(o object) bool {
-	return slices.Contains(roles, o.text("role")) && (o.has("content") || o.has("tool_calls"))
+	role := o.text("role")
+	return role == "session_meta" || slices.Contains(roles, role) && (o.has("content") || o.has("tool_calls"))
 }
 
 func isMessageList(o object) bool {

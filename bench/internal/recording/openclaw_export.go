@@ -36,6 +36,8 @@ func readOpenClawTrace(r io.Reader, _ string) iter.Seq2[event.Event, error] {
 		Type    string         `json:"type"`
 		Session string         `json:"sessionId"`
 		Entry   string         `json:"entryId"`
+		Folder  string         `json:"workspaceDir"`
+		Logged  moment         `json:"ts"`
 		Data    jsontext.Value `json:"data"`
 	}
 	log := newPiLog()
@@ -53,8 +55,8 @@ func readOpenClawTrace(r io.Reader, _ string) iter.Seq2[event.Event, error] {
 		if kind, ok := strings.CutPrefix(l.Type, "session."); ok {
 			entry.Type = kind
 		}
-		log.begin(l.Session)
-		return log.add(entry), nil
+		log.begin(Header{Session: l.Session, Project: l.Folder})
+		return l.Logged.stamp(log.add(entry)), nil
 	}, nil)
 }
 
@@ -68,7 +70,7 @@ func readOpenClawBranch(r io.Reader, _ string) iter.Seq2[event.Event, error] {
 		if err := unmarshal(record.Data, &branch); err != nil {
 			return nil, err
 		}
-		log.begin(branch.Header.ID)
+		log.begin(Header{Session: branch.Header.ID, Project: branch.Header.Folder})
 		cut := 0
 		for _, data := range branch.Entries {
 			var entry piEntry

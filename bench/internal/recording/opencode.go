@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"iter"
@@ -33,6 +34,9 @@ type openCodeInfo struct {
 	Error   *struct {
 		Name string `json:"name"`
 	} `json:"error"`
+	Path struct {
+		Folder string `json:"cwd"`
+	} `json:"path"`
 	Time struct {
 		Created count `json:"created"`
 	} `json:"time"`
@@ -41,8 +45,8 @@ type openCodeInfo struct {
 		Output    count `json:"output"`
 		Reasoning count `json:"reasoning"`
 		Cache     struct {
-			Read  count `json:"read"`
-			Write count `json:"write"`
+			Read  optionalCount `json:"read"`
+			Write optionalCount `json:"write"`
 		} `json:"cache"`
 	} `json:"tokens"`
 }
@@ -71,13 +75,15 @@ func (m openCodeMessage) events() []event.Event {
 	if info.Role == "user" {
 		return m.partEvents(event.User)
 	}
-	tokens := info.Tokens
-	events := usageEvents(info.Model, tokens.Input, tokens.Cache.Read, tokens.Cache.Write, tokens.Output+tokens.Reasoning)
+	counts := info.Tokens
+	tokens := tokensOf(info.Model, counts.Input, counts.Cache.Read, counts.Cache.Write, counts.Output+counts.Reasoning)
+	tokens.Aside = info.Summary.Kind() == 't'
+	events := usageEvents(tokens)
 	if info.Error != nil && info.Error.Name != "MessageAbortedError" {
 		// A reply that failed is paid for, but is not sent back to the model.
 		return events
 	}
-	if info.Summary.Kind() == 't' && info.Error == nil {
+	if tokens.Aside && info.Error == nil {
 		events = append(events, loss()...)
 	}
 	return append(events, m.partEvents(event.Assistant)...)
@@ -107,7 +113,9 @@ func (m openCodeMessage) partEvents(speaker event.Kind) []event.Event {
 
 // openCodeLog follows the sessions of one export or store.
 type openCodeLog struct {
-	session string
+	header Header
+	// begun means that the session has had a message of its own, and inherited that it began with copies.
+	begun, inherited bool
 	// prunings are the times, still to come, at which the host cleared a result.
 	prunings []count
 	// seen holds every session's messages, since a fork copies them under new ids.
@@ -116,24 +124,24 @@ type openCodeLog struct {
 
 func newOpenCodeLog() *openCodeLog { return &openCodeLog{seen: map[uint64]bool{}} }
 
-func (l *openCodeLog) begin(session string) {
-	l.session = session
-	l.prunings = nil
+func (l *openCodeLog) begin(header Header) {
+	*l = openCodeLog{header: header, seen: l.seen}
 }
 
 func (l *openCodeLog) add(m openCodeMessage) []event.Event {
 	events, created := m.events(), m.Info.Time.Created
-	key := digest(fmt.Sprint(created))
+	key := digest(fmt.Sprint(created, m.Info.Tokens))
 	for _, d := range digests(events) {
 		key = chain(key, d)
 	}
 	if l.seen[key] {
+		l.inherited = !l.begun
 		return nil
 	}
 	l.seen[key] = true
 
 	isPast := func(pruned count) bool { return pruned <= created }
-	if slices.ContainsFunc(l.prunings, isPast) {
+	if l.inherited || slices.ContainsFunc(l.prunings, isPast) {
 		l.prunings = slices.DeleteFunc(l.prunings, isPast)
 		events = append(loss(), events...)
 	}
@@ -142,7 +150,9 @@ func (l *openCodeLog) add(m openCodeMessage) []event.Event {
 			l.prunings = append(l.prunings, pruned)
 		}
 	}
-	return inSession(l.session, events)
+	l.begun, l.inherited = true, false
+	l.header.Project = cmp.Or(l.header.Project, m.Info.Path.Folder)
+	return l.header.apply(momentOf(fmt.Sprint(created)).stamp(events))
 }
 
 func readOpenCodeExport(r io.Reader, _ string) iter.Seq2[event.Event, error] {
@@ -150,14 +160,18 @@ func readOpenCodeExport(r io.Reader, _ string) iter.Seq2[event.Event, error] {
 	return stream(r, func(record jsonl.Record) (events []event.Event, unknown error) {
 		var export struct {
 			Info struct {
-				ID string `json:"id"`
+				ID      string `json:"id"`
+				Parent  string `json:"parentID"`
+				Folder  string `json:"directory"`
+				Version string `json:"version"`
 			} `json:"info"`
 			Messages []openCodeMessage `json:"messages"`
 		}
 		if err := unmarshal(record.Data, &export); err != nil {
 			return nil, err
 		}
-		log.begin(export.Info.ID)
+		info := export.Info
+		log.begin(Header{Session: info.ID, Project: info.Folder, Version: info.Version, SpawnedBy: info.Parent})
 		for _, m := range export.Messages {
 			if role := m.Info.Role; role != "user" && role != "assistant" {
 				unknown = fmt.Errorf("messages with the unknown role %.40q", role)

@@ -34,5 +34,5 @@ func TestOpenCodeStore(t *testing.T) {
 	reply("fork", 70, "", `"output":7`)
 	reply("fork", 80, "", done("C"))
 	expectOutline(t, path, `s:A s:B s:C lost s:(failed) lost s:D `+
-		`session "fork", row "fork70": "output" has the wrong type fork:C`)
+		`session "fork", row "fork70": "output" has the wrong type lost fork:C`)
 }

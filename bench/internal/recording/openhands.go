@@ -25,6 +25,7 @@ type openHandsRecord struct {
 	History  []openHandsRecord `json:"history"`
 
 	ID          count          `json:"id"`
+	Logged      moment         `json:"timestamp"`
 	Cause       count          `json:"cause"`
 	Source      string         `json:"source"`
 	Action      string         `json:"action"`
@@ -52,7 +53,7 @@ func (r *openHandsRun) add(h openHandsRecord) []event.Event {
 	if h.Observation == "delegate" {
 		r.delegate = ""
 	}
-	events := inContext(r.delegate, r.events(h))
+	events := inContext(r.delegate, h.Logged.stamp(r.events(h)))
 	if h.Action == "delegate" {
 		r.delegate = fmt.Sprint("delegate-", h.ID)
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"iter"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -27,17 +28,24 @@ type piEntry struct {
 	Type string `json:"type"`
 	ID   string `json:"id"`
 	// Parent is null at a root of the tree, and absent in old, linear files.
-	Parent     jsontext.Value `json:"parentId"`
-	Target     jsontext.Value `json:"targetId"`
-	AppendMode string         `json:"appendMode"`
-	Timestamp  jsontext.Value `json:"timestamp"`
-	Summary    string         `json:"summary"`
-	Content    hostContent    `json:"content"`
-	Message    piMessage      `json:"message"`
+	Parent      jsontext.Value `json:"parentId"`
+	Target      jsontext.Value `json:"targetId"`
+	AppendMode  string         `json:"appendMode"`
+	Timestamp   jsontext.Value `json:"timestamp"`
+	Summary     string         `json:"summary"`
+	Content     hostContent    `json:"content"`
+	Message     piMessage      `json:"message"`
+	Usage       piUsage        `json:"usage"`
+	Model       string         `json:"model"`
+	ChosenModel string         `json:"modelId"`
+	Folder      string         `json:"cwd"`
 	// A header names the file that the session was forked from in one of these.
 	ParentSession string `json:"parentSession"`
 	BranchedFrom  string `json:"branchedFrom"`
 }
+
+// deliveryMirror stands for the model in a reply that OpenClaw logs once more when it has gone to a chat.
+const deliveryMirror = "delivery-mirror"
 
 // piMessage leaves out details, a second copy that no model saw.
 type piMessage struct {
@@ -50,31 +58,42 @@ type piMessage struct {
 	Output     string      `json:"output"`
 	Model      string      `json:"model"`
 	StopReason string      `json:"stopReason"`
-	Usage      struct {
-		Input      count `json:"input"`
-		CacheRead  count `json:"cacheRead"`
-		CacheWrite count `json:"cacheWrite"`
-		Output     count `json:"output"`
-	} `json:"usage"`
+	Usage      piUsage     `json:"usage"`
+	Sent       moment      `json:"timestamp"`
 }
 
-func (e piEntry) events() []event.Event {
+type piUsage struct {
+	Input      count         `json:"input"`
+	CacheRead  optionalCount `json:"cacheRead"`
+	CacheWrite optionalCount `json:"cacheWrite"`
+	WriteHour  count         `json:"cacheWrite1h"`
+	Output     count         `json:"output"`
+}
+
+func (u piUsage) tokens(model string) event.Tokens {
+	tokens := tokensOf(model, u.Input, u.CacheRead, u.CacheWrite, u.Output)
+	tokens.CacheWriteHour = min(u.WriteHour.whole(), tokens.CacheWrite)
+	return tokens
+}
+
+// events takes a call that names no model, such as a summary's, to be made with the current one.
+func (e piEntry) events(current string) []event.Event {
+	events := asideEvents(e.Usage.tokens(cmp.Or(e.Model, current)))
 	switch e.Type {
 	case "compaction", "reset":
-		return append(loss(), said(event.User, e.Summary)...)
+		events = slices.Concat(events, loss(), said(event.User, e.Summary))
 	case "branch_summary":
-		return said(event.User, e.Summary)
+		events = append(events, said(event.User, e.Summary)...)
 	case "custom_message":
-		return e.Content.events(event.User)
+		events = e.Content.events(event.User)
 	case "message":
-		return e.Message.events()
+		events = e.Message.events()
 	}
-	return nil
+	return cmp.Or(momentOf(textOf(e.Timestamp)), e.Message.Sent).stamp(events)
 }
 
 func (m piMessage) events() []event.Event {
-	// OpenClaw logs a reply once more when it has been delivered to a chat.
-	if m.Excluded || m.Model == "delivery-mirror" {
+	if m.Excluded || m.Model == deliveryMirror {
 		return nil
 	}
 	switch m.Role {
@@ -85,7 +104,7 @@ func (m piMessage) events() []event.Event {
 	case "toolResult":
 		return []event.Event{{Kind: event.Result, CallID: m.CallID, Tool: m.Tool, Text: m.Content.text(), IsError: m.IsError}}
 	case "assistant":
-		events := usageEvents(m.Model, m.Usage.Input, m.Usage.CacheRead, m.Usage.CacheWrite, m.Usage.Output)
+		events := usageEvents(m.Usage.tokens(m.Model))
 		if m.StopReason == "error" || m.StopReason == "aborted" {
 			// A reply that broke off is paid for, but is not sent back to the model.
 			return events
@@ -97,25 +116,29 @@ func (m piMessage) events() []event.Event {
 
 // piLog follows the sessions of one file or store through their trees.
 type piLog struct {
-	session string
+	header Header
+	model  string
 	// shown maps an entry to the last one on its branch that a model was shown.
 	shown  map[string]string
 	latest string
 	begun  bool
+	// inherited means that the entries so far were copies of another session's.
+	inherited bool
 	// seen holds every session's entries, since a fork or rewind copies them.
 	seen map[uint64]bool
 }
 
 func newPiLog() *piLog { return &piLog{shown: map[string]string{}, seen: map[uint64]bool{}} }
 
-func (l *piLog) begin(session string) {
-	if session != l.session {
-		*l = piLog{session: session, shown: map[string]string{}, seen: l.seen}
+func (l *piLog) begin(header Header) {
+	if header.Session != l.header.Session {
+		*l = piLog{header: header, shown: map[string]string{}, seen: l.seen}
 	}
 }
 
 func (l *piLog) add(e piEntry) []event.Event {
-	events := e.events()
+	l.note(e)
+	events := e.events(l.model)
 	link := e.Parent
 	if e.Type == "leaf" {
 		link = e.Target
@@ -135,25 +158,38 @@ func (l *piLog) add(e piEntry) []event.Event {
 	for _, d := range digests(events) {
 		key = chain(key, d)
 	}
-	if l.begun && before != l.latest && events[0].Kind != event.Compaction {
+	if (l.inherited || l.begun && before != l.latest) && !slices.ContainsFunc(events, isLoss) {
 		events = append(loss(), events...)
 	}
 	if e.ID != "" {
 		l.shown[e.ID] = e.ID
 	}
 	if l.seen[key] {
+		l.inherited = !l.begun
 		return nil
 	}
 	l.seen[key] = e.ID != "" || e.Timestamp != nil
-	l.latest, l.begun = e.ID, true
-	return inSession(l.session, events)
+	l.latest, l.begun, l.inherited = e.ID, true, false
+	return l.header.apply(events)
+}
+
+// note keeps what an entry says of the session.
+func (l *piLog) note(e piEntry) {
+	if e.Type == "session" {
+		l.header.Project = e.Folder
+		l.header.Forked = e.ParentSession != "" || e.BranchedFrom != ""
+	}
+	if e.Message.Model != deliveryMirror {
+		l.model = cmp.Or(e.Message.Model, e.ChosenModel, l.model)
+	}
 }
 
 func readPi(r io.Reader, path string) iter.Seq2[event.Event, error] {
 	log, forked := newPiLog(), ""
 	return stream(r, parsing(func(e piEntry) []event.Event {
 		if e.Type == "session" {
-			log.begin(e.ID)
+			log.begin(Header{Session: e.ID})
+			log.note(e)
 			forked = ""
 			if hasParentFile(path, cmp.Or(e.ParentSession, e.BranchedFrom)) {
 				forked = textOf(e.Timestamp)

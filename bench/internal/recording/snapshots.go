@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -46,7 +47,7 @@ func (h *history) advance(snapshot []event.Event) []event.Event {
 	if startsWith(h.latest, list) {
 		return nil
 	}
-	var events, usage []event.Event
+	var events []event.Event
 	rewritten := !startsWith(list, h.latest)
 	if rewritten {
 		events = loss()
@@ -57,12 +58,12 @@ func (h *history) advance(snapshot []event.Event) []event.Event {
 	}
 	times := map[uint64]int{}
 	for _, e := range snapshot {
+		var key uint64
 		if e.Kind == event.Usage {
-			usage = []event.Event{e}
-			continue
+			key = digest(fmt.Sprint(e.Usage))
+		} else {
+			key, list = list[0], list[1:]
 		}
-		key := list[0]
-		list = list[1:]
 		if e.CallID != "" {
 			// A host that shortens an old call or result keeps its id.
 			key = digest(string(e.Kind), e.CallID)
@@ -70,9 +71,8 @@ func (h *history) advance(snapshot []event.Event) []event.Event {
 		times[key]++
 		if times[key] > h.times[key] {
 			h.times[key] = times[key]
-			events = append(append(events, usage...), e)
+			events = append(events, e)
 		}
-		usage = nil
 	}
 	if rewritten {
 		// An id that has left the list may come into use again.

@@ -72,7 +72,7 @@ func TestHermesStore(t *testing.T) {
 	insertHermes(t, db, "branch", 1, 0, "go", "e=E", "h=\x00json:[{\"type\":\"text\",\"text\":\"H\"}]")
 	insertHermes(t, db, "sub", 1, 0, "e=E")
 	run(t, db, `INSERT INTO messages (id, session_id, role, tool_calls) VALUES (99, 'sub', 'assistant', '[{')`)
-	expectOutline(t, path, `s:A s:B s:C lost s:D lost s:E s:F lost s:G s:G branch:H sub:E `+
+	expectOutline(t, path, `s:A s:B s:C lost s:D lost s:E s:F lost s:G s:G lost branch:H sub:E `+
 		`session "sub", row "99": not valid JSON: it ends before a quote or bracket is closed`)
 }
 
@@ -147,7 +147,7 @@ func TestOpenClawStore(t *testing.T) {
 	run(t, db, insert, "rewound", 3, nil, []byte("damaged"))
 	run(t, db, insert, "rewound", 4, piResult("4", "1", ""), nil)
 	expectOutline(t, path, `s:r1 s:r2 session "rewound", row "3": cannot unpack zstd data: invalid input: magic number mismatch `+
-		`rewound:r4 sessions that OpenClaw has moved to cold archives are not read: 1`)
+		`lost rewound:r4 sessions that OpenClaw has moved to cold archives are not read: 1`)
 }
 
 // state holds each file of a folder with its time and content.

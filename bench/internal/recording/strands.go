@@ -1,10 +1,12 @@
 package recording
 
 import (
+	"cmp"
 	"io"
 	"iter"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,7 +19,9 @@ func isStrandsSnapshot(o object) bool {
 }
 
 type strandsSnapshot struct {
-	Data struct {
+	Saved         moment `json:"createdAt"`
+	SavedByPython moment `json:"created_at"`
+	Data          struct {
 		Messages []strandsMessage `json:"messages"`
 	} `json:"data"`
 }
@@ -26,14 +30,23 @@ type strandsMessage struct {
 	Role     string         `json:"role"`
 	Content  []strandsBlock `json:"content"`
 	Metadata struct {
-		Usage struct {
-			Input      count `json:"inputTokens"`
-			Output     count `json:"outputTokens"`
-			Total      count `json:"totalTokens"`
-			CacheRead  count `json:"cacheReadInputTokens"`
-			CacheWrite count `json:"cacheWriteInputTokens"`
-		} `json:"usage"`
+		Usage strandsUsage `json:"usage"`
 	} `json:"metadata"`
+}
+
+type strandsUsage struct {
+	Input      count         `json:"inputTokens"`
+	Output     count         `json:"outputTokens"`
+	Total      count         `json:"totalTokens"`
+	CacheRead  optionalCount `json:"cacheReadInputTokens"`
+	CacheWrite optionalCount `json:"cacheWriteInputTokens"`
+}
+
+// cacheIsBeside knows the usage of a provider that does not count the cache within the input.
+// Bedrock's total gives that away. Anthropic's does not, but it always has a count of writes.
+func (m strandsMessage) cacheIsBeside() bool {
+	u := m.Metadata.Usage
+	return u.Input+u.Output != u.Total || u.Input < u.CacheRead.n || u.CacheWrite.known
 }
 
 type strandsBlock struct {
@@ -50,15 +63,14 @@ type strandsBlock struct {
 	} `json:"toolResult"`
 }
 
-func (m strandsMessage) events() (events []event.Event) {
+func (m strandsMessage) events(cacheWithin bool) (events []event.Event) {
 	speaker := event.User
 	if m.Role == "assistant" {
 		u := m.Metadata.Usage
-		// Some providers count the cache within the input, which the total gives away.
-		if cached := u.CacheRead + u.CacheWrite; u.Input+u.Output == u.Total && u.Input >= cached {
-			u.Input -= cached
+		if cacheWithin {
+			u.Input -= u.CacheRead.n + u.CacheWrite.n
 		}
-		speaker, events = event.Assistant, usageEvents("", u.Input, u.CacheRead, u.CacheWrite, u.Output)
+		speaker, events = event.Assistant, usageEvents(tokensOf("", u.Input, u.CacheRead, u.CacheWrite, u.Output))
 	}
 	for _, b := range m.Content {
 		events = append(events, said(speaker, b.Text)...)
@@ -100,9 +112,10 @@ func readStrands(r io.Reader, path string) iter.Seq2[event.Event, error] {
 		session = names[1] + "/" + names[2]
 	}
 	return streamSeries(r, path, parsing(func(snapshot strandsSnapshot) (events []event.Event) {
+		cacheWithin := !slices.ContainsFunc(snapshot.Data.Messages, strandsMessage.cacheIsBeside)
 		for _, m := range snapshot.Data.Messages {
-			events = append(events, m.events()...)
+			events = append(events, m.events(cacheWithin)...)
 		}
-		return sessions.advance(session, events)
+		return cmp.Or(snapshot.Saved, snapshot.SavedByPython).stamp(sessions.advance(session, events))
 	}))
 }

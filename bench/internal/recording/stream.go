@@ -82,6 +82,8 @@ func said(speaker event.Kind, text string) []event.Event {
 
 func loss() []event.Event { return []event.Event{{Kind: event.Compaction}} }
 
+func isLoss(e event.Event) bool { return e.Kind == event.Compaction }
+
 // sessionNames keeps apart the runs that a file holds under one name, such as
 // several attempts at one task.
 type sessionNames map[string]int

@@ -51,7 +51,7 @@ func (m *sweMessage) UnmarshalJSON(data []byte) error {
 func (m sweMessage) events() []event.Event {
 	m.chat.Model = m.Extra.Response.Model
 	m.chat.Usage = m.Extra.Response.Usage
-	events := m.chat.events()
+	events := m.Extra.Response.Created.stamp(m.chat.events())
 	for i, e := range events {
 		if e.Kind == event.Result {
 			events[i].CallID = cmp.Or(e.CallID, cmp.Or(m.ToolCallIDs...))
@@ -65,6 +65,7 @@ type modelResponse struct {
 	ID      string `json:"id"`
 	Model   string `json:"model"`
 	Usage   usage  `json:"usage"`
+	Created moment `json:"created"`
 	Choices []struct {
 		Message message `json:"message"`
 	} `json:"choices"`

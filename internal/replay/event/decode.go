@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -34,6 +35,10 @@ type members struct {
 	CacheRead     *jsontext.Value `json:"cache_read_tokens"`
 	CacheWrite    *jsontext.Value `json:"cache_write_tokens"`
 	Output        *jsontext.Value `json:"output_tokens"`
+	WriteHour     *jsontext.Value `json:"cache_write_1h_tokens"`
+	Aside         *jsontext.Value `json:"aside"`
+	Time          *jsontext.Value `json:"time"`
+	Project       *jsontext.Value `json:"project"`
 }
 
 func decode(data []byte) (Event, error) {
@@ -52,6 +57,8 @@ func decode(data []byte) (Event, error) {
 		CallID:  c.text("call_id", m.CallID),
 		Tool:    c.text("tool", m.Tool),
 		Literal: c.literal("text", m.Text),
+		At:      timeOf(m.Time),
+		Project: stringOf(m.Project),
 
 		CannotReplace: m.CannotReplace != nil && m.CannotReplace.Kind() == 't',
 	}
@@ -65,7 +72,11 @@ func decode(data []byte) (Event, error) {
 			CacheRead:  c.count("cache_read_tokens", m.CacheRead),
 			CacheWrite: c.count("cache_write_tokens", m.CacheWrite),
 			Model:      c.text("model", m.Model),
+
+			CacheUnknown: m.CacheRead == nil && m.CacheWrite == nil,
+			Aside:        c.flag("aside", m.Aside),
 		}
+		e.Usage.CacheWriteHour = min(c.count("cache_write_1h_tokens", m.WriteHour), e.Usage.CacheWrite)
 	}
 	e.IsError = c.flag("is_error", m.IsError)
 	if err := cmp.Or(c.err, checkKind(e.Kind, m)); err != nil {
@@ -73,6 +84,17 @@ func decode(data []byte) (Event, error) {
 	}
 	e.Text, _ = jsonx.Decode(e.Literal)
 	return e, nil
+}
+
+// stringOf passes over a value of another type, since a file may use the name for a field of its own.
+func stringOf(value *jsontext.Value) string { return new(converter).text("", value) }
+
+func timeOf(value *jsontext.Value) time.Time {
+	if value == nil {
+		return time.Time{}
+	}
+	at, _ := ParseTime(stringOf(value))
+	return at
 }
 
 // converter turns members into Go values, and keeps the first error.

@@ -44,6 +44,12 @@ type Event struct {
 	At time.Time
 	// Project is the folder that the host worked in, and Version the host's. A session takes the first of each.
 	Project, Version string
+	// ReplyID is the provider's id for the reply that a Usage event counts, if that was recorded.
+	ReplyID string
+	// SpawnedBy is the session that started this one as its sub-agent, if it has a Session of its own.
+	SpawnedBy string
+	// Forked means that the session says that it began with a copy of another's history.
+	Forked bool
 }
 
 // Tokens is what a provider counted for one model call. The whole prompt is

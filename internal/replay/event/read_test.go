@@ -192,20 +192,34 @@ func BenchmarkRead(b *testing.B) {
 }
 
 func TestUsage(t *testing.T) {
-	const file = `{"kind":"usage","input_tokens":1,"cache_read_tokens":2.0,"cache_write_tokens":3,"output_tokens":4,"model":"m"}
+	const file = `{"kind":"usage","input_tokens":1,"cache_read_tokens":2.0,"cache_write_tokens":3,"output_tokens":4,"model":"m","cache_write_1h_tokens":1}
 {"text":"a","cannot_replace":true,"input_tokens":"ignored"}
 {"kind":"usage","input_tokens":-1}
-{"kind":"usage","output_tokens":"4"}`
+{"kind":"usage","output_tokens":"4"}
+{"kind":"usage","input_tokens":5,"aside":true}`
 	var got []string
 	for e, err := range event.Read(strings.NewReader(file)) {
 		got = append(got, fmt.Sprint(e.Usage, e.CannotReplace, err))
 	}
 	want := []string{
-		"{1 2 3 4 m} false <nil>", "{0 0 0 0 } true <nil>",
-		`{0 0 0 0 } false line 3: "input_tokens" must be a count of tokens, not -1`,
-		`{0 0 0 0 } false line 4: "output_tokens" must be a count of tokens, not "4"`,
+		"{1 2 3 4 1 false false m} false <nil>", "{0 0 0 0 0 false false } true <nil>",
+		`{0 0 0 0 0 false false } false line 3: "input_tokens" must be a count of tokens, not -1`,
+		`{0 0 0 0 0 false false } false line 4: "output_tokens" must be a count of tokens, not "4"`,
+		"{5 0 0 0 0 true true } false <nil>",
 	}
 	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTimeAndProject(t *testing.T) {
+	const file = `{"text":"a","time":"2026-03-01T12:00:00+02:00","project":"/shop"}
+{"text":"a","time":0.25,"project":{"id":7}}`
+	var got []string
+	for e, err := range event.Read(strings.NewReader(file)) {
+		got = append(got, fmt.Sprintf("%s %s %v", e.At.UTC().Format(time.DateTime), e.Project, err))
+	}
+	if want := []string{"2026-03-01 10:00:00 /shop <nil>", "0001-01-01 00:00:00  <nil>"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

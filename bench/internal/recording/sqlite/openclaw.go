@@ -23,7 +23,7 @@ func readOpenClaw(db *sql.DB) iter.Seq2[event.Event, error] {
 		}
 		defer unzstd.Close()
 		// A fork or rewind opens a session with a copy of an older one, so that comes first.
-		sessions, err := allRows(db, `SELECT session_id FROM session_windows ORDER BY created_at, rowid`)
+		sessions, err := allRows(db, `SELECT * FROM session_windows ORDER BY created_at, rowid`)
 		if err != nil {
 			yield(event.Event{}, err)
 			return
@@ -33,8 +33,15 @@ func readOpenClaw(db *sql.DB) iter.Seq2[event.Event, error] {
 			query: `SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq`, idColumn: "seq",
 			events: func(r row) ([]event.Event, error) { return openClawEvents(r, reader, unzstd) },
 		}
+		// A key names a chat, which has a new session after each reset.
+		latest := map[string]string{}
 		for _, session := range sessions {
-			reader.Begin(session.text("session_id"))
+			header := recording.Header{Session: session.text("session_id")}
+			if parent := session.text("spawned_by"); parent != "" {
+				header.SpawnedBy = latest[parent]
+			}
+			latest[session.text("session_key")] = header.Session
+			reader.Begin(header)
 			if !entries.yieldSession(db, session.text("session_id"), yield) {
 				return
 			}

@@ -16,7 +16,7 @@ const openCodeMessages = `SELECT id, data,
 func readOpenCode(db *sql.DB) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
 		// A fork opens with a copy of an older session, so that comes first.
-		sessions, err := allRows(db, `SELECT id FROM session ORDER BY time_created, rowid`)
+		sessions, err := allRows(db, `SELECT * FROM session ORDER BY time_created, rowid`)
 		if err != nil {
 			yield(event.Event{}, err)
 			return
@@ -29,7 +29,10 @@ func readOpenCode(db *sql.DB) iter.Seq2[event.Event, error] {
 			},
 		}
 		for _, session := range sessions {
-			reader.Begin(session.text("id"))
+			reader.Begin(recording.Header{
+				Session: session.text("id"), SpawnedBy: session.text("parent_id"),
+				Project: session.text("directory"), Version: session.text("version"),
+			})
 			if !messages.yieldSession(db, session.text("id"), yield) {
 				return
 			}
