@@ -3,7 +3,7 @@
 // Make one [Client], take a [Context] for each conversation and sub-agent, and
 // pass every tool result through [Context.TransformToolResult]. Call
 // [Context.Lost] whenever you compact or trim the history, and give the model a
-// tool that calls [Client.Expand].
+// tool that calls [Client.Expand]. Pass what the provider bills to [Context.ReportUsage].
 //
 // An agent that has each request in hand as it leaves can pass that through
 // [Client.TransformRequest] or [Client.TransformConversation] instead.
@@ -66,6 +66,8 @@ type Options struct {
 
 	// Host names the agent program in reports and in "ibid status". It defaults to "go".
 	Host string
+	// Project is the folder that the agent works in, for reports by project.
+	Project string
 	// Profile, Encoding and HorizonTokens override ibid's config. Profile
 	// defaults to $IBID_PROFILE.
 	Profile, Encoding string
@@ -145,6 +147,7 @@ func New(options Options) (*Client, error) {
 func settingsOf(options Options) *ibidv1.Settings {
 	settings := &ibidv1.Settings{
 		Host:          validUTF8(cmp.Or(options.Host, "go")),
+		Project:       validUTF8(options.Project),
 		Profile:       validUTF8(cmp.Or(options.Profile, os.Getenv(launch.ProfileVariable))),
 		Encoding:      validUTF8(options.Encoding),
 		WindowTokens:  clampUint32(options.WindowTokens),

@@ -75,9 +75,10 @@ type Outcome struct {
 	// Withheld means that redaction is on and could not be done. Do not send the request.
 	Withheld bool
 
-	// model and messages describe a provider's request, for the report of its usage.
+	// These describe a provider's request, for the report of its usage.
 	model    string
 	messages int
+	relayed  bool
 }
 
 // TransformConversation returns the messages to send, which are nil if the outcome is Withheld.

@@ -86,6 +86,7 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	reply, err := t.base.RoundTrip(outgoing)
 	if err == nil {
+		outcome.relayed = t.Relayed
 		t.client.watchUsage(request, outcome, reply)
 	}
 	return reply, err

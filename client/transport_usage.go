@@ -49,6 +49,7 @@ func (c *Client) reportUsage(session, agent string, outcome Outcome, usage llm.U
 		OutputTokens:         clampUint32(int(usage.Output)),
 		ThinkingVoided:       usage.ThinkingVoided,
 		ChangedHistory:       outcome.ChangedHistory,
+		Relayed:              outcome.relayed,
 	}
 	if outcome.Session != "" {
 		billed.Messages = clampUint32(outcome.messages)

@@ -63,7 +63,7 @@ func (f *proxyFlags) run(command *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	c, err := relayClient(dir, proxy.AnyProgram)
+	c, err := relayClient(dir, proxy.AnyProgram, "")
 	if err != nil {
 		return err
 	}
@@ -106,8 +106,9 @@ func relayService(dir home.Dir, host setup.Description) client.Remote {
 	return services[max(at, 0)].Remote.Client()
 }
 
-func relayClient(dir home.Dir, host setup.Description) (*client.Client, error) {
+func relayClient(dir home.Dir, host setup.Description, project string) (*client.Client, error) {
 	options := host.ClientOptions("")
+	options.Project = project
 	options.Remote = relayService(dir, host)
 	if err := options.Remote.Check(); err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +49,8 @@ func runBehindProxy(command *cobra.Command, args []string) error {
 		return err
 	}
 	host := proxy.HostOf(args[0], knownHosts)
-	c, err := relayClient(dir, host)
+	project, _ := os.Getwd() // if unknown, there is no project
+	c, err := relayClient(dir, host, project)
 	if err != nil {
 		return err
 	}

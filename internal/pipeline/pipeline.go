@@ -26,6 +26,7 @@ type Pipeline struct {
 	// large bounds the bytes of large evidence that are being examined.
 	large   *semaphore.Weighted
 	handled handled
+	echoes  echoes
 	clean   cleanTexts
 }
 
@@ -37,6 +38,7 @@ func New(s store.Store, now func() time.Time, current func() *config.Config) *Pi
 		store: s, now: now, config: current,
 		contexts: contexts, large: semaphore.NewWeighted(maxResultBytes),
 		handled: handled{newLRU[handledKey, struct{}](maxHandled)},
+		echoes:  echoes{recent: newLRU[billKey, []*recentBill](maxRecentBills)},
 		clean:   cleanTexts{newLRU[cleanKey, struct{}](maxCleanTexts)},
 	}
 }

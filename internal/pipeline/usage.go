@@ -18,6 +18,7 @@ func (p *Pipeline) RecordUsage(ctx context.Context, target Target, usage *stored
 	}
 	usage.Receipt = shortID(usage.GetReceipt())
 	usage.Model = shortID(usage.GetModel())
-	s.usage = usage
+	usage.AnswerCallId = shortID(usage.GetAnswerCallId())
+	s.usage = p.echoes.once(s.key, usage)
 	return s.config.Redact.Enabled, p.transact(ctx, s.header, func(*txn) error { return nil })
 }

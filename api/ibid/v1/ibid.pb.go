@@ -2124,7 +2124,12 @@ type Usage struct {
 	ChangedHistory bool `protobuf:"varint,10,opt,name=changed_history,json=changedHistory,proto3" json:"changed_history,omitempty"`
 	// For a caller that sends evidence: the request was a turn of this context, and had all that the
 	// context holds, but for the model's answer to it. Send it before any later result is confirmed.
-	InContext     bool `protobuf:"varint,11,opt,name=in_context,json=inContext,proto3" json:"in_context,omitempty"`
+	InContext bool `protobuf:"varint,11,opt,name=in_context,json=inContext,proto3" json:"in_context,omitempty"`
+	// With `in_context`, for a usage that comes later than that: the first call in the model's answer.
+	AnswerCallId string `protobuf:"bytes,12,opt,name=answer_call_id,json=answerCallId,proto3" json:"answer_call_id,omitempty"`
+	// The caller stands between a host and its provider. If a plugin in that host reports
+	// the same counts, the request counts once.
+	Relayed       bool `protobuf:"varint,13,opt,name=relayed,proto3" json:"relayed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2232,6 +2237,20 @@ func (x *Usage) GetChangedHistory() bool {
 func (x *Usage) GetInContext() bool {
 	if x != nil {
 		return x.InContext
+	}
+	return false
+}
+
+func (x *Usage) GetAnswerCallId() string {
+	if x != nil {
+		return x.AnswerCallId
+	}
+	return ""
+}
+
+func (x *Usage) GetRelayed() bool {
+	if x != nil {
+		return x.Relayed
 	}
 	return false
 }
@@ -3561,7 +3580,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\acontext\x18\x02 \x01(\tR\acontext\x12-\n" +
 	"\bsettings\x18\x03 \x01(\v2\x11.ibid.v1.SettingsR\bsettings\x12-\n" +
 	"\bevidence\x18\x04 \x01(\v2\x11.ibid.v1.EvidenceR\bevidence\x12$\n" +
-	"\x05usage\x18\x05 \x01(\v2\x0e.ibid.v1.UsageR\x05usage\"\x9d\x03\n" +
+	"\x05usage\x18\x05 \x01(\v2\x0e.ibid.v1.UsageR\x05usage\"\xdd\x03\n" +
 	"\x05Usage\x12\x18\n" +
 	"\areceipt\x18\x01 \x01(\tR\areceipt\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12!\n" +
@@ -3575,7 +3594,9 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x0fchanged_history\x18\n" +
 	" \x01(\bR\x0echangedHistory\x12\x1d\n" +
 	"\n" +
-	"in_context\x18\v \x01(\bR\tinContext\"\xa1\x01\n" +
+	"in_context\x18\v \x01(\bR\tinContext\x12$\n" +
+	"\x0eanswer_call_id\x18\f \x01(\tR\fanswerCallId\x12\x18\n" +
+	"\arelayed\x18\r \x01(\bR\arelayed\"\xa1\x01\n" +
 	"\x15ReportContextResponse\x12\x16\n" +
 	"\x06wanted\x18\x01 \x03(\rR\x06wanted\x12)\n" +
 	"\aorphans\x18\x02 \x03(\v2\x0f.ibid.v1.OrphanR\aorphans\x12'\n" +

@@ -56,6 +56,7 @@ func usageOf(given *ibidv1.Usage) *stored.Usage {
 		CacheReadTokens: given.GetCacheReadTokens(), CacheWriteTokens: given.GetCacheWriteTokens(),
 		CacheWriteHourTokens: given.GetCacheWriteHourTokens(), InContext: given.GetInContext(),
 		ThinkingVoided: given.GetThinkingVoided(), ChangedHistory: given.GetChangedHistory(),
+		AnswerCallId: given.GetAnswerCallId(), Relayed: given.GetRelayed(),
 	}
 }
 

@@ -140,8 +140,12 @@ type Usage struct {
 	ThinkingVoided       bool                   `protobuf:"varint,9,opt,name=thinking_voided,json=thinkingVoided,proto3" json:"thinking_voided,omitempty"`
 	ChangedHistory       bool                   `protobuf:"varint,10,opt,name=changed_history,json=changedHistory,proto3" json:"changed_history,omitempty"`
 	InContext            bool                   `protobuf:"varint,11,opt,name=in_context,json=inContext,proto3" json:"in_context,omitempty"`
-	unknownFields        protoimpl.UnknownFields
-	sizeCache            protoimpl.SizeCache
+	AnswerCallId         string                 `protobuf:"bytes,12,opt,name=answer_call_id,json=answerCallId,proto3" json:"answer_call_id,omitempty"`
+	Relayed              bool                   `protobuf:"varint,13,opt,name=relayed,proto3" json:"relayed,omitempty"`
+	// The receipt under which a proxy reported the same request. That record has the counts.
+	EchoOf        string `protobuf:"bytes,14,opt,name=echo_of,json=echoOf,proto3" json:"echo_of,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Usage) Reset() {
@@ -249,6 +253,27 @@ func (x *Usage) GetInContext() bool {
 		return x.InContext
 	}
 	return false
+}
+
+func (x *Usage) GetAnswerCallId() string {
+	if x != nil {
+		return x.AnswerCallId
+	}
+	return ""
+}
+
+func (x *Usage) GetRelayed() bool {
+	if x != nil {
+		return x.Relayed
+	}
+	return false
+}
+
+func (x *Usage) GetEchoOf() string {
+	if x != nil {
+		return x.EchoOf
+	}
+	return ""
 }
 
 type Snapshot struct {
@@ -1570,7 +1595,7 @@ const file_stored_proto_rawDesc = "" +
 	"\x0ehorizon_tokens\x18\x05 \x01(\rR\rhorizonTokens\x121\n" +
 	"\bsnapshot\x18\x06 \x01(\v2\x15.ibid.stored.SnapshotR\bsnapshot\x12(\n" +
 	"\x05usage\x18\a \x01(\v2\x12.ibid.stored.UsageR\x05usage\x12\x18\n" +
-	"\aproject\x18\b \x01(\tR\aproject\"\x9d\x03\n" +
+	"\aproject\x18\b \x01(\tR\aproject\"\xf6\x03\n" +
 	"\x05Usage\x12\x18\n" +
 	"\areceipt\x18\x01 \x01(\tR\areceipt\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12!\n" +
@@ -1584,7 +1609,10 @@ const file_stored_proto_rawDesc = "" +
 	"\x0fchanged_history\x18\n" +
 	" \x01(\bR\x0echangedHistory\x12\x1d\n" +
 	"\n" +
-	"in_context\x18\v \x01(\bR\tinContext\"\xa8\x03\n" +
+	"in_context\x18\v \x01(\bR\tinContext\x12$\n" +
+	"\x0eanswer_call_id\x18\f \x01(\tR\fanswerCallId\x12\x18\n" +
+	"\arelayed\x18\r \x01(\bR\arelayed\x12\x17\n" +
+	"\aecho_of\x18\x0e \x01(\tR\x06echoOf\"\xa8\x03\n" +
 	"\bSnapshot\x12%\n" +
 	"\x04held\x18\x01 \x03(\v2\x11.ibid.stored.ItemR\x04held\x12+\n" +
 	"\apending\x18\x02 \x03(\v2\x11.ibid.stored.ItemR\apending\x12\x16\n" +

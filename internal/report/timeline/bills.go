@@ -1,11 +1,15 @@
 package timeline
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ibid/ibid/internal/pipeline/ledger"
 	"github.com/ibid/ibid/internal/pipeline/stored"
 )
+
+// mayLackOneIn is how many of a context's calls may go without a bill, as in a short outage.
+const mayLackOneIn = 10
 
 // Bill is what a provider said of one request.
 type Bill struct {
@@ -24,25 +28,35 @@ type Bill struct {
 	// ChangedHistory means that ibid sent an earlier message otherwise than before.
 	ChangedHistory bool
 	ThinkingVoided bool
+
+	// usage and call are set in a live context.
+	usage *stored.Usage
+	call  Call
 }
 
 // billing follows a live context's bills.
 type billing struct {
 	receipts map[string]bool
-	// calls has one for each bill, of which turns were for the context's own messages.
-	calls []Call
+	// turns counts the bills for the context's own messages.
 	turns int
 	// last is the latest of those, and lastBilled its prompt.
 	last       Call
 	lastBilled Prompt
 	losses     uint64
+	// inherited counts the answers that the context began with, as a fork does.
+	inherited int
 }
 
 func (b *builder) bill(usage *stored.Usage) {
 	if b.billing.isResent(usage.GetReceipt()) {
 		return
 	}
+	if usage.GetEchoOf() != "" {
+		b.makeTurn(usage)
+		return
+	}
 	bill := Bill{
+		usage: usage,
 		Prompt: Prompt{
 			Input:      int64(usage.GetInputTokens()),
 			CacheRead:  int64(usage.GetCacheReadTokens()),
@@ -58,11 +72,23 @@ func (b *builder) bill(usage *stored.Usage) {
 	case bill.Total() == 0:
 		// It was refused.
 	case bill.Aside:
-		b.billing.calls = append(b.billing.calls, bill.asCall())
+		bill.call = bill.asCall()
 	default:
 		b.addTurn(&bill, b.sentWith(usage))
 	}
 	b.Bills = append(b.Bills, bill)
+}
+
+// makeTurn takes a plugin's word that a request, which a proxy behind it billed first, was a turn.
+func (b *builder) makeTurn(echo *stored.Usage) {
+	for at, bill := range slices.Backward(b.Bills) {
+		if bill.Aside && bill.usage.GetReceipt() == echo.GetEchoOf() {
+			bill.Aside = false
+			b.addTurn(&bill, b.sentWith(echo))
+			b.Bills[at] = bill
+			return
+		}
+	}
 }
 
 // asCall is the call that was billed, as if ibid had had no part in it.
@@ -84,6 +110,12 @@ func (b *builder) sentWith(usage *stored.Usage) []*ledger.Item {
 	held := b.ledger.Held()
 	if !usage.GetInContext() {
 		return held[:min(int(usage.GetMessages()), len(held))]
+	}
+	if id := usage.GetAnswerCallId(); id != "" {
+		isAnswer := func(item *ledger.Item) bool { return item.CallId == id }
+		if at := slices.IndexFunc(held, isAnswer); at >= 0 {
+			held = held[:at]
+		}
 	}
 	for len(held) > 0 && byModel(held[len(held)-1]) {
 		held = held[:len(held)-1]
@@ -110,10 +142,28 @@ func (b *builder) addTurn(bill *Bill, sent []*ledger.Item) {
 		delivered = sizes.with
 	}
 	call.Without = enlarge(bill.Prompt, sizes.without-delivered, readOf(last.Without.Total()-lastBilled))
-	b.billing.calls = append(b.billing.calls, call)
+	bill.call = call
+	if b.billing.turns == 0 {
+		b.billing.inherited = answersBeforeIbid(sent)
+	}
 	b.billing.turns++
 	b.billing.last, b.billing.lastBilled = call, bill.Prompt
 	b.billing.losses = b.ledger.Losses()
+}
+
+// answersBeforeIbid counts the model's answers up to the first result that passed through ibid here.
+func answersBeforeIbid(items []*ledger.Item) (answers int) {
+	writing := false
+	for _, item := range items {
+		if item.Reply != nil {
+			break
+		}
+		if byModel(item) && !writing {
+			answers++
+		}
+		writing = byModel(item)
+	}
+	return answers
 }
 
 // enlarge adds more tokens to a prompt, of which old would have been read from the cache.
@@ -128,12 +178,19 @@ func enlarge(p Prompt, more, old int64) Prompt {
 	}
 }
 
-// useBilled puts the billed calls in the place of the inferred ones, if there is one for each. The
-// first may lack, since a request is no part of a context until the model has spoken.
+// useBilled puts the billed calls in the place of the inferred ones, if few lack. A proxy's first does,
+// since a request is no part of a context until the model has spoken. And a host's summary may read as a call.
 func (b *builder) useBilled() {
-	isCovered := len(b.Calls) == 0 || b.billing.turns >= max(len(b.Calls)-1, 1)
-	if len(b.billing.calls) > 0 && isCovered {
-		b.Calls = b.billing.calls
+	var billed []Call
+	for _, bill := range b.Bills {
+		if bill.Total() > 0 {
+			billed = append(billed, bill.call)
+		}
+	}
+	inferred := len(b.Calls) - b.billing.inherited
+	fewLack := inferred-b.billing.turns <= max(inferred/mayLackOneIn, 1)
+	if len(billed) > 0 && (len(b.Calls) == 0 || b.billing.turns > 0 && fewLack) {
+		b.Calls = billed
 		b.Recorded = true
 		return
 	}
