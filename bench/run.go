@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ibid/ibid/bench/internal/family"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/report"
 )
@@ -45,23 +46,29 @@ func replayFiles(ctx context.Context, files []string, c *config.Config, options 
 	if err != nil {
 		return nil, err
 	}
+	options.progress(0, len(files))
+	families, err := family.Gather(ctx, files)
+	if err != nil {
+		return nil, err
+	}
 	r.workers, ctx = errgroup.WithContext(ctx)
 	r.workers.SetLimit(runtime.GOMAXPROCS(0))
 
 	var mu sync.Mutex
 	whole, done := r.newOutcome(), 0
-	options.progress(done, len(files))
-	for _, file := range files {
+	for _, related := range families {
 		r.workers.Go(func() error {
-			part, err := r.replayFile(ctx, file)
+			part, read, err := r.replayFamily(ctx, related)
 			if err != nil {
 				return err
 			}
 			mu.Lock()
 			defer mu.Unlock()
 			whole.merge(part)
-			done++
-			options.progress(done, len(files))
+			for range read {
+				done++
+				options.progress(done, len(files))
+			}
 			return nil
 		})
 	}

@@ -71,7 +71,7 @@ func TestBenchTakesNoCopyOfASessionForRepetition(t *testing.T) {
 	s, dir := newShell(t), t.TempDir()
 	writeFile(t, dir, "a.jsonl", readOf("a", listing(40)))
 	writeFile(t, dir, "copy.jsonl", readOf("a", listing(40)))
-	if got := decode[totals](t, s.ok("", "bench", "--json", dir)); got.Results != 2 || got.TokensOut != got.TokensIn {
+	if got := decode[totals](t, s.ok("", "bench", "--json", dir)); got.Results != 1 || got.TokensOut != got.TokensIn {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"io"
 	"iter"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/replay/event/jsonl"
@@ -26,7 +24,6 @@ func readClaudeCode(r io.Reader, path string) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
 		log := claudeLog{byUUID: map[string]*claudeRow{}, resumes: map[string]string{}, logged: map[string]bool{}}
 		err := log.load(r)
-		log.dropInherited(path)
 		replay := newClaudeReplay(&log)
 		for _, row := range bySession(callsFirst(log.distinctRows(path))) {
 			if row.err != nil && !yield(event.Event{}, row.err) {
@@ -34,7 +31,7 @@ func readClaudeCode(r io.Reader, path string) iter.Seq2[event.Event, error] {
 			}
 			for _, e := range row.logged.stamp(replay.events(row)) {
 				e.Session, e.Context = row.session, row.context
-				e.Project, e.Version = row.project, row.version
+				e.Project, e.Version, e.Forked = row.project, row.version, row.forked
 				if !yield(e, nil) {
 					return
 				}
@@ -71,6 +68,8 @@ type claudeLog struct {
 	resumes map[string]string
 	// logged holds the contexts that have rows of their own in this file.
 	logged map[string]bool
+	// inherits means that the next row to say anything follows history that is in another file.
+	inherits bool
 	// session stands in where a row names none.
 	session string
 }
@@ -90,7 +89,7 @@ func (l *claudeLog) load(r io.Reader) error {
 		}
 		l.place(own)
 		if relayed != nil {
-			relayed.session, relayed.origin, relayed.relayedBy = own.session, own.origin, own.uuid
+			relayed.session, relayed.forked = own.session, own.forked
 			l.rows = append(l.rows, relayed)
 		}
 	}
@@ -116,7 +115,12 @@ func (l *claudeLog) place(row *claudeRow) {
 	}
 	if len(row.events) > 0 {
 		l.logged[row.context] = true
+		if l.inherits {
+			l.rows = append(l.rows, &claudeRow{claudeThreadID: row.claudeThreadID, events: loss()})
+		}
+		l.inherits = false
 	}
+	l.inherits = l.inherits || row.inherits
 	l.rows = append(l.rows, row)
 }
 
@@ -138,58 +142,4 @@ func (l *claudeLog) distinctRows(path string) []*claudeRow {
 		rows = append(rows, row)
 	}
 	return rows
-}
-
-// dropInherited empties the rows that a fork copied from a transcript beside it.
-func (l *claudeLog) dropInherited(path string) {
-	elsewhere := map[string]map[string]bool{}
-	for _, row := range l.rows {
-		if row.context != event.MainContext || len(row.events)+len(row.usage) == 0 {
-			continue
-		}
-		if elsewhere[row.origin] == nil {
-			elsewhere[row.origin] = rowsBeside(path, row.origin)
-		}
-		if elsewhere[row.origin][row.uuid] {
-			row.events, row.usage = nil, nil
-		}
-	}
-	for _, row := range l.rows {
-		// A sub-agent's relayed rows go with the row that relays them.
-		if row.relayed && elsewhere[row.origin][row.relayedBy] {
-			row.events, row.usage = nil, nil
-		}
-	}
-}
-
-// rowsBeside returns the uuids in the transcript of session, if that is another file in path's folder.
-func rowsBeside(path, session string) map[string]bool {
-	uuids := map[string]bool{}
-	file := filepath.Join(filepath.Dir(path), filepath.Base(session)+".jsonl")
-	if !isRegular(file) {
-		file += ".gz"
-	}
-	if !isRegular(file) || resolve(file) == resolve(path) {
-		return uuids
-	}
-	note := parsing(func(row claudeJSON) []event.Event {
-		uuids[row.UUID] = row.UUID != ""
-		return nil
-	})
-	// That file's faults are reported when it is read for itself.
-	streamFile(file, note)(func(event.Event, error) bool { return true })
-	return uuids
-}
-
-// hasAgentFile looks where Claude Code has kept sub-agents' transcripts.
-func hasAgentFile(path string, row *claudeRow) bool {
-	stem := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".gz"), ".jsonl")
-	for _, folder := range []string{".", filepath.Join(stem, "subagents"), filepath.Join(row.session, "subagents")} {
-		name := filepath.Join(folder, "agent-"+row.context+".jsonl")
-		file := filepath.Join(filepath.Dir(path), name)
-		if filepath.IsLocal(name) && (isRegular(file) || isRegular(file+".gz")) {
-			return true
-		}
-	}
-	return false
 }

@@ -13,8 +13,10 @@ import (
 type claudeRow struct {
 	claudeThreadID
 	uuid, parent string
-	// origin is the session that the row was first logged in.
-	origin string
+	// forked marks a row that was copied from another session.
+	forked bool
+	// inherits marks the row that stands for the history that a sub-agent took from its parent.
+	inherits bool
 	// logged, project and version are for the row's events.
 	logged           moment
 	project, version string
@@ -22,8 +24,6 @@ type claudeRow struct {
 	messageID string
 	// relayed marks a sub-agent's row that was found inside its parent's.
 	relayed bool
-	// relayedBy is the uuid of that parent's row.
-	relayedBy string
 	// aside marks text that the host added, which is no turn of the conversation.
 	aside bool
 	// events lack their Session and Context.
@@ -90,7 +90,7 @@ func parseClaudeRow(data []byte) (own, relayed *claudeRow, err error) {
 
 func (j *claudeJSON) row() (*claudeRow, error) {
 	row := &claudeRow{claudeThreadID: claudeThreadID{j.Session, event.MainContext}, uuid: j.UUID, parent: j.Parent}
-	row.origin = cmp.Or(j.Fork.Session, j.Session)
+	row.forked, row.inherits = j.Fork.Session != "", j.Type == "fork-context-ref"
 	row.logged, row.project, row.version = j.Logged, j.Folder, j.Version
 	if j.Sidechain {
 		row.context = j.Agent

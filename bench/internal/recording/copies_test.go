@@ -197,21 +197,6 @@ func TestSnapshotsInAFolderAreOneSession(t *testing.T) {
 	expectOutline(t, latest, `s/x:"a" s/x:"b" lost s/x:"c"`)
 }
 
-func TestAForkLeavesOutWhatItsParentFileHas(t *testing.T) {
-	folder := t.TempDir()
-	pi := write(t, folder, "fork", `{"type":"session","version":3,"id":"f","timestamp":"2026-01-02","parentSession":"/moved/parent"}`, piResult("1", "", ""), piResult("3", "1", ""))
-	copied := with(`"sessionId":"f","forkedFrom":{"sessionId":"s"}`, result("2", "", "a", "A"))
-	claude := write(t, folder, "f.jsonl", copied, with(`"sessionId":"f"`, result("3", "2", "b", "B")))
-	expectOutline(t, pi, "f:r1 f:r3")
-	expectOutline(t, claude, "f:A f:B")
-
-	write(t, folder, "parent")
-	parent := write(t, folder, "s.jsonl", result("2", "", "a", "A"))
-	expectOutline(t, pi, "f:r3")
-	expectOutline(t, claude, "f:B")
-	expectOutline(t, parent, "s:A")
-}
-
 func TestAnOpenClawExportIsReadOnce(t *testing.T) {
 	folder := t.TempDir()
 	write(t, folder, "events.jsonl", content(t, "testdata/openclaw-export.jsonl"))

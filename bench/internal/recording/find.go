@@ -13,15 +13,16 @@ import (
 // Find lists the files among paths and the regular files under its folders,
 // sorted. A file that several names lead to is listed once, by the first.
 // A file that is read as part of another, such as a database's log, is left out.
-// Inside a folder, links to files are followed and links to folders are not.
+// Links are followed.
 func Find(paths []string) ([]string, error) {
 	var files []string
+	entered := map[string]bool{}
 	for _, path := range paths {
 		info, err := os.Stat(path)
 		switch {
 		case err != nil:
 		case info.IsDir():
-			files, err = appendFolder(files, path)
+			files, err = appendFolder(files, path, entered)
 		default:
 			files = append(files, filepath.Clean(path))
 		}
@@ -55,15 +56,31 @@ func distinct(files []string) []string {
 	})
 }
 
-func appendFolder(files []string, folder string) ([]string, error) {
-	// The separator makes the walk enter a folder that is named by a link.
-	err := filepath.WalkDir(folder+string(filepath.Separator), func(path string, _ fs.DirEntry, err error) error {
-		if err == nil && isRegular(path) {
+// appendFolder enters no folder twice, and follows no link to one that holds the link.
+func appendFolder(files []string, folder string, entered map[string]bool) ([]string, error) {
+	place := resolve(folder)
+	if entered[place] {
+		return files, nil
+	}
+	entered[place] = true
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		info, statErr := os.Stat(path)
+		switch {
+		case err != nil || statErr != nil:
+		case info.Mode().IsRegular():
 			files = append(files, path)
+		case info.IsDir() && !holds(resolve(path), place):
+			files, err = appendFolder(files, path, entered)
 		}
-		return err
-	})
+	}
 	return files, err
+}
+
+func holds(outer, inner string) bool {
+	path, err := filepath.Rel(outer, inner)
+	return err == nil && filepath.IsLocal(path)
 }
 
 func isRegular(path string) bool {

@@ -40,8 +40,17 @@ var formats = []format{
 	{name: "mini-swe-agent", within: 10, claims: isMiniSWEAgent, read: readSWEAgent},
 	{name: "openhands", within: 10, claims: isOpenHands, read: readOpenHands},
 	{name: "atif", within: 10, claims: isATIF, read: readATIF},
+	{name: "sharegpt", within: 10, claims: isShareGPT, read: readShareGPT, mixed: true},
 	{name: "messages", within: 10, claims: isMessageList, read: readMessageLists, mixed: true},
 	{name: "events", within: 10, claims: isEvent, read: readEvents, mixed: true},
+}
+
+// hosts names, for each format that has them, the host whose session ids hold across files. OpenClaw's are pi's.
+var hosts = map[string]string{
+	"claude-code": "claude-code", "claude-code-stream": "claude-code", "codex": "codex", "gemini-cli": "gemini-cli",
+	"opencode-export": "opencode", "opencode-sqlite": "opencode",
+	"pi": "pi", "openclaw": "pi", "openclaw-export": "pi", "openclaw-sqlite": "pi",
+	"hermes-export": "hermes", "hermes-dump": "hermes", "hermes-sqlite": "hermes",
 }
 
 type format struct {

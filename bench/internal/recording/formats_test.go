@@ -53,7 +53,7 @@ func story(format string) []string {
 		usage = "s/main usage 10+80+0>7"
 	case "mini-swe-agent":
 		reply = "```bash cat a ```"
-	case "hermes-dump", "hermes-export", "nemo-gym", "messages", "swe-agent":
+	case "hermes-dump", "hermes-export", "nemo-gym", "messages", "swe-agent", "sharegpt":
 		usage = ""
 	}
 	return slices.DeleteFunc([]string{

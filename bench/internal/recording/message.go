@@ -144,8 +144,9 @@ func eventsOfWire(messages []llm.Message) []event.Event {
 
 func eventsOf(messages []message) []event.Event {
 	var events []event.Event
+	var list clineList
 	for _, m := range messages {
-		events = append(events, m.events()...)
+		events = append(events, list.events(m)...)
 	}
 	return events
 }

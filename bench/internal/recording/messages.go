@@ -59,13 +59,16 @@ type messageLists struct {
 	// byLatest finds a session by the digest of its latest list.
 	byLatest map[uint64]string
 	// bare gathers messages that are records themselves, up to the end of their array.
-	bare []event.Event
+	bare  []event.Event
+	cline clineList
+}
+
+func newMessageLists(name string) *messageLists {
+	return &messageLists{name: name, names: sessionNames{}, sessions: histories{}, byLatest: map[uint64]string{}}
 }
 
 func readMessageLists(r io.Reader, path string) iter.Seq2[event.Event, error] {
-	l := messageLists{
-		name: filepath.Base(path), names: sessionNames{}, sessions: histories{}, byLatest: map[uint64]string{},
-	}
+	l := newMessageLists(filepath.Base(path))
 	return stream(r, l.parse, l.flush)
 }
 
@@ -83,7 +86,7 @@ func (l *messageLists) parse(record jsonl.Record) (events []event.Event, err err
 		if err := unmarshal(record.Data, &m); err != nil {
 			return events, err
 		}
-		l.bare = append(l.bare, m.events()...)
+		l.bare = append(l.bare, l.cline.events(m)...)
 		return events, unknownRole(m)
 	}
 	var list messageList
@@ -105,7 +108,7 @@ func unknownRole(messages ...message) error {
 
 func (l *messageLists) flush() []event.Event {
 	list := l.bare
-	l.bare = nil
+	l.bare, l.cline = nil, clineList{}
 	return l.add(list)
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io"
 	"iter"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -184,28 +183,12 @@ func (l *piLog) note(e piEntry) {
 	}
 }
 
-func readPi(r io.Reader, path string) iter.Seq2[event.Event, error] {
-	log, forked := newPiLog(), ""
+func readPi(r io.Reader, _ string) iter.Seq2[event.Event, error] {
+	log := newPiLog()
 	return stream(r, parsing(func(e piEntry) []event.Event {
 		if e.Type == "session" {
 			log.begin(Header{Session: e.ID})
-			log.note(e)
-			forked = ""
-			if hasParentFile(path, cmp.Or(e.ParentSession, e.BranchedFrom)) {
-				forked = textOf(e.Timestamp)
-			}
-			return nil
-		}
-		if logged := textOf(e.Timestamp); logged != "" && logged < forked {
-			return nil
 		}
 		return log.add(e)
 	}), nil)
-}
-
-// hasParentFile says whether the history that a fork begins with is also in a
-// file beside it. If not, the fork holds the only copy.
-func hasParentFile(path, parent string) bool {
-	file := filepath.Join(filepath.Dir(path), parent[strings.LastIndexAny(parent, `/\`)+1:])
-	return parent != "" && file != filepath.Clean(path) && (isRegular(file) || isRegular(file+".gz"))
 }

@@ -20,6 +20,11 @@ import (
 type File struct {
 	// Format names the kind of recording, such as "events" or "claude-code".
 	Format string
+	// Host is the same for files whose sessions share one set of ids. It is empty
+	// if a session's name, such as that of a task, says nothing about other files.
+	Host string
+	// Piped means that the file cannot be opened again.
+	Piped bool
 
 	file     *os.File
 	content  io.ReaderAt
@@ -28,7 +33,7 @@ type File struct {
 }
 
 // Open tells the format of the file at path from its content. If that is no
-// known recording, the error wraps ErrUnknownFormat. Errors begin with path.
+// known recording, the error wraps ErrUnknownFormat or ErrNoSession. Errors begin with path.
 //
 // It reads a database only if openDatabase is not nil.
 func Open(path string, openDatabase DatabaseOpener) (*File, error) {
@@ -37,7 +42,8 @@ func Open(path string, openDatabase DatabaseOpener) (*File, error) {
 		return nil, PlainError(err)
 	}
 	f := &File{file: file, content: file}
-	if !isRegular(path) {
+	f.Piped = !isRegular(path)
+	if f.Piped {
 		// A pipe cannot be read a second time once its format is known.
 		data, err := io.ReadAll(file)
 		if err != nil {
@@ -55,11 +61,15 @@ func Open(path string, openDatabase DatabaseOpener) (*File, error) {
 		f.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	f.Host = hosts[f.Format]
 	return f, nil
 }
 
 func (f *File) useText(path string) error {
 	format, err := detect(f.fromStart())
+	if errors.Is(err, ErrUnknownFormat) && isClaudeLeftover(path, f.fromStart()) {
+		return ErrNoSession
+	}
 	if err != nil {
 		return err
 	}
@@ -93,8 +103,7 @@ func (f *File) useDatabase(path string, open DatabaseOpener) error {
 //
 // An error says what was skipped. Reading goes on wherever it can.
 //
-// Two files can name the same session, as when one is an earlier copy of the
-// other. Replay them apart, or the copy will pass for repetition.
+// Two files can share history, as a fork does with its parent. Package family counts it once.
 func (f *File) Events() iter.Seq2[event.Event, error] {
 	type callKey struct{ context, id string }
 	return func(yield func(event.Event, error) bool) {

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,7 +45,7 @@ func FindLogs(descriptions []Description, userHome string) []string {
 
 func (f LogFolder) files() []string {
 	// A host that is not installed has no folder, which is no error.
-	names, _ := doublestar.Glob(os.DirFS(f.Path), f.Pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	names, _ := doublestar.Glob(withoutLoops{os.DirFS(f.Path), f.Path}, f.Pattern, doublestar.WithFilesOnly())
 	var files []string
 	for _, name := range names {
 		path := filepath.Join(f.Path, filepath.FromSlash(name))
@@ -53,4 +54,31 @@ func (f LogFolder) files() []string {
 		}
 	}
 	return files
+}
+
+// withoutLoops is a folder whose links are followed, but for those that lead back to where they were reached from.
+type withoutLoops struct {
+	fs.FS
+	root string
+}
+
+func (w withoutLoops) Stat(name string) (fs.FileInfo, error) { return fs.Stat(w.FS, name) }
+
+func (w withoutLoops) ReadDir(name string) ([]fs.DirEntry, error) {
+	folder := filepath.Join(w.root, filepath.FromSlash(name))
+	entries, err := fs.ReadDir(w.FS, name)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		return entry.Type()&fs.ModeSymlink != 0 && leadsBack(filepath.Join(folder, entry.Name()))
+	}), err
+}
+
+func leadsBack(link string) bool {
+	target, err := os.Stat(link)
+	for folder := link; err == nil && folder != filepath.Dir(folder); {
+		folder = filepath.Dir(folder)
+		if above, err := os.Stat(folder); err == nil && os.SameFile(above, target) {
+			return true
+		}
+	}
+	return false
 }
