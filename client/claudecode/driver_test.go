@@ -57,7 +57,9 @@ func (d *driver) classic() bool { return d.version == classicVersion }
 
 func (d *driver) Traits() hosttest.Traits {
 	traits := hosttest.Traits{Name: "Claude Code", Install: "claude-code", ChangesStatus: !d.classic(), Impossible: map[string]string{"tool swapped": "no hook may change a call's tool"}}
+	traits.UsageGaps.HidesHourWrites = hosttest.SideRequests
 	if d.classic() {
+		traits.UsageGaps.Hides = hosttest.SideRequests
 		traits.Name += ", classic hooks"
 		traits.Impossible["failing command twice"] = "the host ignores a replacement for a failed call"
 		traits.Impossible["prompt rewritten"] = "a classic hook can only block a prompt"

@@ -27,6 +27,23 @@ export interface Row {
   handle?: string;
 }
 
+/** What the provider counted. A compaction's has neither of the last two. */
+export interface HostUsage {
+  input_tokens: number;
+  cache_read_input_tokens: number;
+  cache_creation_input_tokens: number;
+  output_tokens: number;
+  ephemeral_1h_input_tokens?: number;
+  model?: string;
+}
+
+/** One request to the model, and its reply as it comes. */
+export interface Step {
+  model: string;
+  agentId?: string;
+}
+export type StepStream = AsyncGenerator<unknown, { usage?: HostUsage | null }>;
+
 export interface FetchInit {
   method: string;
   headers: Record<string, string>;
@@ -55,6 +72,8 @@ export interface Engine {
   };
   session: {
     id(): Promise<string>;
+    root(): Promise<string>;
+    model(): Promise<string>;
     messages(which: { as: "api"; agentId?: string }): Promise<Message[] | { deny: string }>;
     usage(): Promise<{ context: { window: number } }>;
   };
@@ -66,7 +85,7 @@ export interface Events {
   "session.start": [object, unknown];
   "session.end": [object, unknown];
   "session.append": [{ message: Message; origin: { tool?: string }; agentId?: string }, unknown];
-  "session.compact": [{ trigger: string; agentId?: string }, { messages?: Row[] }];
+  "session.compact": [{ trigger: string; agentId?: string }, { messages?: Row[]; usage?: HostUsage }];
   "prompt.submit": [{ text: string; command?: object; isMeta?: true; turnId?: string }, unknown];
   "turn.complete": [{ agentId?: string }, unknown];
   "http.fetch": [{ init?: { body?: unknown } }, unknown];
@@ -80,6 +99,7 @@ export type Next<E extends keyof Events> = (e: Input<E>) => Answer<E>;
 type Hook<E extends keyof Events> = ($: Engine, e: Input<E>, next: Next<E>) => Answer<E>;
 
 export interface On {
+  (event: "turn.step", hook: ($: Engine, e: Step, next: (e: Step) => StepStream) => StepStream): unknown;
   <E extends keyof Events>(event: E, hook: Hook<E>): unknown;
   <E extends keyof Events>(event: E, matcher: object, hook: Hook<E>): unknown;
 }

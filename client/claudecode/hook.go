@@ -24,6 +24,9 @@ import (
 // moduleVariable names the session that the hooks module serves. register.ts sets it.
 const moduleVariable = "IBID_MODULE_SESSION"
 
+// projectVariable names the folder that the session began in. A payload's follows the shell.
+const projectVariable = "CLAUDE_PROJECT_DIR"
+
 type object = map[string]any
 
 type toolCall struct {
@@ -48,6 +51,8 @@ type payload struct {
 	Prompt  string     `json:"prompt"`
 	Source  string     `json:"source"`
 	Trigger string     `json:"trigger"`
+
+	AgentTranscript string `json:"agent_transcript_path"`
 }
 
 // hook answers one payload.
@@ -98,6 +103,7 @@ func answerPayload(ctx context.Context, data []byte, options client.Options) (ob
 	}
 	// The client is not closed, since that could wait out a second deadline.
 	options.WindowTokens = cmp.Or(h.Window.Size, options.WindowTokens)
+	options.Project = cmp.Or(os.Getenv(projectVariable), h.Cwd)
 	c, err := client.New(options)
 	if err != nil {
 		return nil, err
@@ -139,6 +145,8 @@ func (h *hook) answer(ctx context.Context) object {
 		return h.startSession(ctx)
 	case "PreCompact", "PostCompact":
 		h.noteCompaction(ctx)
+	case "Stop", "SubagentStop", "SessionEnd":
+		h.endTurn(ctx)
 	}
 	return nil
 }
@@ -162,6 +170,8 @@ func (h *hook) guard(ctx context.Context) object {
 }
 
 func (h *hook) checkPrompt(ctx context.Context) object {
+	// A turn that the user stopped had no event at its end.
+	h.remember(ctx, func(s *session) { h.reportUsage(ctx, s) })
 	if h.PromptID == "" {
 		// Without it, a rewind before this prompt could not be found later.
 		h.lose(ctx)
@@ -220,7 +230,7 @@ func (h *hook) hasRival() bool {
 		return false
 	}
 	userHome, _ := os.UserHomeDir() // without one, the host has no settings there either
-	rivals := loadSettings(configDir(userHome), cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), h.Cwd)).rivals()
+	rivals := loadSettings(configDir(userHome), cmp.Or(os.Getenv(projectVariable), h.Cwd)).rivals()
 	return slices.ContainsFunc(rivals, func(r rival) bool { return r.matches(h.Tool) })
 }
 
@@ -228,6 +238,7 @@ func (h *hook) hasRival() bool {
 func (h *hook) noteDelivery(ctx context.Context) {
 	h.remember(ctx, func(s *session) {
 		h.checkForLoss(ctx, s)
+		h.reportUsage(ctx, s)
 		thread := s.thread(h.Agent)
 		var delivered batch
 		for _, call := range h.Calls {

@@ -37,6 +37,7 @@ const (
 
 var classicEvents = []string{
 	"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolBatch", "PreCompact", "PostCompact",
+	"Stop", "SubagentStop", "SessionEnd",
 }
 
 // allowKey is where the user's settings list the tools that run without asking.

@@ -20,6 +20,20 @@ const fence = "<<<EXTERNAL_UNTRUSTED_CONTENT"
 func TestModule(t *testing.T)  { testVersion(t, moduleVersion) }
 func TestClassic(t *testing.T) { testVersion(t, classicVersion) }
 
+// usageOfCopies checks that the history which a new process finds is not billed again.
+func usageOfCopies(_ *driver, s *Scene) {
+	check := s.Itemise()
+	f := s.File("a.txt", 40)
+	s.Turn(Do(s.Cat(f, 0)), Do(s.Cat(f, 1)))
+	s.Resume(s.T)
+	s.Turn(Do(s.Cat(f, 2)))
+	c := s.Session.(*conversation)
+	c.stop()
+	c.start(s.T, "--resume", c.id, "--fork-session")
+	s.Turn(Do(s.Cat(f, 3)))
+	check()
+}
+
 func testVersion(t *testing.T, version string) {
 	t.Parallel()
 	d := newDriver(t, version)
@@ -40,6 +54,7 @@ func testVersion(t *testing.T, version string) {
 		{"orphans after an automatic compaction", orphansGivenBack},
 		{"a sub-agent's compaction", subAgentCompaction},
 		{"one route for each event", oneRoute},
+		{"usage after a resume and a fork", usageOfCopies},
 		{"other tools", otherTools},
 		{"reading again", readAgain},
 		{"a rewrite approves nothing", rewriteApprovesNothing},

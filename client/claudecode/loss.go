@@ -32,6 +32,9 @@ func (h *hook) checkForLoss(ctx context.Context, s *session) {
 
 func (h *hook) noteCompaction(ctx context.Context) {
 	h.remember(ctx, func(s *session) {
+		if h.Event == "PreCompact" {
+			h.reportUsage(ctx, s)
+		}
 		h.lose(ctx)
 		h.doubtOtherThreads(s)
 		s.thread(h.Agent).KeepsTail = h.Event == "PreCompact" && h.Trigger != "manual"

@@ -4,15 +4,18 @@ import type { Item } from "../js/history.ts";
 import { expandTool, type Ibid } from "../js/ibid.ts";
 import { type CallVerdict, type PromptVerdict, type Reader, withheld } from "../js/reader.ts";
 import { clearedBy } from "./clearing.ts";
-import type { Answer, Block, Engine, Input, Message, Next, On } from "./engine.ts";
+import type { Answer, Block, Engine, HostUsage, Input, Message, Next, On, Step, StepStream } from "./engine.ts";
 import { blocksOf, callsIn, itemsOf, messageOf, resultsWithMedia, textsOf, withOrphansRestored, withReply } from "./messages.ts";
 import { connect } from "./platform.ts";
+import { usageOf } from "./usage.ts";
 
 const ownExpand = "mcp__ibid__ibid_expand";
 
 let client: Promise<Ibid | undefined> | undefined;
 /** Calls that the provider may have cleared, by id. */
 const cleared = new Set<string | undefined>();
+/** The model that each thread last asked, by agent id. */
+const models = new Map<string | undefined, string>();
 
 export function register(on: On): void {
   on("session.start", start);
@@ -20,6 +23,7 @@ export function register(on: On): void {
   on("prompt.submit", submit);
   on("tool.call", call);
   on("session.append", { door: "tool-result" }, append);
+  on("turn.step", step);
   on("turn.complete", complete);
   on("session.compact", compact);
   on("http.fetch", { url: /\/v1\/messages(\?|$)|:(streamR|r)awPredict|\/invoke/ }, watchRequest);
@@ -41,7 +45,9 @@ async function readerOf($: Engine, agentId?: string): Promise<Reader | undefined
   const [ibid, session] = await Promise.all([clientOf($), $.session.id()]);
   if (!ibid) return undefined;
   await $.env.set("IBID_MODULE_SESSION", session);
-  return ibid.reader(session, agentId);
+  const reader = ibid.reader(session, agentId);
+  reader.settings.project ??= await $.session.root();
+  return reader;
 }
 
 /** What to do after an error of our own: nothing, unless redaction is on. */
@@ -137,6 +143,19 @@ function liveItems(messages: Message[]): Item[] {
   return itemsOf(messages).filter(({ callId }) => !cleared.has(callId));
 }
 
+/** Lists the request while the model answers it, so that its usage is set against what it held. */
+async function* step($: Engine, e: Step, next: (e: Step) => StepStream): StepStream {
+  const [reader, messages] = await Promise.all([readerOf($, e.agentId), messagesOf($, e.agentId)]);
+  const listed = messages.length > 0 ? reader?.holds(liveItems(messages)) : undefined;
+  const response = yield* next(e);
+  await listed;
+  if (response.usage) {
+    models.set(e.agentId, response.usage.model ?? e.model);
+    await reader?.billed(usageOf(response.usage));
+  }
+  return response;
+}
+
 /** No later result may come to confirm the turn's last ones, and until then they count as saving nothing. */
 async function complete($: Engine, e: Input<"turn.complete">, next: Next<"turn.complete">): Answer<"turn.complete"> {
   const [reader, messages] = await Promise.all([readerOf($, e.agentId), messagesOf($, e.agentId)]);
@@ -152,12 +171,18 @@ function watchRequest(_$: Engine, e: Input<"http.fetch">, next: Next<"http.fetch
 
 /** A compaction keeps the last results and drops their sources. The prompt cache starts over here anyway. */
 async function compact($: Engine, e: Input<"session.compact">, next: Next<"session.compact">): Answer<"session.compact"> {
-  if (e.trigger === "precompute") return next(e);
   const [reader, before] = await Promise.all([readerOf($, e.agentId), messagesOf($, e.agentId)]);
   const compacted = await next(e);
-  if (!reader || !compacted.messages) return compacted;
+  if (reader && compacted.usage) await billSummary($, reader, compacted.usage, e.agentId);
+  if (!reader || !compacted.messages || e.trigger === "precompute") return compacted;
   const orphans = await reader.holds(itemsOf(compacted.messages.map(messageOf)));
   if (orphans.length === 0) return compacted;
   const withMedia = resultsWithMedia(before);
   return { ...compacted, messages: compacted.messages.map((row) => withOrphansRestored(row, orphans, withMedia)) };
+}
+
+/** The host does not name the summariser's model, which is the thread's own. */
+async function billSummary($: Engine, reader: Reader, counts: HostUsage, agentId?: string): Promise<void> {
+  const model = models.get(agentId) ?? (await $.session.model().catch(() => undefined));
+  await reader.billed({ ...usageOf(counts), model, aside: true });
 }

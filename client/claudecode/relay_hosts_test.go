@@ -17,6 +17,7 @@ func TestBehindTheProxy(t *testing.T) {
 	d := newDriver(t, moduleVersion)
 	d.args = []string{"--allowedTools", "Grep"}
 	d.wrapper = []string{d.Binary, "run", "--"}
+	t.Run("usage counts once", func(t *testing.T) { billedOnce(t, d) })
 	t.Run("with the plugin", func(t *testing.T) { foldsOnceAndExpands(t, d) })
 
 	d.Ibid(t, "uninstall", "claude-code")
@@ -35,6 +36,16 @@ func TestBehindTheProxy(t *testing.T) {
 			t.Error("the user's own --settings were lost")
 		}
 	})
+}
+
+// billedOnce has both the plugin and the proxy report each request.
+func billedOnce(t *testing.T, d *driver) {
+	s := hosttest.NewScene(t, d.World, d, hosttest.Options{})
+	check := s.Itemise()
+	f := s.File("a.txt", 40)
+	child := s.Model.Script(hosttest.Do(s.Cat(f, 0)))
+	s.Turn(hosttest.Do(s.Cat(f, 0)), hosttest.Do(new(d.Delegate(child.Prompt))), hosttest.Do(s.Cat(f, 1)))
+	check()
 }
 
 func foldsOnceAndExpands(t *testing.T, d *driver) *hosttest.Scene {

@@ -28,6 +28,9 @@ type session struct {
 	Threads map[string]*thread
 	// Contested holds the tools for which a reply of ours did not reach the model.
 	Contested map[string]bool
+	// Since is when these hooks began to report usage, and Billed has the latest answers that they reported.
+	Since  time.Time
+	Billed []string
 }
 
 type thread struct {
@@ -41,6 +44,8 @@ type thread struct {
 	// KeepsTail means that the compaction under way may keep those.
 	KeepsTail bool
 	Reads     []foldedRead
+	// UsageFrom is the offset in the thread's transcript up to which usage has been reported.
+	UsageFrom int64
 }
 
 type batch struct{ Calls, Markers []string }

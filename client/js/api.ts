@@ -6,6 +6,8 @@ export type Bytes = string;
 
 export interface Settings {
   host: string;
+  /** The folder that the host works in. */
+  project?: string;
   profile?: string;
   redact?: boolean;
   windowTokens?: number;

@@ -6,6 +6,7 @@ import { Journal } from "./journal.ts";
 import type { Platform } from "./platform.ts";
 import { Reader } from "./reader.ts";
 import { Refusal, Service } from "./service.ts";
+import { count } from "./usage.ts";
 
 const defaultTimeoutMs = 2000;
 /** A reader that is dropped is only a cache: its next request lists the context again. */
@@ -13,6 +14,8 @@ const maxReaders = 256;
 
 export interface Options {
   host: string;
+  /** The folder that the agent works in, for reports by project. */
+  project?: string;
   /** How long a hook may wait for the service, starting it included. Default: 2,000. */
   timeoutMs?: number;
   /** Overrides the profile in ibid's config. */
@@ -45,7 +48,7 @@ export class Ibid {
 
   constructor(platform: Platform, options: Options) {
     this.#service = new Service(platform, options.host, options.timeoutMs ?? defaultTimeoutMs);
-    this.#settings = { host: options.host, profile: options.profile, redact: options.redact };
+    this.#settings = { host: options.host, project: options.project, profile: options.profile, redact: options.redact };
     this.#journal = new Journal(platform);
   }
 
@@ -77,8 +80,8 @@ export class Ibid {
     const { id, from_line, to_line, pattern } = (args ?? {}) as Record<string, unknown>;
     const request = {
       id: String(id ?? ""),
-      fromLine: lineNumber(from_line),
-      toLine: lineNumber(to_line),
+      fromLine: count(from_line),
+      toLine: count(to_line),
       pattern: String(pattern ?? ""),
       fence: true,
       redact: this.#settings.redact,
@@ -97,8 +100,4 @@ export class Ibid {
       }),
     );
   }
-}
-
-function lineNumber(value: unknown): number {
-  return Math.min(Math.max(Math.trunc(Number(value)) || 0, 0), 2 ** 32 - 1);
 }

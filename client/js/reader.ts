@@ -2,6 +2,7 @@ import type { ReportResponse, Settings, SizeCap, WireItem, WireReference } from 
 import { encodeArguments, History, type Item, identity } from "./history.ts";
 import { ServiceError } from "./platform.ts";
 import type { Caller, Service } from "./service.ts";
+import { encodeUsage, type Usage } from "./usage.ts";
 
 /** About a million tokens: more than the markers in any context stand for. */
 const maxIssuedChars = 4_000_000;
@@ -74,7 +75,7 @@ export type LiveItems = () => Item[] | Promise<Item[]>;
 
 /** One context: a session's main thread, or a sub-agent. No method rejects. */
 export class Reader {
-  /** The plugin may add the host's window and prune rule. */
+  /** The plugin may add the host's project, window and prune rule. */
   readonly settings: Settings;
   /** The context's size as the host measured it, for the prune rule. */
   contextTokens: number | undefined;
@@ -152,6 +153,15 @@ export class Reader {
       const doubtful = this.#issued.filter(({ marker }) => since.some((item) => item.text.includes(marker)));
       return { orphans: [...(this.#lastReport?.orphans ?? []), ...doubtful], answered: false };
     });
+  }
+
+  /** Records what a request was billed. For a turn, the service must have been told what the request held. */
+  async billed(given: Usage): Promise<void> {
+    const usage = encodeUsage(given);
+    if (!usage) return;
+    const work = (call: Caller) => call("ReportContext", { ...this.#scope(), usage });
+    // A report that is lost costs only a figure.
+    await this.#inTurn<unknown>(work, async () => undefined);
   }
 
   /** Asks whether a tool call may run, and how. `can` is what the host lets a plugin do. */

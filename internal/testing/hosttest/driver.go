@@ -38,6 +38,7 @@ type Traits struct {
 	ChangesStatus bool
 	// HidesExitStatus means that a command's result is only its output.
 	HidesExitStatus bool
+	UsageGaps       UsageGaps
 	// Impossible gives the reason for each scenario that the host rules out.
 	Impossible map[string]string
 }

@@ -73,10 +73,8 @@ func writeGemini(w http.ResponseWriter, request *Request, answer Answer, stream 
 	parts := geminiParts(request, answer)
 	parts[0]["thoughtSignature"] = signatureOf(request)
 	reply := object{
-		"candidates": []object{{"content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}},
-		"usageMetadata": object{
-			"promptTokenCount": answer.InputTokens, "candidatesTokenCount": 10, "totalTokenCount": answer.InputTokens + 10,
-		},
+		"candidates":    []object{{"content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}},
+		"usageMetadata": answer.bill.asGemini(),
 	}
 	if !stream {
 		writeJSON(w, http.StatusOK, reply)

@@ -3,7 +3,6 @@
 package hosttest
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -33,6 +32,9 @@ type Answer struct {
 	Overflow bool
 	// InputTokens is the usage to report. Zero reports a quarter of the request's bytes.
 	InputTokens int
+
+	model string
+	bill  bill
 }
 
 // Step answers one request. It runs outside the test's goroutine.
@@ -64,6 +66,8 @@ type Model struct {
 	requests []*Request
 	calls    int
 	binding  binding
+	// itemises gives each request counts of its own.
+	itemises bool
 }
 
 // closing begins the message that ends a turn. A number follows, to tell them apart.
@@ -110,7 +114,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		request.Path = r.URL.Path
 		request.Header = r.Header
 		answer := m.answer(request)
-		answer.InputTokens = cmp.Or(answer.InputTokens, len(body)/4)
+		m.charge(request, &answer)
 		write(request, answer)
 	}
 	switch {
@@ -166,6 +170,10 @@ func (m *Model) nextStep(request *Request) Step {
 		summary := "Summary: the assistant used some tools."
 		if m.latest != nil && !m.latest.finished() {
 			summary += " It must go on. " + m.latest.Prompt
+		}
+		if request.Has("a <summary> block") {
+			// Claude Code would ask again.
+			summary = "<summary>" + summary + "</summary>"
 		}
 		return say(summary)
 	}

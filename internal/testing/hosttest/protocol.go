@@ -41,9 +41,9 @@ func writeAnthropic(w http.ResponseWriter, answer Answer, signature string, stre
 		blocks = append(blocks, object{"type": "tool_use", "id": call.ID, "name": call.Tool, "input": call.Args})
 		stop = "tool_use"
 	}
-	usage := object{"input_tokens": answer.InputTokens, "output_tokens": 10}
+	usage := answer.bill.asAnthropic()
 	message := object{
-		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": "mock",
+		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": answer.model,
 		"content": blocks, "stop_reason": stop, "usage": usage,
 	}
 	if !stream {
@@ -56,6 +56,9 @@ func writeAnthropic(w http.ResponseWriter, answer Answer, signature string, stre
 		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, encode(event))
 	}
 	message["content"], message["stop_reason"] = []object{}, nil
+	soFar := answer.bill
+	soFar.Output = 1
+	message["usage"] = soFar.asAnthropic()
 	send("message_start", object{"message": message})
 	for i, b := range blocks {
 		deltas := takeDeltas(b)
@@ -100,8 +103,10 @@ func writeOpenAI(w http.ResponseWriter, answer Answer, stream bool) {
 		message["tool_calls"] = calls
 		finish = "tool_calls"
 	}
-	completion := object{"id": "chatcmpl-" + rand.Text(), "object": "chat.completion", "created": 1, "model": "mock"}
-	usage := object{"prompt_tokens": answer.InputTokens, "completion_tokens": 10, "total_tokens": answer.InputTokens + 10}
+	completion := object{
+		"id": "chatcmpl-" + rand.Text(), "object": "chat.completion", "created": 1, "model": answer.model,
+	}
+	usage := answer.bill.asOpenAI("prompt", "completion")
 	if !stream {
 		completion["choices"] = []object{{"index": 0, "message": message, "finish_reason": finish}}
 		completion["usage"] = usage

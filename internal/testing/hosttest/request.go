@@ -44,6 +44,9 @@ type Request struct {
 	stream      bool
 	// compacts means that the host asks the provider itself for a summary.
 	compacts bool
+	// model and bill are as the reply said.
+	model string
+	bill  bill
 }
 
 // Item is one text in a request. A call's is its arguments as JSON.

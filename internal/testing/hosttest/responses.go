@@ -113,9 +113,7 @@ func writeResponses(w http.ResponseWriter, request *Request, answer Answer) {
 	}
 	response["status"] = "completed"
 	response["output"] = items
-	response["usage"] = object{
-		"input_tokens": answer.InputTokens, "output_tokens": 10, "total_tokens": answer.InputTokens + 10,
-	}
+	response["usage"] = answer.bill.asOpenAI("input", "output")
 	send("response.completed", object{"response": response})
 }
 

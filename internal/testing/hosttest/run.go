@@ -17,6 +17,7 @@ type scenario struct {
 }
 
 var scenarios = []scenario{
+	{name: "usage", play: usageReported},
 	{name: "re-read", play: reread},
 	{name: "edit then re-read", play: editThenReread},
 	{name: "own write", play: ownWrite},
