@@ -25,7 +25,7 @@ var Host setup.Host = setup.NewHost(setup.Description{
 
 func logs(userHome string) []setup.LogFolder {
 	folder := filepath.Join(homeOf(userHome), configFolder)
-	return []setup.LogFolder{{Path: folder, Pattern: "tmp/*/chats/**/*.jsonl"}}
+	return []setup.LogFolder{{Path: folder, Pattern: "tmp/*/chats/**/*.{json,jsonl}"}}
 }
 
 func deny(reason string) any { return object{"decision": "deny", "reason": reason} }

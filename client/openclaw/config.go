@@ -46,7 +46,7 @@ func locate(env setup.Env) places {
 }
 
 func logs(userHome string) []setup.LogFolder {
-	const sessions = "agents/*/{agent/openclaw-agent.sqlite,sessions/*.jsonl}"
+	const sessions = "agents/*/{agent/openclaw-agent.sqlite,sessions/*.{jsonl,jsonl.reset.*,jsonl.deleted.*}}"
 	if state := setup.FolderFrom("OPENCLAW_STATE_DIR", userHome, ""); state != "" {
 		return []setup.LogFolder{{Path: state, Pattern: sessions}}
 	}

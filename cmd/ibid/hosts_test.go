@@ -29,8 +29,9 @@ func TestHostsSayWhereTheirLogsAre(t *testing.T) {
 	for _, name := range []string{
 		".claude/projects/p/s.jsonl", ".claude/projects/p/s/subagents/agent-a.jsonl",
 		".codex/archived_sessions/rollout-a.jsonl.zst", ".codex/sessions/2026/01/01/rollout-b.jsonl",
-		".gemini/tmp/p/chats/s/child.jsonl", ".gemini/tmp/p/chats/session-a.jsonl",
+		".gemini/tmp/p/chats/s/child.jsonl", ".gemini/tmp/p/chats/session-a.jsonl", ".gemini/tmp/p/chats/session-b.json",
 		".hermes/profiles/work/state.db", ".hermes/state.db", ".openclaw-dev/agents/main/sessions/s.jsonl",
+		".openclaw-dev/agents/main/sessions/t.jsonl.deleted.2026-01-01.zst", ".openclaw-dev/agents/main/sessions/u.jsonl.reset.2026-01-01",
 		".openclaw/agents/main/agent/openclaw-agent.sqlite", ".pi/agent/sessions/p/s.jsonl",
 	} {
 		want = append(want, touch(name))
@@ -51,7 +52,7 @@ func TestHostsSayWhereTheirLogsAre(t *testing.T) {
 		t.Setenv(variable, "~/"+variable)
 	}
 	// With its folder named outright, OpenClaw has no other profile.
-	if got := setup.FindLogs(knownHosts, home); len(got) != len(want)-1 {
+	if got := setup.FindLogs(knownHosts, home); len(got) != len(want)-3 {
 		t.Errorf("after moving them, got %q", got)
 	}
 }

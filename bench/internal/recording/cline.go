@@ -66,6 +66,14 @@ type clineNotes struct {
 	} `json:"metrics"`
 }
 
+// unreadMetrics keeps a call from being left off the bill without a word.
+func unreadMetrics(m message) error {
+	if !m.value.Get("metrics").Get("tokens").Get("prompt").Exists() {
+		return nil
+	}
+	return unmarshal(m.value.Raw(), new(clineNotes))
+}
+
 // clineList follows one list of messages. A list that is not Cline's passes through unchanged.
 type clineList struct {
 	// unanswered holds the calls of the latest reply that have had no result.

@@ -52,12 +52,20 @@ type codexNote struct {
 
 func (n codexNote) header() Header {
 	h := Header{Session: n.ID, Project: n.Folder, Version: n.Version, Forked: n.ForkedFrom != ""}
-	source := object{"source": n.Source}.child("source")
-	if source.has("subagent") {
-		h.SpawnedBy = cmp.Or(source.child("subagent").child("thread_spawn").text("parent_thread_id"), n.Parent, n.Root)
+	if n.source().has("subagent") {
+		h.SpawnedBy = cmp.Or(n.spawn().text("parent_thread_id"), n.Parent, n.Root)
 	}
 	return h
 }
+
+// source is nil for a thread that a user started, which has a word there.
+func (n codexNote) source() (source object) {
+	_ = unmarshal(n.Source, &source)
+	return source
+}
+
+// spawn is nil unless the model started the thread. Only such a sub-agent can be given its parent's history.
+func (n codexNote) spawn() object { return n.source().child("subagent").child("thread_spawn") }
 
 type codexRollout struct {
 	header Header
@@ -140,7 +148,7 @@ func (c *codexRollout) beginThread(note codexNote, logged moment) []event.Event 
 	}
 	events := c.flush()
 	c.header = note.header()
-	if c.header.Forked || c.header.SpawnedBy != "" {
+	if c.header.Forked || note.spawn() != nil {
 		c.born = timeOfID(note.ID, logged.at)
 		c.inheriting = c.header.Forked && !c.born.IsZero()
 	}

@@ -87,20 +87,23 @@ func (l *messageLists) parse(record jsonl.Record) (events []event.Event, err err
 			return events, err
 		}
 		l.bare = append(l.bare, l.cline.events(m)...)
-		return events, unknownRole(m)
+		return events, unreadParts(m)
 	}
 	var list messageList
 	if err := unmarshal(record.Data, &list); err != nil {
 		return events, err
 	}
-	return append(events, l.add(list.events())...), unknownRole(list.messages()...)
+	return append(events, l.add(list.events())...), unreadParts(list.messages()...)
 }
 
-// unknownRole keeps messages from being left out without a word.
-func unknownRole(messages ...message) error {
+// unreadParts keeps messages, or their usage, from being left out without a word.
+func unreadParts(messages ...message) error {
 	for _, m := range messages {
 		if m.Role != "" && !slices.Contains(roles, m.Role) {
 			return fmt.Errorf("messages with the unknown role %.40q", m.Role)
+		}
+		if err := unreadMetrics(m); err != nil {
+			return err
 		}
 	}
 	return nil

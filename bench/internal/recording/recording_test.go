@@ -87,13 +87,17 @@ func TestFind(t *testing.T) {
 
 func TestFindThroughLinks(t *testing.T) {
 	folder, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
-	a := write(t, folder, "a")
-	for name, target := range map[string]string{link: folder, folder + "/loop": folder, folder + "/same": a, folder + "/dead": "gone"} {
+	a, moved := write(t, folder, "a"), t.TempDir()
+	write(t, moved, "b")
+	for name, target := range map[string]string{
+		link: folder, folder + "/loop": folder, folder + "/same": a, folder + "/dead": "gone",
+		folder + "/project": moved, moved + "/back": folder, folder + "/up": filepath.Dir(folder),
+	} {
 		if err := os.Symlink(target, name); err != nil {
 			t.Skip(err)
 		}
 	}
-	if got, err := recording.Find([]string{link}); err != nil || !slices.Equal(got, []string{filepath.Join(link, "a")}) {
+	if got, err := recording.Find([]string{link}); err != nil || !slices.Equal(got, []string{filepath.Join(link, "a"), filepath.Join(link, "project", "b")}) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
