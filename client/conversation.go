@@ -72,8 +72,11 @@ type Outcome struct {
 	// Err says why the service did not decide. What was sent before still goes as it did, and
 	// new results go whole.
 	Err error
-	// Withheld means that redaction is on and could not be done. Do not send the request.
+	// Withheld means that redaction is on and could not be done, or that there is a BlockReason.
+	// Do not send the request.
 	Withheld bool
+	// BlockReason tells the user that the request begins a turn while a budget is passed.
+	BlockReason string
 
 	// These describe a provider's request, for the report of its usage.
 	model    string

@@ -77,10 +77,14 @@ func settle(
 func (c *Client) askAbout(ctx context.Context, about Request, whole llm.Conversation) (map[int]llm.Rewrite, Outcome) {
 	response, err := call(ctx, c, c.conversations.TransformConversation, &ibidv1.TransformConversationRequest{
 		Session: identifier(about.Session), Context: identifier(about.Context), Settings: c.settings, Relayed: about.Relayed,
-		Request: &ibidv1.TransformConversationRequest_Conversation{Conversation: conversationOnWire(whole)},
+		CanRefuse: true,
+		Request:   &ibidv1.TransformConversationRequest_Conversation{Conversation: conversationOnWire(whole)},
 	})
 	if err != nil {
 		return nil, Outcome{Err: err}
+	}
+	if reason := response.GetBlockReason(); reason != "" {
+		return nil, Outcome{Withheld: true, BlockReason: reason}
 	}
 	answer := map[int]llm.Rewrite{}
 	for _, given := range response.GetRewrites() {

@@ -36,6 +36,7 @@ var bodyHeaders = []string{
 //
 // The header X-Session-Id names a request's session, if it has one. A request that is not
 // understood goes as it is. Under redaction it is answered with status 400 instead, unless it has no body.
+// So is one that begins a user's turn while a budget refuses prompts.
 type Transport struct {
 	// Relayed is as in [Request].
 	Relayed bool
@@ -75,6 +76,9 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return t.sendUnread(outgoing, fmt.Errorf("its body cannot be decompressed: %w", err))
 	}
 	rewritten, outcome := t.transform(request, plain)
+	if outcome.BlockReason != "" {
+		return errorReply(request, outcome.BlockReason), nil
+	}
 	if outcome.Withheld {
 		return withheldReply(request, outcome.Err), nil
 	}
@@ -152,12 +156,15 @@ func setBody(request *http.Request, body []byte) {
 	request.TransferEncoding = nil
 }
 
-// withheldReply has status 400, which hosts show at once. They retry a 5xx for minutes,
-// and take a 401 or 403 for a lapsed login.
 func withheldReply(request *http.Request, why error) *http.Response {
+	return errorReply(request, fmt.Sprintf(
+		"ibid did not send this request, because redaction is on and could not be done: %v. Run: ibid doctor", why))
+}
+
+// errorReply has status 400, which hosts show at once. They retry a 429 or 5xx for minutes,
+// and take a 401 or 403 for a lapsed login.
+func errorReply(request *http.Request, message string) *http.Response {
 	const status = http.StatusBadRequest
-	message := fmt.Sprintf("ibid did not send this request, because redaction is on and could not be done: %v. "+
-		"Run: ibid doctor", why)
 	body := wire.ErrorBody(request.URL.Path, status, message)
 	return &http.Response{
 		Status:        fmt.Sprintf("%d %s", status, http.StatusText(status)),

@@ -19,14 +19,28 @@ type quotaStore struct {
 	sizes sync.Map
 }
 
-// withQuota leaves the store its say in ids, which embedding it would hide.
+// withQuota leaves the store its say in ids and its totals, which embedding it would hide.
 func withQuota(s store.Store) store.Store {
 	capped := &quotaStore{Store: s}
-	if maker, ok := s.(store.IDMaker); ok {
+	maker, makesIDs := s.(store.IDMaker)
+	totaler, keepsTotals := s.(store.Totaler)
+	switch {
+	case makesIDs && keepsTotals:
+		return struct {
+			store.Store
+			store.IDMaker
+			store.Totaler
+		}{capped, maker, totaler}
+	case makesIDs:
 		return struct {
 			store.Store
 			store.IDMaker
 		}{capped, maker}
+	case keepsTotals:
+		return struct {
+			store.Store
+			store.Totaler
+		}{capped, totaler}
 	}
 	return capped
 }

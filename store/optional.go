@@ -26,3 +26,16 @@ type Compactor interface {
 type Pinger interface {
 	Ping(context.Context) error
 }
+
+// Totaler is a store that applies Commit.Totals with the rest of a commit.
+//
+// Such totals lie among those of the days: SpentOn reads one, Commit.Day adds to one,
+// Forget leaves them, and Retention.DaysAfter removes those whose names sort before it.
+// So a name begins with a day, as "2026-03-01/cost" does.
+type Totaler interface {
+	// Totals returns a tenant's totals of these names, in order. An unknown one is zero.
+	// It sees every commit that has returned, in any process.
+	Totals(ctx context.Context, tenant string, names []string) ([]int64, error)
+	// AllTotals returns all that a tenant has, those of days included.
+	AllTotals(ctx context.Context, tenant string) (map[string]int64, error)
+}

@@ -146,6 +146,8 @@ type Commit struct {
 	// Day, unless empty, adds Spent to the tenant's total for that day too. Days
 	// must sort by time, as 2026-03-01 does.
 	Day string
+	// Totals are added to the tenant's totals of these names. Only a [Totaler] is given any.
+	Totals map[string]int64
 }
 
 // Archive is one session as it is kept.

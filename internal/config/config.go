@@ -82,15 +82,25 @@ type Messages struct {
 	Tags []Tag `toml:"tags"`
 }
 
-// Budget sets limits in tokens, each with the percentage at which it warns. Zero
+// Budget sets limits, and for each span the percentage at which its limits warn. Zero
 // is no limit, or for a context the host's window.
 type Budget struct {
-	ContextTokens      uint64 `toml:"context_tokens"`
-	ContextWarnPercent uint8  `toml:"context_warn_percent"`
-	SessionTokens      uint64 `toml:"session_tokens"`
-	SessionWarnPercent uint8  `toml:"session_warn_percent"`
-	DayTokens          uint64 `toml:"day_tokens"`
-	DayWarnPercent     uint8  `toml:"day_warn_percent"`
+	// These count what providers billed.
+	SessionCost         Amount `toml:"session_cost"`
+	DayCost             Amount `toml:"day_cost"`
+	MonthCost           Amount `toml:"month_cost"`
+	SessionBilledTokens uint64 `toml:"session_billed_tokens"`
+	DayBilledTokens     uint64 `toml:"day_billed_tokens"`
+	MonthBilledTokens   uint64 `toml:"month_billed_tokens"`
+	// These count each text once, as it enters a context.
+	ContextTokens uint64 `toml:"context_tokens"`
+	SessionTokens uint64 `toml:"session_tokens"`
+	DayTokens     uint64 `toml:"day_tokens"`
+
+	ContextWarnPercent uint8 `toml:"context_warn_percent"`
+	SessionWarnPercent uint8 `toml:"session_warn_percent"`
+	DayWarnPercent     uint8 `toml:"day_warn_percent"`
+	MonthWarnPercent   uint8 `toml:"month_warn_percent"`
 	// Action is taken while a limit is passed.
 	Action BudgetAction `toml:"action"`
 }
@@ -107,7 +117,9 @@ type Command struct {
 func Default() *Config {
 	return &Config{
 		Profile: DefaultProfile, Encoding: tokens.Default, HorizonTokens: 200_000,
-		Budget:  Budget{ContextWarnPercent: 80, SessionWarnPercent: 80, DayWarnPercent: 80, Action: NoAction},
+		Budget: Budget{
+			ContextWarnPercent: 80, SessionWarnPercent: 80, DayWarnPercent: 80, MonthWarnPercent: 80, Action: NoAction,
+		},
 		Lean:    Shortening{MaxLines: 200, SnapshotLines: 120},
 		Store:   Store{MaxMegabytes: 2048},
 		Serve:   Serve{CallsPerSecond: 10_000, CachedContexts: 64, Drain: Duration{5 * time.Second}},

@@ -59,11 +59,13 @@ const (
 	ResultEvent Event = "result"
 	CallEvent   Event = "call"
 	PromptEvent Event = "prompt"
+	// BudgetEvent only tells: a limit has changed its state.
+	BudgetEvent Event = "budget"
 )
 
 // UnmarshalText accepts only a known event.
 func (e *Event) UnmarshalText(text []byte) error {
-	return choose(e, text, "event", ResultEvent, CallEvent, PromptEvent)
+	return choose(e, text, "event", ResultEvent, CallEvent, PromptEvent, BudgetEvent)
 }
 
 // BudgetAction is what happens while a limit is passed.
@@ -74,11 +76,12 @@ const (
 	NoAction       BudgetAction = "none"
 	AnnotateAction BudgetAction = "annotate"
 	LeanAction     BudgetAction = "lean"
+	RefuseAction   BudgetAction = "refuse"
 )
 
 // UnmarshalText accepts only a known action.
 func (a *BudgetAction) UnmarshalText(text []byte) error {
-	return choose(a, text, "action", NoAction, AnnotateAction, LeanAction)
+	return choose(a, text, "action", NoAction, AnnotateAction, LeanAction, RefuseAction)
 }
 
 // MarkerAction is what happens to a tool call that holds a marker.
@@ -135,6 +138,17 @@ func (p *Price) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is not a price such as 3.75", text)
 	}
 	*p = Price(parsed)
+	return nil
+}
+
+// Amount is a sum of money, in the currency of the prices.
+type Amount float64
+
+// UnmarshalText takes what a price does.
+func (a *Amount) UnmarshalText(text []byte) error {
+	if (*Price)(a).UnmarshalText(text) != nil {
+		return fmt.Errorf("%q is not an amount such as 12.50, with no currency sign", text)
+	}
 	return nil
 }
 

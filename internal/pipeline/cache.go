@@ -22,9 +22,10 @@ type cache struct {
 	ledger  ledger.Ledger
 	sources sources
 	// pruned serves only to tell why a result was not folded. It is nil until that is asked.
-	pruned  *sources
-	orphans orphanCache
-	prepaid prepaid
+	pruned   *sources
+	orphans  orphanCache
+	prepaid  prepaid
+	receipts receipts
 }
 
 func (p *Pipeline) open(key store.Key) *openContext {

@@ -11,6 +11,9 @@ import (
 	"github.com/ibid/ibid/internal/text/marker"
 )
 
+// unnamedSession stands for that of a request with no id and no history.
+const unnamedSession = "unnamed"
+
 // errDryRun ends a transaction without its commit.
 var errDryRun = errors.New("a dry run")
 
@@ -41,7 +44,7 @@ func (p *Pipeline) TransformConversation(
 	name := c.Name(identities)
 	// Until the model has spoken there is no result, and nothing was sent before.
 	hasHistory := name != "" && !c.Partial
-	target.Session = cmp.Or(target.Session, name, "unnamed")
+	target.Session = cmp.Or(target.Session, name, unnamedSession)
 	s, err := p.newScope(target)
 	if err != nil {
 		return Rewritten{}, err
@@ -77,6 +80,7 @@ func (p *Pipeline) TransformConversation(
 	case !relayed:
 		p.noteHandled(target.Tenant, sent)
 	}
+	p.announceText(ctx, s, rewritten.Standing)
 	return rewritten, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline/budget"
 )
 
@@ -13,6 +14,8 @@ type meter struct {
 	txn        *txn
 	scope      *scope
 	spentToday int64
+	// billed has the limits on what was billed, if passing one changes results.
+	billed []budget.Gauge
 	// replied and saved are the tokens of this request's replies, which are on record
 	// as pending and at their full size.
 	replied, saved int64
@@ -20,11 +23,18 @@ type meter struct {
 
 func newMeter(ctx context.Context, t *txn, s *scope) (*meter, error) {
 	m := &meter{txn: t, scope: s}
+	var err error
+	if action := s.config.Budget.Action; action == config.LeanAction || action == config.AnnotateAction {
+		book := budget.Book{Store: t.store, Tenant: t.key.Session.Tenant, Config: s.config, Now: t.now}
+		m.billed, err = book.BilledGauges(ctx, t.key.Session.ID)
+		if err != nil {
+			return nil, err
+		}
+	}
 	// The day's total costs a round trip, so it is loaded only where it is used.
 	if s.config.Budget.DayTokens == 0 && !strings.Contains(string(s.config.Annotate.Template), "{day_") {
 		return m, nil
 	}
-	var err error
 	m.spentToday, err = t.store.SpentOn(ctx, t.key.Session.Tenant, budget.DayOf(t.now))
 	if err != nil {
 		return nil, fmt.Errorf("load the day's total: %w", err)

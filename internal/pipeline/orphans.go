@@ -44,6 +44,9 @@ func (p *Pipeline) Report(ctx context.Context, target Target, evidence Evidence)
 		standing = m.standing(in.applyEvidence(evidence))
 		return nil
 	})
+	if err == nil {
+		p.announceText(ctx, s, standing)
+	}
 	if err != nil || len(standing.Wanted) > 0 {
 		return standing, nil, err
 	}

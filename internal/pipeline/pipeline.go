@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/pipeline/budget"
 	"github.com/ibid/ibid/store"
 )
 
@@ -28,6 +29,10 @@ type Pipeline struct {
 	handled handled
 	echoes  echoes
 	clean   cleanTexts
+
+	announcer announcer
+	// turns has the time of each session's latest request by an agent, while prompts may be refused.
+	turns *lru.Cache[store.Session, time.Time]
 }
 
 // New returns a pipeline that records in s and asks for the time and the config at
@@ -40,6 +45,9 @@ func New(s store.Store, now func() time.Time, current func() *config.Config) *Pi
 		handled: handled{newLRU[handledKey, struct{}](maxHandled)},
 		echoes:  echoes{recent: newLRU[billKey, []*recentBill](maxRecentBills)},
 		clean:   cleanTexts{newLRU[cleanKey, struct{}](maxCleanTexts)},
+
+		announcer: announcer{known: newLRU[toldKey, budget.State](maxKnownStates)},
+		turns:     newLRU[store.Session, time.Time](maxTurns),
 	}
 }
 

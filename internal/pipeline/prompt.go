@@ -17,17 +17,29 @@ type PromptVerdict struct {
 	Redacting   bool
 }
 
-// CheckPrompt redacts a prompt and applies the user's command to it. If the host cannot
-// rewrite a prompt, a change blocks it.
-func (p *Pipeline) CheckPrompt(
-	ctx context.Context, target Target, prompt string, canRewrite bool,
-) (PromptVerdict, error) {
+// Prompt is what a user has typed.
+type Prompt struct {
+	Text string
+	// Earlier means that it is from the history, and begins no turn.
+	CanRewrite, Earlier bool
+}
+
+// CheckPrompt holds a prompt to the budgets, redacts it and applies the user's command to it.
+// If the host cannot rewrite a prompt, a change blocks it.
+func (p *Pipeline) CheckPrompt(ctx context.Context, target Target, prompt Prompt) (PromptVerdict, error) {
 	s, err := p.newScope(target)
 	if err != nil {
 		return PromptVerdict{}, err
 	}
 	verdict := PromptVerdict{Redacting: s.config.Redact.Enabled}
-	text := s.redactor.Text(prompt)
+	// With no text, a plugin only asks whether redaction is on.
+	if prompt.Text != "" && !prompt.Earlier {
+		verdict.BlockReason = p.refusal(ctx, s)
+	}
+	if verdict.BlockReason != "" {
+		return verdict, nil
+	}
+	text := s.redactor.Text(prompt.Text)
 	observes := s.profile == config.Observe || s.profile == "" && s.config.ChoseObserve()
 	if !observes {
 		event := s.event(config.PromptEvent)
@@ -42,8 +54,8 @@ func (p *Pipeline) CheckPrompt(
 		}
 	}
 	switch {
-	case text == prompt:
-	case canRewrite:
+	case text == prompt.Text:
+	case prompt.CanRewrite:
 		verdict.Text = &text
 	default:
 		verdict.BlockReason = promptReason + strings.ToValidUTF8(text, "\ufffd")

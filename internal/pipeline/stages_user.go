@@ -105,8 +105,15 @@ func wordNote(j *job) string {
 		values[limit.Name+"_left"] = terminal.Number(limit.Tokens - min(limit.Used, limit.Tokens))
 	}
 	note := j.scope.config.Annotate.Template.Fill(values)
-	passed, found := budget.FirstPassed(limits)
-	if found && j.scope.config.Budget.Action == config.AnnotateAction {
+	if j.scope.config.Budget.Action != config.AnnotateAction {
+		return note
+	}
+	if budget.Worst(j.meter.billed) == budget.Passed {
+		passed := budget.Pressing(j.meter.billed)[0]
+		kind := map[budget.Measure]string{budget.Cost: "money", budget.BilledTokens: "billed tokens"}[passed.Measure]
+		return note + fmt.Sprintf(" The user's budget in %s for this %s is passed: %s.", kind, passed.Span, passed.Amounts())
+	}
+	if passed, found := budget.FirstPassed(limits); found {
 		note += fmt.Sprintf(" The user's token budget for this %s is passed: %s of %s.",
 			passed.Name, terminal.Number(passed.Used), terminal.Number(passed.Tokens))
 	}

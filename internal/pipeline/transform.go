@@ -30,6 +30,9 @@ func (p *Pipeline) Transform(
 		outcome, err = transform(ctx, in, evidence, jobs)
 		return err
 	})
+	if err == nil {
+		p.announceText(ctx, s, outcome.Standing)
+	}
 	for i, reply := range outcome.Replies {
 		p.handled.note(target.Tenant, results[i].CallID, reply.digest)
 	}
@@ -124,7 +127,7 @@ func isOverBudget(j *job) bool {
 	size := int64(j.base.out.tokens)
 	_, limits := j.meter.with(size, size)
 	_, passed := budget.FirstPassed(limits)
-	return passed
+	return passed || budget.Worst(j.meter.billed) == budget.Passed
 }
 
 // replayable returns the blocks that dedup got for an earlier reply, if its bytes are

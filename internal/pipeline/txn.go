@@ -144,6 +144,7 @@ func (t *txn) catchUp(ctx context.Context) error {
 		}
 		t.ledger.ApplyRecord(&record)
 		t.prepaid.follow(record.GetChanges()...)
+		t.receipts.follow(&record)
 	}
 	if tail.Whole {
 		t.adoptIndex()
@@ -196,6 +197,9 @@ func (t *txn) save(ctx context.Context) error {
 	if t.ledger.SnapshotIsDue() {
 		record.Snapshot = t.ledger.TakeSnapshot()
 		t.commit.Restart = true
+	}
+	if t.commit.Restart {
+		record.UsageReceipts = t.receipts
 	}
 	if t.version.Generation == 0 || t.commit.Restart || t.usage != nil {
 		record.Project = t.project

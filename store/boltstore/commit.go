@@ -130,6 +130,9 @@ func (p *prepared) apply(b *batch) error {
 	if err := b.addToDay(session.Tenant, p.Day, p.Spent, &n); err != nil {
 		return err
 	}
+	if err := b.addTotals(session.Tenant, p.Totals, &n); err != nil {
+		return err
+	}
 	for _, ref := range p.References {
 		ref.Key = p.Key
 		if err := b.addReference(ref); err != nil {

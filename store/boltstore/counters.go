@@ -99,21 +99,6 @@ func (t tables) addToDay(tenant, day string, spent int64, n *counters) error {
 	return nil
 }
 
-// SpentOn implements store.Store.
-func (s *Store) SpentOn(ctx context.Context, tenant, day string) (spent int64, err error) {
-	err = s.view(ctx, func(t tables) error {
-		n, err := t.counters(tenant)
-		if err != nil || n.day == day {
-			spent = n.daySpent
-			return err
-		}
-		total, _, err := number(t.index.get(dayKey(tenant, day)))
-		spent = int64(total)
-		return err
-	})
-	return spent, err
-}
-
 // Stats implements store.Store. StoredBytes is after compression, and leaves
 // out keys, checksums and bbolt's overhead.
 func (s *Store) Stats(ctx context.Context, tenant string) (store.Stats, error) {

@@ -22,6 +22,32 @@ func (s *Store) SpentOn(ctx context.Context, tenant, day string) (int64, error) 
 	return t.days[day], nil
 }
 
+// Totals implements store.Totaler.
+func (s *Store) Totals(ctx context.Context, tenant string, names []string) ([]int64, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	t, err := s.tenant(ctx, tenant)
+	if err != nil {
+		return nil, err
+	}
+	totals := make([]int64, len(names))
+	for i, name := range names {
+		totals[i] = t.days[name]
+	}
+	return totals, nil
+}
+
+// AllTotals implements store.Totaler.
+func (s *Store) AllTotals(ctx context.Context, tenant string) (map[string]int64, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	t, err := s.tenant(ctx, tenant)
+	if err != nil {
+		return nil, err
+	}
+	return maps.Clone(t.days), nil
+}
+
 // Tenants implements store.Store.
 func (s *Store) Tenants(ctx context.Context) ([]string, error) {
 	s.mu.RLock()

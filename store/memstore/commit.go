@@ -73,6 +73,9 @@ func (t *tenant) apply(c store.Commit) {
 	if c.Day != "" {
 		t.days[c.Day] += c.Spent
 	}
+	for name, amount := range c.Totals {
+		t.days[name] += amount
+	}
 	for _, chunk := range c.Chunks {
 		kept.chunks[chunk.Address] = true
 		t.logicalBytes += int64(len(chunk.Data))

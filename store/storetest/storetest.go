@@ -24,6 +24,7 @@ func Run(t *testing.T, open func(t *testing.T) store.Store) {
 		{"LongLog", testLongLog},
 		{"Spent", testSpent},
 		{"Days", testDays},
+		{"Totals", testTotals},
 		{"Sessions", testSessions},
 		{"Read", testRead},
 		{"Stale", testStale},

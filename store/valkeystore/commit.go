@@ -62,6 +62,9 @@ func (s *Store) Commit(ctx context.Context, c store.Commit) (store.Version, erro
 		return store.Version{}, err
 	}
 	s.days.add(c.Key.Session.Tenant, c.Day, c.Spent)
+	for name, amount := range c.Totals {
+		s.days.add(c.Key.Session.Tenant, name, amount)
+	}
 	return version, nil
 }
 
@@ -184,7 +187,10 @@ func (p *pending) call(now time.Time) call {
 	}
 	c := p.at.call(script, p.Key.Session.ID, log, p.Key.Context, after, generation, p.stamp, p.Restart,
 		encodeRecord(recordField(log, generation), p.stamp, p.Restart, p.Record),
-		p.Spent, p.Day, p.logical, now.Unix(), now.Add(settleTime).Unix(), oldest, p.pointer, len(p.bodies))
+		p.Spent, p.Day, p.logical, now.Unix(), now.Add(settleTime).Unix(), oldest, p.pointer, len(p.bodies), len(p.Totals))
+	for name, amount := range p.Totals {
+		c.args = append(c.args, name, amount)
+	}
 	for _, b := range p.bodies {
 		c.args = append(c.args, chunkField(b.Address), b.encoded, b.replaces)
 	}

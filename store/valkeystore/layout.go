@@ -16,7 +16,7 @@ import (
 //	format                        the layout's version
 //	tenants                       set of names
 //	{TENANT.SHARD}:totals         hash: the shard's part of Stats
-//	{TENANT.SHARD}:days           hash: day to tokens spent
+//	{TENANT.SHARD}:days           hash: day to tokens spent, and the named totals
 //	{TENANT.SHARD}:names          hash: session to its name
 //	{TENANT.SHARD}:unsettled      sorted set: sessions with new writes, by when to judge them
 //	{TENANT.SHARD}:oldest         sorted set: sessions, by the age of what will expire first

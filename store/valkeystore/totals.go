@@ -70,6 +70,39 @@ func (s *Store) SpentOn(ctx context.Context, tenant, day string) (int64, error) 
 	return n[0], nil
 }
 
+// Totals implements store.Totaler.
+func (s *Store) Totals(ctx context.Context, tenant string, names []string) ([]int64, error) {
+	if len(names) == 0 {
+		return nil, s.usable(ctx)
+	}
+	return s.sum(ctx, tenant, shard.days, names...)
+}
+
+// AllTotals implements store.Totaler.
+func (s *Store) AllTotals(ctx context.Context, tenant string) (map[string]int64, error) {
+	t := s.tenant(tenant)
+	var replies [shardCount]*redis.MapStringStringCmd
+	err := s.pipelined(ctx, func(pipe redis.Pipeliner) {
+		for i := range replies {
+			replies[i] = pipe.HGetAll(ctx, t.shard(i).days())
+		}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read totals: %w", err)
+	}
+	totals := map[string]int64{}
+	for _, reply := range replies {
+		for name, text := range reply.Val() {
+			n, err := strconv.ParseInt(text, 10, 64)
+			if err != nil {
+				return nil, corrupt("the total %q is unreadable", name)
+			}
+			totals[name] += n
+		}
+	}
+	return totals, nil
+}
+
 // dayCache holds the day that each tenant last asked about.
 type dayCache struct {
 	mu     sync.Mutex

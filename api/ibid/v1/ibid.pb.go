@@ -1306,7 +1306,8 @@ func (x *StageCount) GetTokensOut() uint32 {
 	return 0
 }
 
-// These count only text that the service was told of.
+// These count only text that the service was told of, and each text once. Limits on what
+// providers billed are in GetReport's document.
 type Budget struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Tokens that the context holds now. Falls at compaction.
@@ -1453,7 +1454,9 @@ type TransformConversationRequest struct {
 	Request isTransformConversationRequest_Request `protobuf_oneof:"request"`
 	// The caller stands between a host and its provider. If a plugin in that host has
 	// handled these results already, they are left alone.
-	Relayed       bool `protobuf:"varint,6,opt,name=relayed,proto3" json:"relayed,omitempty"`
+	Relayed bool `protobuf:"varint,6,opt,name=relayed,proto3" json:"relayed,omitempty"`
+	// The caller heeds `block_reason`. Without this, no request is refused.
+	CanRefuse     bool `protobuf:"varint,7,opt,name=can_refuse,json=canRefuse,proto3" json:"can_refuse,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1537,6 +1540,13 @@ func (x *TransformConversationRequest) GetConversation() *Conversation {
 func (x *TransformConversationRequest) GetRelayed() bool {
 	if x != nil {
 		return x.Relayed
+	}
+	return false
+}
+
+func (x *TransformConversationRequest) GetCanRefuse() bool {
+	if x != nil {
+		return x.CanRefuse
 	}
 	return false
 }
@@ -1872,8 +1882,11 @@ type TransformConversationResponse struct {
 	// A text goes otherwise than before, although the host changed nothing before it.
 	// Only redaction and damage to the store cause that.
 	ChangedHistory bool `protobuf:"varint,8,opt,name=changed_history,json=changedHistory,proto3" json:"changed_history,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The request begins a user's turn while a budget is passed. Do not send it, and tell
+	// the user this. Nothing was decided or recorded.
+	BlockReason   string `protobuf:"bytes,9,opt,name=block_reason,json=blockReason,proto3" json:"block_reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TransformConversationResponse) Reset() {
@@ -1962,6 +1975,13 @@ func (x *TransformConversationResponse) GetChangedHistory() bool {
 	return false
 }
 
+func (x *TransformConversationResponse) GetBlockReason() string {
+	if x != nil {
+		return x.BlockReason
+	}
+	return ""
+}
+
 type Rewrite struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The message's position.
@@ -2031,7 +2051,7 @@ type ReportContextRequest struct {
 	Context  string                 `protobuf:"bytes,2,opt,name=context,proto3" json:"context,omitempty"`
 	Settings *Settings              `protobuf:"bytes,3,opt,name=settings,proto3" json:"settings,omitempty"`
 	Evidence *Evidence              `protobuf:"bytes,4,opt,name=evidence,proto3" json:"evidence,omitempty"`
-	// What the provider billed for a request. It is only recorded. If it comes without
+	// What the provider billed for a request. It counts in reports and budgets. If it comes without
 	// evidence, the session may be empty and the response has only `redacting`.
 	Usage         *Usage `protobuf:"bytes,5,opt,name=usage,proto3" json:"usage,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -2720,7 +2740,9 @@ type TransformPromptRequest struct {
 	Settings *Settings              `protobuf:"bytes,3,opt,name=settings,proto3" json:"settings,omitempty"`
 	Text     []byte                 `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
 	// If the host cannot replace a prompt, a change blocks it.
-	CanRewrite    bool `protobuf:"varint,5,opt,name=can_rewrite,json=canRewrite,proto3" json:"can_rewrite,omitempty"`
+	CanRewrite bool `protobuf:"varint,5,opt,name=can_rewrite,json=canRewrite,proto3" json:"can_rewrite,omitempty"`
+	// The prompt is from the history and begins no turn, so no budget refuses it.
+	Earlier       bool `protobuf:"varint,6,opt,name=earlier,proto3" json:"earlier,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2786,6 +2808,13 @@ func (x *TransformPromptRequest) GetText() []byte {
 func (x *TransformPromptRequest) GetCanRewrite() bool {
 	if x != nil {
 		return x.CanRewrite
+	}
+	return false
+}
+
+func (x *TransformPromptRequest) GetEarlier() bool {
+	if x != nil {
+		return x.Earlier
 	}
 	return false
 }
@@ -2953,7 +2982,7 @@ type GetReportRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A session's id, or a prefix that only one has. Empty means every session.
 	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	// With no session named, read none and report only the day's budget.
+	// With no session named, read none and report only the budgets.
 	Brief bool `protobuf:"varint,2,opt,name=brief,proto3" json:"brief,omitempty"`
 	// Also make the HTML page.
 	Page bool `protobuf:"varint,3,opt,name=page,proto3" json:"page,omitempty"`
@@ -3531,14 +3560,16 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\vused_tokens\x18\x02 \x01(\x04R\n" +
 	"usedTokens\x12!\n" +
 	"\flimit_tokens\x18\x03 \x01(\x04R\vlimitTokens\x12)\n" +
-	"\x05state\x18\x04 \x01(\x0e2\x13.ibid.v1.LimitStateR\x05state\"\xaa\x02\n" +
+	"\x05state\x18\x04 \x01(\x0e2\x13.ibid.v1.LimitStateR\x05state\"\xc9\x02\n" +
 	"\x1cTransformConversationRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
 	"\acontext\x18\x02 \x01(\tR\acontext\x12-\n" +
 	"\bsettings\x18\x03 \x01(\v2\x11.ibid.v1.SettingsR\bsettings\x12E\n" +
 	"\x10provider_request\x18\x04 \x01(\v2\x18.ibid.v1.ProviderRequestH\x00R\x0fproviderRequest\x12;\n" +
 	"\fconversation\x18\x05 \x01(\v2\x15.ibid.v1.ConversationH\x00R\fconversation\x12\x18\n" +
-	"\arelayed\x18\x06 \x01(\bR\arelayedB\t\n" +
+	"\arelayed\x18\x06 \x01(\bR\arelayed\x12\x1d\n" +
+	"\n" +
+	"can_refuse\x18\a \x01(\bR\tcanRefuseB\t\n" +
 	"\arequest\"9\n" +
 	"\x0fProviderRequest\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
@@ -3560,7 +3591,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x05fixed\x18\a \x01(\bR\x05fixed\x12!\n" +
 	"\x04sent\x18\b \x01(\v2\r.ibid.v1.SentR\x04sent\"\x1e\n" +
 	"\x04Sent\x12\x16\n" +
-	"\x06blocks\x18\x01 \x03(\fR\x06blocks\"\xa7\x02\n" +
+	"\x06blocks\x18\x01 \x03(\fR\x06blocks\"\xca\x02\n" +
 	"\x1dTransformConversationResponse\x12\x12\n" +
 	"\x04body\x18\x01 \x01(\fR\x04body\x12,\n" +
 	"\brewrites\x18\x02 \x03(\v2\x10.ibid.v1.RewriteR\brewrites\x12\x18\n" +
@@ -3570,7 +3601,8 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"tokens_out\x18\x05 \x01(\rR\ttokensOut\x12'\n" +
 	"\x06budget\x18\x06 \x01(\v2\x0f.ibid.v1.BudgetR\x06budget\x12\x1c\n" +
 	"\tredacting\x18\a \x01(\bR\tredacting\x12'\n" +
-	"\x0fchanged_history\x18\b \x01(\bR\x0echangedHistory\"Q\n" +
+	"\x0fchanged_history\x18\b \x01(\bR\x0echangedHistory\x12!\n" +
+	"\fblock_reason\x18\t \x01(\tR\vblockReason\"Q\n" +
 	"\aRewrite\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x16\n" +
 	"\x06blocks\x18\x02 \x03(\fR\x06blocks\x12\x18\n" +
@@ -3631,14 +3663,15 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x15CheckToolCallResponse\x12!\n" +
 	"\fblock_reason\x18\x01 \x01(\tR\vblockReason\x12\x1c\n" +
 	"\targuments\x18\x02 \x01(\fR\targuments\x12\x12\n" +
-	"\x04tool\x18\x03 \x01(\tR\x04tool\"\xb0\x01\n" +
+	"\x04tool\x18\x03 \x01(\tR\x04tool\"\xca\x01\n" +
 	"\x16TransformPromptRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
 	"\acontext\x18\x02 \x01(\tR\acontext\x12-\n" +
 	"\bsettings\x18\x03 \x01(\v2\x11.ibid.v1.SettingsR\bsettings\x12\x12\n" +
 	"\x04text\x18\x04 \x01(\fR\x04text\x12\x1f\n" +
 	"\vcan_rewrite\x18\x05 \x01(\bR\n" +
-	"canRewrite\"|\n" +
+	"canRewrite\x12\x18\n" +
+	"\aearlier\x18\x06 \x01(\bR\aearlier\"|\n" +
 	"\x17TransformPromptResponse\x12!\n" +
 	"\fblock_reason\x18\x01 \x01(\tR\vblockReason\x12\x17\n" +
 	"\x04text\x18\x02 \x01(\fH\x00R\x04text\x88\x01\x01\x12\x1c\n" +

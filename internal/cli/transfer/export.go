@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"time"
 
@@ -105,6 +106,15 @@ func locate(ctx context.Context, from store.Store, tenants, ids []string) (map[s
 
 func exportDays(ctx context.Context, from store.Store, w writer, tenant string) error {
 	totals := &days{Tenant: tenant, Spent: map[string]int64{}}
+	if totaler, ok := from.(store.Totaler); ok {
+		all, err := totaler.AllTotals(ctx, tenant)
+		if err != nil {
+			return err
+		}
+		maps.Copy(totals.Spent, all)
+		maps.DeleteFunc(totals.Spent, func(_ string, amount int64) bool { return amount == 0 })
+		return w.write(entry{Days: totals})
+	}
 	// The service may be in another time zone, where it is tomorrow.
 	for back := -1; back <= daysBack; back++ {
 		day := budget.DayOf(time.Now().AddDate(0, 0, -back))

@@ -1,4 +1,4 @@
-// Package budget says where token use stands against the user's limits.
+// Package budget keeps the totals that count against the user's limits, and says where they stand.
 package budget
 
 import (
@@ -9,14 +9,15 @@ import (
 	"github.com/ibid/ibid/internal/config"
 )
 
-// The limits' names.
+// The spans of limits. The first three also name the limits on text.
 const (
 	Context = "context"
 	Session = "session"
 	Day     = "day"
+	Month   = "month"
 )
 
-// Use is what counts against the limits.
+// Use is what counts against the limits on text.
 type Use struct {
 	Fill, Session, Day uint64
 	// Window is the host's, or zero if it did not say.
@@ -36,7 +37,22 @@ const (
 	Passed  State = "passed"
 )
 
-// Limit is one limit that is set, and how much of it is used.
+var states = []State{OK, Warning, Passed}
+
+// Level counts the states from OK, which is zero.
+func (s State) Level() int { return max(slices.Index(states, s), 0) }
+
+func stateOf(used, limit float64, warnPercent uint8) State {
+	switch {
+	case used > limit:
+		return Passed
+	case 100*used >= float64(warnPercent)*limit:
+		return Warning
+	}
+	return OK
+}
+
+// Limit is one limit on text that is set, and how much of it is used.
 type Limit struct {
 	Name         string
 	Used, Tokens uint64
@@ -53,12 +69,7 @@ func Assess(limits config.Budget, use Use) []Limit {
 }
 
 func assess(name string, used, tokens uint64, warnPercent uint8) Limit {
-	state := OK
-	if used > tokens {
-		state = Passed
-	} else if 100*float64(used) >= float64(warnPercent)*float64(tokens) {
-		state = Warning
-	}
+	state := stateOf(float64(used), float64(tokens), warnPercent)
 	return Limit{Name: name, Used: used, Tokens: tokens, State: state}
 }
 

@@ -23,6 +23,9 @@ func (s Service) TransformConversation(
 		return nil, fmt.Errorf("%w: give a provider_request or a conversation", pipeline.ErrInvalid)
 	}
 	conversation := conversationOf(request.GetConversation())
+	if refused, err := s.refuse(ctx, request, conversation); refused != nil || err != nil {
+		return refused, err
+	}
 	rewritten, err := s.Pipeline.TransformConversation(ctx, targetOf(ctx, request), conversation, request.GetRelayed())
 	if err != nil {
 		return nil, err
@@ -49,6 +52,9 @@ func (s Service) transformBody(
 	if err != nil {
 		return &ibidv1.TransformConversationResponse{}, nil
 	}
+	if refused, err := s.refuse(ctx, request, parsed.Conversation); refused != nil || err != nil {
+		return refused, err
+	}
 	rewritten, err := s.Pipeline.TransformConversation(ctx, target, parsed.Conversation, request.GetRelayed())
 	if err != nil {
 		return nil, err
@@ -56,6 +62,22 @@ func (s Service) transformBody(
 	response := conversationResponseOf(rewritten)
 	response.Body = parsed.Splice(rewritten.Rewrites)
 	return response, nil
+}
+
+// refuse returns a response only if the request must not be sent. A caller that does not
+// know of refusals would send it all the same, without its rewrites.
+func (s Service) refuse(
+	ctx context.Context, request *ibidv1.TransformConversationRequest, c llm.Conversation,
+) (refused *ibidv1.TransformConversationResponse, err error) {
+	if !request.GetCanRefuse() {
+		return refused, nil
+	}
+	target := targetOf(ctx, request)
+	reason, err := s.Pipeline.RefuseConversation(ctx, target, c)
+	if reason != "" {
+		refused = &ibidv1.TransformConversationResponse{BlockReason: reason, Redacting: s.Pipeline.Redacts(pipeline.Settings{})}
+	}
+	return refused, err
 }
 
 func conversationOf(given *ibidv1.Conversation) llm.Conversation {

@@ -97,7 +97,9 @@ func (s Service) CheckToolCall(
 func (s Service) TransformPrompt(
 	ctx context.Context, request *ibidv1.TransformPromptRequest,
 ) (*ibidv1.TransformPromptResponse, error) {
-	verdict, err := s.Pipeline.CheckPrompt(ctx, targetOf(ctx, request), string(request.GetText()), request.GetCanRewrite())
+	verdict, err := s.Pipeline.CheckPrompt(ctx, targetOf(ctx, request), pipeline.Prompt{
+		Text: string(request.GetText()), CanRewrite: request.GetCanRewrite(), Earlier: request.GetEarlier(),
+	})
 	if err != nil {
 		return nil, err
 	}

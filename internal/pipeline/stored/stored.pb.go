@@ -35,7 +35,9 @@ type Record struct {
 	// It is no Change, since an older release takes a change that it does not know for a loss.
 	Usage *Usage `protobuf:"bytes,7,opt,name=usage,proto3" json:"usage,omitempty"`
 	// It seldom changes, so only the first record has it, and those with a snapshot or usage.
-	Project       string `protobuf:"bytes,8,opt,name=project,proto3" json:"project,omitempty"`
+	Project string `protobuf:"bytes,8,opt,name=project,proto3" json:"project,omitempty"`
+	// Hashes of the receipts of the latest usages, oldest first. A record that restarts the log has them.
+	UsageReceipts []uint64 `protobuf:"fixed64,9,rep,packed,name=usage_receipts,json=usageReceipts,proto3" json:"usage_receipts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -124,6 +126,13 @@ func (x *Record) GetProject() string {
 		return x.Project
 	}
 	return ""
+}
+
+func (x *Record) GetUsageReceipts() []uint64 {
+	if x != nil {
+		return x.UsageReceipts
+	}
+	return nil
 }
 
 // The fields of ibid.v1.Usage.
@@ -1585,7 +1594,7 @@ var File_stored_proto protoreflect.FileDescriptor
 
 const file_stored_proto_rawDesc = "" +
 	"\n" +
-	"\fstored.proto\x12\vibid.stored\"\xaf\x02\n" +
+	"\fstored.proto\x12\vibid.stored\"\xd6\x02\n" +
 	"\x06Record\x12\x1f\n" +
 	"\vunix_millis\x18\x01 \x01(\x03R\n" +
 	"unixMillis\x12-\n" +
@@ -1595,7 +1604,8 @@ const file_stored_proto_rawDesc = "" +
 	"\x0ehorizon_tokens\x18\x05 \x01(\rR\rhorizonTokens\x121\n" +
 	"\bsnapshot\x18\x06 \x01(\v2\x15.ibid.stored.SnapshotR\bsnapshot\x12(\n" +
 	"\x05usage\x18\a \x01(\v2\x12.ibid.stored.UsageR\x05usage\x12\x18\n" +
-	"\aproject\x18\b \x01(\tR\aproject\"\xf6\x03\n" +
+	"\aproject\x18\b \x01(\tR\aproject\x12%\n" +
+	"\x0eusage_receipts\x18\t \x03(\x06R\rusageReceipts\"\xf6\x03\n" +
 	"\x05Usage\x12\x18\n" +
 	"\areceipt\x18\x01 \x01(\tR\areceipt\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12!\n" +

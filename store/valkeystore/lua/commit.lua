@@ -1,8 +1,9 @@
 -- Appends a record with its chunks and references. A script cannot be undone, so
 -- every reason to refuse comes before the first write.
 local name, log, context, after, generation, stamp, restart, record = unpack(ARGV, 2, 9)
-local spent, day, logical, now, due, used, pointer, chunkCount = unpack(ARGV, 10, 17)
-local FIRST_CHUNK, FIRST_POINTER = 18, 11
+local spent, day, logical, now, due, used, pointer, chunkCount, totalCount = unpack(ARGV, 10, 18)
+local FIRST_TOTAL, FIRST_POINTER = 19, 11
+local FIRST_CHUNK = FIRST_TOTAL + 2 * totalCount
 local firstReference = FIRST_CHUNK + 3 * chunkCount
 
 local earlier = call('HGET', records, log .. generation)
@@ -54,6 +55,9 @@ end
 -- The shard's totals go first: if one is damaged, the session stays as it was.
 if day ~= '' then
   call('HINCRBY', days, day, spent)
+end
+for i = FIRST_TOTAL, FIRST_CHUNK - 1, 2 do
+  call('HINCRBY', days, ARGV[i], ARGV[i + 1])
 end
 add(totals, 'chunks', newChunks)
 add(totals, 'stored', growth)

@@ -34,6 +34,8 @@ type Event struct {
 	Args    json.RawMessage `json:"args,omitempty"`
 	Text    *string         `json:"text,omitempty"`
 	IsError bool            `json:"is_error,omitempty"`
+	// Budget describes the limit that has changed its state.
+	Budget any `json:"budget,omitempty"`
 }
 
 // Answer is what the command writes. The zero Answer changes nothing.
