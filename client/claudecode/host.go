@@ -95,9 +95,14 @@ func register(plan *setup.Plan, env setup.Env) error {
 		"description": "Replaces text that the model already has in tool results with short markers",
 		"license":     "MIT",
 	}))
-	// Without this rule the host asks before each expansion, or refuses if it cannot ask.
-	allowExpand := func(user *jsonedit.Doc) error { return user.Append(mcpExpand, allowKey...) }
-	if err := plan.EditJSON(userSettingsPath(env), allowExpand); err != nil {
+	err := plan.EditJSON(userSettingsPath(env), func(user *jsonedit.Doc) error {
+		// Without this rule the host asks before each expansion, or refuses if it cannot ask.
+		if err := user.Append(mcpExpand, allowKey...); err != nil {
+			return err
+		}
+		return planStatusLine(plan, env, user)
+	})
+	if err != nil {
 		return err
 	}
 
@@ -131,6 +136,7 @@ func indented(value object) []byte {
 
 func unregister(plan *setup.Plan, env setup.Env) error {
 	return plan.EditJSON(userSettingsPath(env), func(user *jsonedit.Doc) error {
+		removeStatusLine(user)
 		if allowsExpand(user) {
 			user.RemoveItem(mcpExpand, allowKey...)
 			user.DeleteEmpty(allowKey...)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ibid/ibid/client/claudecode"
 	"github.com/ibid/ibid/internal/cli/setup"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/local/home"
@@ -14,7 +15,12 @@ import (
 
 func newInstall() *cobra.Command {
 	var profile string
+	var statusLine bool
 	planInstall := func(host setup.Host, env setup.Env) (setup.Plan, error) {
+		if statusLine && host.Name() != claudecode.Host.Name() {
+			return setup.Plan{}, fmt.Errorf("--statusline is only for %s", claudecode.Host.Name())
+		}
+		env.StatusLine = statusLine
 		plan, err := host.Install(env)
 		if err != nil {
 			return plan, err
@@ -31,6 +37,8 @@ func newInstall() *cobra.Command {
 	command.Long += "\nIt keeps your other settings and comments. Run it again after moving or upgrading ibid."
 	command.Example = "  ibid install claude-code\n  ibid install hermes --profile observe"
 	addChoice(command, &profile, "profile", "also set the profile for all hosts on the local service", config.Profiles())
+	command.Flags().BoolVar(&statusLine, "statusline", false,
+		"also show fill, cost and saving in Claude Code's status line, unless you have your own")
 	return command
 }
 

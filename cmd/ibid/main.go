@@ -70,10 +70,10 @@ IBID_ADDRESS=local picks your own.`,
 		return errors.New(err.Error() + " (see " + command.CommandPath() + " --help)")
 	})
 	addGroup(root, "Set up:", newInstall(), newUninstall(), newDoctor(), newConfig(), newPause(), newResume())
-	addGroup(root, "Use:", newRun(), newProxy(), newTransform(), newExpand(), newReport(), newBench())
+	addGroup(root, "Use:", newRun(), newProxy(), newTransform(), newExpand(), newReport(), newBudget(), newBench())
 	addGroup(root, "Service:", newStatus(), newStart(), newStop(), newServe(), newToken())
 	addGroup(root, "Store:", newForget(), newExport(), newImport(), newCheck())
-	addGroup(root, "For hosts:", newHook(), newMCP())
+	addGroup(root, "For hosts:", newHook(), newMCP(), newStatusLine())
 	return root
 }
 

@@ -22,7 +22,7 @@ func TestReportAgreesWithTransformAndBench(t *testing.T) {
 	if live.Totals != replayed.Totals || live.TokensOut != int64(delivered) || live.NetSaved <= 0 {
 		t.Errorf("transform delivered %d\nreport %+v\nbench  %+v", delivered, live.Totals, replayed.Totals)
 	}
-	wantAll(t, s.ok("", "report", "de", "--full"), "lock-check", "dedup", "By day", "spent today", "upper bound", terminal.Number(delivered))
+	wantAll(t, s.ok("", "report", "de", "--full"), "lock-check", "dedup", "By day", "new text today", "upper bound", terminal.Number(delivered))
 	wantAll(t, s.ok("", "report", "de", "--line"), "saved "+report.Short(live.NetSaved), "today "+report.Short(live.Today.Used))
 	wantAll(t, s.fails("report", "other"), `no session begins with "other"`)
 

@@ -2,13 +2,29 @@ package report
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline/budget"
 	"github.com/ibid/ibid/internal/text/terminal"
 )
 
-// Limit is where a budget stands.
+const noLimit = "none"
+
+// Budgets is where a service's budgets stand now, whatever the report's dates.
+type Budgets struct {
+	// Today and Month add up what providers billed, forgotten sessions included.
+	Today budget.Bill `json:"billed_today"`
+	Month budget.Bill `json:"billed_this_month"`
+	// Limits has those that are set on the day and the month, and on the report's one session.
+	// Of several sessions, it has the limits that have come to need attention today.
+	Limits []budget.Gauge `json:"limits"`
+	// Action is what happens while one is passed.
+	Action config.BudgetAction `json:"action"`
+}
+
+// Limit is where a budget on text stands. It counts each text once, as it enters a context.
 type Limit struct {
 	Used int64 `json:"used_tokens"`
 	// Limit and Left are zero, and State is "none", if there is no limit. Else State
@@ -20,7 +36,7 @@ type Limit struct {
 
 // LimitOf says where the limit with this name stands. use has only its amount.
 func LimitOf(name string, limits config.Budget, use budget.Use) *Limit {
-	limit := &Limit{Used: int64(use.Fill + use.Session + use.Day), State: "none"}
+	limit := &Limit{Used: int64(use.Fill + use.Session + use.Day), State: noLimit}
 	for _, assessed := range budget.Assess(limits, use) {
 		if assessed.Name == name {
 			limit.Limit = int64(assessed.Tokens)
@@ -31,42 +47,87 @@ func LimitOf(name string, limits config.Budget, use budget.Use) *Limit {
 	return limit
 }
 
-// budgets lists all that stand in one session, and otherwise those that need attention.
-func (r *Report) budgets() Section {
-	s := newSection("Budgets, in tokens", "budget", "used", "limit", "left", "state")
-	add := func(name string, l *Limit, always bool) {
-		switch {
-		case l == nil || !always && !l.pressing():
-		case l.Limit == 0:
-			s.add(name, terminal.Number(l.Used), "none", "", "")
-		default:
-			s.add(name, terminal.Number(l.Used), terminal.Number(l.Limit), terminal.Number(l.Left), l.State)
+func (l *Limit) pressing() bool { return budget.State(l.State).Level() > 0 }
+
+func (l *Limit) gauge(span, session, context string) budget.Gauge {
+	return budget.Gauge{
+		Span: span, Measure: budget.TextTokens, Session: session, Context: context,
+		Used: float64(l.Used), Limit: float64(l.Limit), State: budget.State(l.State),
+	}
+}
+
+// billedGauges returns the limits on what was billed, and the cost of the day and the month even without one.
+func (r *Report) billedGauges() []budget.Gauge {
+	if r.Budgets == nil {
+		return nil
+	}
+	gauges := slices.DeleteFunc(slices.Clone(r.Budgets.Limits), func(g budget.Gauge) bool {
+		return g.Measure == budget.TextTokens
+	})
+	addCost := func(span string, bill budget.Bill) {
+		isLimited := slices.ContainsFunc(gauges, func(g budget.Gauge) bool {
+			return g.Span == span && g.Measure == budget.Cost
+		})
+		if !isLimited && r.Budgets.Month.Tokens > 0 {
+			gauges = append(gauges, budget.Gauge{Span: span, Measure: budget.Cost, Currency: r.Currency, Used: bill.Cost})
 		}
 	}
-	add("spent today", r.Today, true)
+	addCost(budget.Day, r.Budgets.Today)
+	addCost(budget.Month, r.Budgets.Month)
+	return gauges
+}
+
+// gauges returns all that stand in the latest session, and of the others those that need attention.
+// Some have no limit.
+func (r *Report) gauges() []budget.Gauge {
+	gauges := r.billedGauges()
+	if r.Today != nil {
+		gauges = append(gauges, r.Today.gauge(budget.Day, "", ""))
+	}
 	for i, session := range r.BySession[:min(len(r.BySession), maxRows)] {
-		of := ""
-		if len(r.BySession) > 1 {
-			of = " in " + session.ID
+		add := func(l *Limit, span, context string) {
+			if l != nil && (i == 0 || l.pressing()) {
+				gauges = append(gauges, l.gauge(span, session.ID, context))
+			}
 		}
-		add("spent"+cmp.Or(of, " in the session"), session.Spent, i == 0)
+		add(session.Spent, budget.Session, "")
 		for _, c := range session.Contexts {
-			add("fill of "+c.Name+of, c.Fill, i == 0)
+			add(c.Fill, budget.Context, c.Name)
 		}
+	}
+	return gauges
+}
+
+func (r *Report) budgets() Section {
+	s := newSection("Budgets (new text is in tokens, each counted once, and is far less than is billed)",
+		"budget", "used", "limit", "left", "state")
+	for _, g := range r.gauges() {
+		if g.Limit == 0 {
+			s.add(g.Name(), g.Format(g.Used), noLimit, "", "")
+			continue
+		}
+		s.add(g.Name(), g.Format(g.Used), g.Format(g.Limit), g.Format(max(g.Limit-g.Used, 0)), string(g.State))
 	}
 	return s
 }
 
-func (l *Limit) pressing() bool { return l.State == "warning" || l.State == "passed" }
-
-// budgetLines are the summary's words on budgets: at most three lines, for those that need attention.
+// budgetLines are the summary's words on budgets, at most three lines: what was spent today, and
+// the limits that need attention most.
 func (r *Report) budgetLines() (lines []string) {
 	const most = 3
-	for _, row := range r.budgets().Rows {
-		used, limit, state := row.Cells[0], row.Cells[1], row.Cells[3]
-		if (state == string(budget.Warning) || state == string(budget.Passed)) && len(lines) < most {
-			lines = append(lines, terminal.Line("Budget "+state+": "+row.Name+" is "+used+" of "+limit+" tokens."))
-		}
+	if r.Budgets != nil && r.Budgets.Month.Tokens > 0 {
+		lines = append(lines, r.BilledLine())
+	}
+	pressing := budget.Pressing(r.gauges())
+	for _, g := range pressing[:min(len(pressing), most-len(lines))] {
+		lines = append(lines, g.Sentence())
 	}
 	return lines
+}
+
+// BilledLine says what providers billed today and this month.
+func (r *Report) BilledLine() string {
+	b := cmp.Or(r.Budgets, &Budgets{})
+	return fmt.Sprintf("Spent today in all sessions: %s for %s billed tokens. This month: %s.",
+		r.Money(b.Today.Cost), terminal.Number(b.Today.Tokens), r.Money(b.Month.Cost))
 }

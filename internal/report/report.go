@@ -45,6 +45,8 @@ type Report struct {
 	Today *Limit `json:"today,omitempty"`
 	// DayCostLimit is the config's limit on a day's cost, if it has one.
 	DayCostLimit float64 `json:"day_cost_limit,omitempty"`
+	// Budgets is set in a live report.
+	Budgets *Budgets `json:"budgets,omitempty"`
 
 	Median   *Median   `json:"median_session,omitempty"`
 	Bill     Breakdown `json:"bill"`

@@ -91,7 +91,9 @@ class Plugin:
         prompts, typed = self._contexts.prompts(event), self._contexts.take_typed(event)
         # The model writes a sub-agent's prompt, and Hermes a review's.
         if not self._contexts.is_sub_agent(event) and not is_review:
-            prompts.judge(request.texts("USER_MESSAGE") if typed is None else typed, reader.prompt)
+            stored = request.texts("USER_MESSAGE") if typed is None else typed
+            begins_turn = any(item.kind == "USER_MESSAGE" for item in request.items()[-1:])
+            prompts.judge(stored, reader.prompt, begins_turn=begins_turn)
         replay.rewrite_prompts(request, self._record, wire.name(event.get("session_id")), prompts.apply)
 
     def _rewrite_call(self, event: Message) -> Message | None:

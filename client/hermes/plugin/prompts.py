@@ -1,7 +1,7 @@
 """The user's rules for prompts. Hermes stores a prompt as typed, so each request must be rewritten anew."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 from .service import WITHHELD
 
@@ -15,12 +15,13 @@ class Prompts:
     def __init__(self) -> None:
         self._answers: dict[str, str | None] = {}
 
-    def judge(self, stored: Iterable[str], ask: Callable[[str], str | None]) -> None:
-        """Asks about each prompt once, so that the model gets the same bytes in every request."""
+    def judge(self, stored: Sequence[str], ask: Callable[[str, bool], str | None], *, begins_turn: bool) -> None:
+        """Asks about each prompt once, and again if it begins a turn, since a budget may have changed meanwhile."""
         answers = dict(self._answers)
-        for prompt in (text.strip() for text in stored):
-            if prompt and not prompt.startswith(_SUMMARIES) and answers.get(prompt) is None:
-                answers[prompt] = ask(prompt)
+        for number, prompt in enumerate((text.strip() for text in stored), start=1):
+            is_new = begins_turn and number == len(stored)
+            if prompt and not prompt.startswith(_SUMMARIES) and (is_new or answers.get(prompt) is None):
+                answers[prompt] = ask(prompt, is_new)
         self._answers = answers
 
     def apply(self, text: str) -> str:

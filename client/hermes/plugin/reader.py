@@ -93,11 +93,11 @@ class Reader:
 
         return self._service.attempt(work, unasked)
 
-    def prompt(self, text: str) -> str | None:
+    def prompt(self, text: str, is_new: bool = True) -> str | None:
         """Returns what the model gets for a prompt. None means that it must be withheld for now."""
 
         def work(call: Caller) -> str | None:
-            request = self._request(text=wire.encode(text), canRewrite=True)
+            request = self._request(text=wire.encode(text), canRewrite=True, earlier=not is_new)
             response = self._send_text(call, "TransformPrompt", request, text)
             if reason := response.get("blockReason"):
                 return f"[The user's own rule blocked this prompt. Do nothing but tell the user why: {reason}]"

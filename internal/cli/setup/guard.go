@@ -48,4 +48,9 @@ func (e Env) HookCommand(host string) string {
 	return shellWord(e.Binary) + " hook " + host + " --home " + shellWord(string(e.Home))
 }
 
+// StatusLineCommand is the shell command that writes a host's status line.
+func (e Env) StatusLineCommand() string {
+	return shellWord(e.Binary) + " statusline --home " + shellWord(string(e.Home))
+}
+
 func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -39,6 +39,8 @@ type Env struct {
 	Binary string
 	// Remote is what the environment says of a shared service.
 	Remote Remote
+	// StatusLine asks an install to set the host's status line too.
+	StatusLine bool
 }
 
 // NewEnv describes this process.

@@ -93,36 +93,37 @@ func WithStore(ctx context.Context, dir home.Dir, use func(store.Store) error) e
 	return errors.Join(use(kept), kept.Close())
 }
 
-// StatsAtRest sizes the store while no service has it. It creates no file.
-func StatsAtRest(ctx context.Context, dir home.Dir) (store.Stats, error) {
+// ReadAtRest lends the store to read while no service has it. If there is none yet, it creates
+// no file and does not call read.
+func ReadAtRest(ctx context.Context, dir home.Dir, read func(store.Store) error) error {
 	if isShared() {
 		shared, err := OpenStore(dir)
 		if err != nil {
-			return store.Stats{}, err
+			return err
 		}
 		defer shared.Close()
-		return shared.Stats(ctx, store.DefaultTenant)
+		return read(shared)
 	}
 	path, err := boltPath(dir)
 	if err != nil {
-		return store.Stats{}, err
+		return err
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return store.Stats{}, nil
+		return nil
 	}
 	socket, err := dir.Socket()
 	if err != nil {
-		return store.Stats{}, err
+		return err
 	}
 	lock, err := acquire(ctx, dir, socket)
 	if err != nil {
-		return store.Stats{}, err
+		return err
 	}
 	defer lock.Close()
 	kept, err := boltstore.Open(path)
 	if err != nil {
-		return store.Stats{}, err
+		return err
 	}
 	defer kept.Close()
-	return kept.Stats(ctx, store.DefaultTenant)
+	return read(kept)
 }

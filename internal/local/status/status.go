@@ -3,6 +3,7 @@ package status
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,11 +12,16 @@ import (
 	"text/tabwriter"
 	"time"
 
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/client"
+	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/local/daemon"
 	"github.com/ibid/ibid/internal/local/home"
 	"github.com/ibid/ibid/internal/local/missed"
+	"github.com/ibid/ibid/internal/pipeline/budget"
+	"github.com/ibid/ibid/internal/report"
 	"github.com/ibid/ibid/internal/text/terminal"
+	"github.com/ibid/ibid/store"
 )
 
 // Status is the form that "ibid status --json" writes.
@@ -35,6 +41,10 @@ type Status struct {
 	LogicalBytes  uint64 `json:"logical_bytes"`
 	StoredBytes   uint64 `json:"stored_bytes"`
 	Paused        bool   `json:"paused"`
+	// Budgets has the limits on the day and the month, and those of sessions that need attention today.
+	// BudgetsUnknown says why they could not be read.
+	Budgets        []budget.Gauge `json:"budgets,omitempty"`
+	BudgetsUnknown string         `json:"budgets_unknown,omitempty"`
 	// Missed counts the calls that plugins let through because no answer came.
 	Missed []missed.Count `json:"missed"`
 	// Others are further services that plugins on this machine use.
@@ -57,20 +67,56 @@ func Read(ctx context.Context, c *client.Client, dir home.Dir) (Status, error) {
 func readService(ctx context.Context, c *client.Client, dir home.Dir) (Status, error) {
 	live, err := c.Status(ctx)
 	if errors.Is(err, client.ErrUnavailable) && c.Address() == client.Local {
-		stats, restErr := daemon.StatsAtRest(ctx, dir)
+		atRest, restErr := readAtRest(ctx, dir)
 		if !errors.Is(restErr, daemon.ErrRunning) {
-			return Status{
-				Sessions: uint64(stats.Sessions), Markers: uint64(stats.References),
-				Chunks: uint64(stats.Chunks), LogicalBytes: uint64(stats.LogicalBytes), StoredBytes: uint64(stats.StoredBytes),
-			}, restErr
+			return atRest, restErr
 		}
 		live, err = c.Status(ctx) // it was starting
 	}
-	return Status{
+	s := Status{
 		Running: true, PID: live.GetPid(), Version: live.GetVersion(), UptimeSeconds: live.GetUptime().GetSeconds(),
 		Sessions: live.GetSessions(), Markers: live.GetMarkers(),
 		Chunks: live.GetChunks(), LogicalBytes: live.GetLogicalBytes(), StoredBytes: live.GetStoredBytes(),
-	}, err
+	}
+	if err == nil {
+		s.Budgets, s.BudgetsUnknown = described(askBudgets(ctx, c))
+	}
+	return s, err
+}
+
+func readAtRest(ctx context.Context, dir home.Dir) (s Status, err error) {
+	err = daemon.ReadAtRest(ctx, dir, func(kept store.Store) error {
+		stats, err := kept.Stats(ctx, store.DefaultTenant)
+		s = Status{
+			Sessions: uint64(stats.Sessions), Markers: uint64(stats.References),
+			Chunks: uint64(stats.Chunks), LogicalBytes: uint64(stats.LogicalBytes), StoredBytes: uint64(stats.StoredBytes),
+		}
+		book := budget.Book{Store: kept, Tenant: store.DefaultTenant, Config: config.Load(dir.Config()), Now: time.Now()}
+		s.Budgets, s.BudgetsUnknown = described(book.Overview(ctx))
+		return err
+	})
+	return s, err
+}
+
+// askBudgets finds none in the report of an older service.
+func askBudgets(ctx context.Context, c *client.Client) ([]budget.Gauge, error) {
+	response, err := c.Report(ctx, &ibidv1.GetReportRequest{Brief: true})
+	if err != nil {
+		return nil, err
+	}
+	var r report.Report
+	if err := json.Unmarshal(response.GetJson(), &r); err != nil || r.Budgets == nil {
+		return nil, err
+	}
+	return r.Budgets.Limits, nil
+}
+
+// described keeps a failure to read the budgets from hiding the rest of the status.
+func described(gauges []budget.Gauge, err error) (_ []budget.Gauge, cause string) {
+	if err != nil {
+		return nil, err.Error()
+	}
+	return gauges, ""
 }
 
 // Print writes the status for a person.
@@ -97,6 +143,12 @@ func (s Status) Print(w io.Writer) error {
 	fmt.Fprintf(table, "markers\t%s\n", terminal.Number(s.Markers))
 	fmt.Fprintf(table, "text\t%s bytes, kept as %s bytes in %s chunks\n",
 		terminal.Number(s.LogicalBytes), terminal.Number(s.StoredBytes), terminal.Number(s.Chunks))
+	for _, g := range s.Budgets {
+		fmt.Fprintf(table, "budget\t%s\n", terminal.Line(fmt.Sprintf("%s: %s, %s", g.State, g.Name(), g.Amounts())))
+	}
+	if s.BudgetsUnknown != "" {
+		fmt.Fprintf(table, "budget\tunknown: %s\n", terminal.Line(s.BudgetsUnknown))
+	}
 	for _, count := range s.Missed {
 		fmt.Fprintf(table, "missed\t%s\n", terminal.Line(fmt.Sprintf("%s calls from %s (%s), last at %s",
 			terminal.Number(count.Calls), count.Host, count.Cause, count.Last.Format(time.DateTime))))

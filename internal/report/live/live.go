@@ -45,12 +45,14 @@ func (r Reporter) Report(ctx context.Context, request *ibidv1.GetReportRequest) 
 	if err != nil {
 		return nil, err
 	}
-	spent, err := r.Store.SpentOn(ctx, r.Tenant, budget.DayOf(r.Now))
-	if err != nil {
+	whole := report.New(settings)
+	named := request.GetSession()
+	if named != "" && len(ids) == 1 {
+		named = ids[0]
+	}
+	if err := r.addBudgets(ctx, whole, named); err != nil {
 		return nil, err
 	}
-	whole := report.New(settings)
-	whole.Today = report.LimitOf(budget.Day, settings.Budget, budget.Use{Day: uint64(max(spent, 0))})
 	var html *page.Page
 	if request.GetPage() {
 		html = page.New(page.DefaultLimit)
@@ -75,6 +77,32 @@ func (r Reporter) Report(ctx context.Context, request *ibidv1.GetReportRequest) 
 	err = html.Write(&out, whole)
 	response.Page = out.Bytes()
 	return response, err
+}
+
+// addBudgets says where the budgets stand, for one session or, if that is empty, for all.
+func (r Reporter) addBudgets(ctx context.Context, whole *report.Report, session string) error {
+	spent, err := r.Store.SpentOn(ctx, r.Tenant, budget.DayOf(r.Now))
+	if err != nil {
+		return err
+	}
+	book := budget.Book{Store: r.Store, Tenant: r.Tenant, Config: r.Config, Now: r.Now}
+	bills, err := book.Bills(ctx, "")
+	if err != nil {
+		return err
+	}
+	var gauges []budget.Gauge
+	if session == "" {
+		gauges, err = book.Overview(ctx)
+	} else {
+		gauges, err = book.Gauges(ctx, session)
+	}
+	limits := r.Config.Budget
+	whole.Today = report.LimitOf(budget.Day, limits, budget.Use{Day: uint64(max(spent, 0))})
+	whole.DayCostLimit = float64(limits.DayCost)
+	whole.Budgets = &report.Budgets{
+		Today: bills.Day, Month: bills.Month, Limits: append([]budget.Gauge{}, gauges...), Action: limits.Action,
+	}
+	return err
 }
 
 // add reads the session, unless it is given its archive.
