@@ -37,13 +37,15 @@ type outcome struct {
 func (r *run) newOutcome() *outcome {
 	fresh := &outcome{Report: report.New(r.settings), Faults: []report.Problem{}, page: page.New(page.DefaultLimit)}
 	fresh.Profile = string(r.inert.Profile)
-	fresh.Comparison = []report.Method{nothing: {Name: "nothing"}, wholeResults: {Name: "whole results"}}
+	fresh.Comparison = []report.Method{
+		nothing: report.NewMethod("nothing"), wholeResults: report.NewMethod("whole results"),
+	}
 	for _, profile := range r.profiles {
 		name := string(profile)
 		if profile == config.Observe {
 			name += " (estimate)"
 		}
-		fresh.Comparison = append(fresh.Comparison, report.Method{Name: name})
+		fresh.Comparison = append(fresh.Comparison, report.NewMethod(name))
 	}
 	return fresh
 }
@@ -57,9 +59,7 @@ func (o *outcome) merge(part *outcome) {
 	o.Broken = o.Broken || part.Broken
 	o.Faults = append(o.Faults, part.Faults...)
 	for i, method := range part.Comparison {
-		for format, totals := range method.ByFormat {
-			o.Comparison[i].Add(format, totals)
-		}
+		o.Comparison[i].Merge(method)
 	}
 }
 

@@ -59,14 +59,14 @@ func (r *run) replaySession(ctx context.Context, origin report.Origin, events []
 		if summary.Sessions == 0 {
 			break
 		}
-		part.Comparison[firstProfile+i].Add(origin.Format, report.TotalsOf(shown, r.settings))
+		part.Comparison[firstProfile+i].AddSession(origin.Format, report.TotalsOf(shown, r.settings))
 		originals := p.audit(origin.File, part)
 		if profile != r.inert.Profile {
 			continue
 		}
 		part.Merge(summary)
 		for at, method := range []timeline.Method{nothing: timeline.Nothing, wholeResults: timeline.WholeResults} {
-			part.Comparison[at].Add(origin.Format, report.TotalsOf(p.source.Build(method, 0), r.settings))
+			part.Comparison[at].AddSession(origin.Format, report.TotalsOf(p.source.Build(method, 0), r.settings))
 		}
 		p.noteFailures(origin.File, part)
 		if r.html {

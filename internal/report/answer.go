@@ -46,7 +46,7 @@ func (r *Report) medianWords() string {
 	if r.Median == nil || r.Sessions == 1 {
 		return ""
 	}
-	return fmt.Sprintf(" The median session cost %s, with a saving of %s.", r.Money(r.Median.Cost), percent(r.Median.Saved))
+	return fmt.Sprintf(" In the median session that is %s of %s.", percent(r.Median.Saved), r.Money(r.Median.Cost))
 }
 
 // Scope says in a few words what the report covers.

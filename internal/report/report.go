@@ -89,22 +89,6 @@ type Prices struct {
 	Output     float64 `json:"output"`
 }
 
-// Method is one way to treat the same sessions.
-type Method struct {
-	Name string `json:"name"`
-	Totals
-	ByFormat map[string]Totals `json:"by_format"`
-}
-
-// Add counts a session of a format.
-func (m *Method) Add(format string, totals Totals) {
-	if m.ByFormat == nil {
-		m.ByFormat = map[string]Totals{}
-	}
-	m.add(totals)
-	addTo(m.ByFormat, format, totals)
-}
-
 // Session is one conversation.
 type Session struct {
 	ID   string `json:"session"`
@@ -256,6 +240,9 @@ func (r *Report) Finish() {
 	slices.SortStableFunc(r.Skipped, func(a, b Problem) int { return cmp.Compare(a.File, b.File) })
 	r.UnknownModels = append([]string{}, slices.Sorted(maps.Keys(r.unknownModels))...)
 	r.Median = r.medianSession()
+	for i := range r.Comparison {
+		r.Comparison[i].finish()
+	}
 	r.Advice = r.advise()
 	r.Tokenizers = summariseDrifts(r.drifts)
 	r.Notes = r.notes()

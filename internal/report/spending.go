@@ -90,34 +90,6 @@ func (r *Report) addSpending(session *Session, c *timeline.Context, prices price
 	r.habits.add(session, c, prices)
 }
 
-// Median is the middle of the sessions that cost anything. Each figure has a middle of its own.
-type Median struct {
-	Cost  float64 `json:"cost"`
-	Saved float64 `json:"share_saved"`
-}
-
-// medianSession leaves out sessions with no recorded usage, unless none has it.
-func (r *Report) medianSession() *Median {
-	var costs, shares []float64
-	for _, session := range r.BySession {
-		totals, _ := session.Shown()
-		cost := totals.Figures.Cost
-		if cost.Without > 0 && (session.RecordedUsage || r.Recorded == nil) {
-			costs = append(costs, r.paid(session.Billed, cost))
-			shares = append(shares, cost.Saved)
-		}
-	}
-	if len(costs) == 0 {
-		return nil
-	}
-	return &Median{Cost: middle(costs), Saved: middle(shares)}
-}
-
-func middle(values []float64) float64 {
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
-}
-
 // paid is what was billed or, for want of usage, what the texts alone would have cost.
 func (r *Report) paid(billed Billed, cost Figure) float64 {
 	switch {
