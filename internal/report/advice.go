@@ -61,11 +61,15 @@ func (h *habits) merge(other habits) {
 }
 
 func (h *habits) add(session *Session, c *timeline.Context, prices price.List) {
+	keptAnHour := false
 	for _, bill := range c.Bills {
 		rates, _ := prices.Of(bill.Model, bill.Total(), bill.At)
 		// Only Anthropic sells two lifetimes, and only times show what each would have kept.
 		if strings.HasPrefix(price.Canonical(bill.Model), "claude-") && !bill.At.IsZero() {
-			h.weighLifetimes(bill, rates)
+			h.weighLifetimes(bill, rates, keptAnHour)
+		}
+		if bill.CacheWrite > 0 && !bill.Aside {
+			keptAnHour = bill.HourShare > 0
 		}
 		if prefix := bill.Parts[timeline.Prefix]; prefix > 0 && c.Name == event.MainContext {
 			costs, _ := divide(bill, rates)
@@ -74,13 +78,13 @@ func (h *habits) add(session *Session, c *timeline.Context, prices price.List) {
 	}
 }
 
-// weighLifetimes prices the bill again under the other lifetime.
-func (h *habits) weighLifetimes(bill timeline.Bill, rates price.Rates) {
+// weighLifetimes prices the bill again under the other lifetime. keptAnHour is that of the write before it.
+func (h *habits) weighLifetimes(bill timeline.Bill, rates price.Rates, keptAnHour bool) {
 	billed := bill.Tokens(bill.Prompt, 0)
 	onlyHourKeeps := bill.Idle > shortCacheLife && bill.Idle <= time.Hour
 
 	long := billed
-	if onlyHourKeeps && billed.CacheWriteHour == 0 && causeOfMiss(bill) == afterPause {
+	if onlyHourKeeps && !keptAnHour && causeOfMiss(bill) == afterPause {
 		kept := min(bill.Missed, long.CacheWrite)
 		long.CacheRead += kept
 		long.CacheWrite -= kept
@@ -90,7 +94,7 @@ func (h *habits) weighLifetimes(bill timeline.Bill, rates price.Rates) {
 
 	short := billed
 	short.CacheWriteHour = 0
-	if onlyHourKeeps && billed.CacheWriteHour > 0 {
+	if onlyHourKeeps && keptAnHour {
 		short.CacheWrite += short.CacheRead
 		short.CacheRead = 0
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/ibid/ibid/internal/text/terminal"
@@ -39,14 +40,14 @@ func (r *Report) saved() string {
 	if estimated {
 		verb += " an estimated"
 	}
-	return fmt.Sprintf("ibid %s %s.", verb, r.Money(amount))
+	return fmt.Sprintf("ibid %s %s, or %s.", verb, r.Money(amount), percent(math.Abs(cost.Saved)))
 }
 
 func (r *Report) medianWords() string {
 	if r.Median == nil || r.Sessions == 1 {
 		return ""
 	}
-	return fmt.Sprintf(" In the median session that is %s of %s.", percent(r.Median.Saved), r.Money(r.Median.Cost))
+	return fmt.Sprintf(" For the median session, at %s, the saving is %s.", r.Money(r.Median.Cost), percent(r.Median.Saved))
 }
 
 // Scope says in a few words what the report covers.
