@@ -68,6 +68,16 @@ func TestCodeMode(t *testing.T) {
 	}
 }
 
+func TestUsage(t *testing.T) {
+	d := newDriver(t, scriptModel)
+	d.configure(t, "config.toml", quiet+fmt.Sprintf("openai_base_url = %q\n", d.ModelURL))
+	s := hosttest.NewScene(t, d.World, d, hosttest.Options{})
+	check := s.Itemise()
+	reread, f := s.Reread()
+	s.Play(reread, s.SubAgent(f, untilDone(d)))
+	check()
+}
+
 // The provider is the user's own here, in a profile, and the user gives -c after the subcommand.
 func TestFunctionCalls(t *testing.T) {
 	d := newDriver(t, functionModel)

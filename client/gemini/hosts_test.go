@@ -57,6 +57,15 @@ func TestAPIKey(t *testing.T) {
 	}
 }
 
+func TestUsage(t *testing.T) {
+	d := newDriver(t, "GEMINI_API_KEY=dummy")
+	s := hosttest.NewScene(t, d.World, d, hosttest.Options{})
+	check := s.Itemise()
+	reread, f := s.Reread()
+	s.Play(reread, s.SubAgent(f, nil))
+	check()
+}
+
 func TestVertexInTheTerminalWithASharedService(t *testing.T) {
 	d := newDriver(t, "GOOGLE_API_KEY=dummy")
 	d.inTerminal = true

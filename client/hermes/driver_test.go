@@ -163,9 +163,11 @@ func (*driver) Edit(path, old, replacement string) hosttest.Call {
 }
 
 func (*driver) Traits() hosttest.Traits {
-	return hosttest.Traits{Name: "Hermes", Install: "hermes", RestoresOrphans: true, Impossible: map[string]string{
+	traits := hosttest.Traits{Name: "Hermes", Install: "hermes", RestoresOrphans: true, Impossible: map[string]string{
 		"tool swapped": "no hook can change a call's tool",
 	}}
+	traits.UsageGaps.Hides = hosttest.SideRequests
+	return traits
 }
 
 func (d *driver) Open(*testing.T, hosttest.Options) hosttest.Session {

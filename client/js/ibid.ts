@@ -52,6 +52,11 @@ export class Ibid {
     this.#journal = new Journal(platform);
   }
 
+  /** Names the project, for a host that tells it only after loading the plugin. */
+  workIn(project: string | undefined): void {
+    this.#settings.project = project;
+  }
+
   /** For a host that shows a plugin each whole request. A sub-agent needs a session of its own. */
   conversation(session: string): Conversation {
     return new Conversation(this.#service, this.#journal, this.#settings, session);

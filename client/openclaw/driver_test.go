@@ -19,10 +19,12 @@ type driver struct {
 }
 
 func (driver) Traits() hosttest.Traits {
-	return hosttest.Traits{Name: "OpenClaw", Install: "openclaw", ChangesStatus: true, Impossible: map[string]string{
+	traits := hosttest.Traits{Name: "OpenClaw", Install: "openclaw", ChangesStatus: true, Impossible: map[string]string{
 		"tool swapped":     "before_tool_call can change only the arguments",
 		"prompt rewritten": "no hook replaces the user's text",
 	}}
+	traits.UsageGaps.Hides = hosttest.SideRequests
+	return traits
 }
 
 func (driver) Read(path string) hosttest.Call {
@@ -54,7 +56,7 @@ func throughToolSearch(tool string, args object) hosttest.Call {
 }
 
 func (d driver) Open(t *testing.T, options hosttest.Options) hosttest.Session {
-	if options.Scenario == "result rewritten" {
+	if options.Scenario == "result rewritten" || options.Scenario == "usage" {
 		d.model = anthropicModel
 	}
 	s := session{gateway: d.gateway, key: "agent:main:" + strings.ToLower(rand.Text())}

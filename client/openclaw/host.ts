@@ -15,7 +15,12 @@ export interface Message {
   toolCallId?: string;
   stopReason?: string;
   excludeFromContext?: boolean;
-  usage?: { input?: number; output?: number; cacheRead?: number; cacheWrite?: number };
+  usage?: { input?: number; output?: number; cacheRead?: number; cacheWrite?: number; cacheWrite1h?: number };
+  /** These describe the request that an assistant's message answers. */
+  model?: string;
+  responseModel?: string;
+  responseId?: string;
+  timestamp?: number;
 }
 
 /** Only `content` goes to the model. `details` goes to the transcript, and tells the host the status. */
@@ -31,6 +36,7 @@ export interface Scope {
   sessionId?: string;
   sessionKey?: string;
   runId?: string;
+  workspaceDir?: string;
 }
 
 export interface ResultEvent {

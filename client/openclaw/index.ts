@@ -5,11 +5,12 @@ import { join } from "node:path";
 import { expandTool, Ibid } from "../js/ibid.ts";
 import { type Location, NodePlatform, optionsFromEnvironment, overriddenByEnvironment } from "../js/node.ts";
 import { type Reader, withheld } from "../js/reader.ts";
-import type { Api, CallDecision, CallEvent, Config, Result, ResultEvent, RunDecision, Scope, Tool } from "./host.ts";
+import type { Api, CallDecision, CallEvent, Config, Message, Result, ResultEvent, RunDecision, Scope, Tool } from "./host.ts";
 import { textsOf } from "./host.ts";
 import { pruneRule, sizeCap } from "./limits.ts";
 import { applyReply, hasAppView, isUntrusted } from "./result.ts";
-import { contextTokens, endRun, findRun, liveItems, loseHistory, noteResult, noteStored, plainId, startRun } from "./runs.ts";
+import { contextTokens, endRun, findRun, liveItems, loseHistory, noteResult, noteStored, plainId, runsOf, startRun } from "./runs.ts";
+import { usageOf } from "./usage.ts";
 
 /** Ahead of plugins that change a message for the transcript only. */
 const first = { priority: 1_000_000 };
@@ -26,12 +27,28 @@ function locate(root: string): Location {
 
 /** A sub-agent has a session of its own. Without any name, nothing is listed, so nothing is referred to. */
 function readerFor(ibid: Ibid, scope: Scope): Reader {
-  return ibid.reader(scope.sessionId || scope.sessionKey || "openclaw-unnamed");
+  const reader = ibid.reader(scope.sessionId || scope.sessionKey || "openclaw-unnamed");
+  reader.settings.project ??= scope.workspaceDir;
+  return reader;
 }
 
 /** Codex keeps its own history, and a context engine may rebuild it before any request. */
 function showsHistory(scope: Scope, config: Config): boolean {
-  return scope.runtime === "openclaw" && (config.plugins?.slots?.contextEngine ?? "legacy") === "legacy";
+  return scope.runtime === "openclaw" && !hasContextEngine(config);
+}
+
+function hasContextEngine(config: Config): boolean {
+  return (config.plugins?.slots?.contextEngine ?? "legacy") !== "legacy";
+}
+
+/** Lists the request that a stored answer is for, and reports its usage. */
+function bill(ibid: Ibid, config: Config, answer: Message, scope: Scope): void {
+  // Another runtime announces no model calls, and its stored messages are not one for each.
+  const run = runsOf(scope).find(({ call }) => call.provider);
+  if (!run || !answer.usage) return;
+  const reader = readerFor(ibid, run.scope);
+  if (!hasContextEngine(config)) void reader.holds(liveItems(run));
+  run.billing = reader.billed(usageOf(answer));
 }
 
 async function transform(ibid: Ibid, config: Config, event: ResultEvent, scope: Scope): Promise<Result | undefined> {
@@ -93,6 +110,7 @@ function runDecision(blockReason: string | undefined): RunDecision {
 async function finish(ibid: Ibid, scope: Scope): Promise<void> {
   const run = findRun(scope);
   endRun(scope);
+  await run?.billing;
   if (run?.hadResult) await readerFor(ibid, scope).holds(liveItems(run));
 }
 
@@ -113,11 +131,12 @@ function expandToolFor(ibid: Ibid): Tool {
 
 function register(api: Api): void {
   const ibid = new Ibid(new NodePlatform(locate(api.rootDir ?? "")), { host: "openclaw", ...optionsFromEnvironment() });
+  const config = () => api.runtime?.config?.current?.() ?? api.config;
 
   // On a throw the host would lose the result, or block the call or the run. Only redaction wants that.
   api.registerAgentToolResultMiddleware(async (event, scope) => {
     try {
-      const result = await transform(ibid, api.runtime?.config?.current?.() ?? api.config, event, scope);
+      const result = await transform(ibid, config(), event, scope);
       return result && { result };
     } catch {
       return (await ibid.failsClosed()) ? { result: { content: [{ type: "text", text: withheld }], details: {} } } : undefined;
@@ -146,7 +165,11 @@ function register(api: Api): void {
   });
   api.on(
     "before_message_write",
-    ({ message }, scope) => (message.role === "assistant" ? noteStored(scope, message) : undefined),
+    ({ message }, scope) => {
+      if (message.role !== "assistant") return;
+      noteStored(scope, message);
+      bill(ibid, config(), message, scope);
+    },
     first,
   );
   api.on("tool_result_persist", ({ message }, scope) => noteStored(scope, message), first);

@@ -17,6 +17,8 @@ export interface Run {
   awaited: Set<string>;
   hadResult?: boolean;
   call: ModelCall;
+  /** The last report of usage, which the host does not wait for. */
+  billing?: Promise<void>;
 }
 
 // The host may load this module several times, and take hooks from different copies.
@@ -25,7 +27,7 @@ const slot = Symbol.for("ibid.openclaw.runs.v1");
 const runs = shared[slot] ?? new Map<string, Run>();
 shared[slot] = runs;
 
-function runsOf({ sessionId, sessionKey }: Scope): Run[] {
+export function runsOf({ sessionId, sessionKey }: Scope): Run[] {
   return [...runs.values()].filter(
     ({ scope }) => (sessionKey && scope.sessionKey === sessionKey) || (sessionId && scope.sessionId === sessionId),
   );

@@ -122,7 +122,11 @@ func must(t *testing.T, err error) {
 }
 
 func (*server) Traits() hosttest.Traits {
-	return hosttest.Traits{Name: "OpenCode", Install: "opencode", RestoresOrphans: true, HidesExitStatus: true}
+	isForTitle := func(r *hosttest.Request) bool { return r.Has("You are a title generator") }
+	return hosttest.Traits{
+		Name: "OpenCode", Install: "opencode", RestoresOrphans: true, HidesExitStatus: true,
+		UsageGaps: hosttest.UsageGaps{Hides: isForTitle, HidesHourWrites: hosttest.AllRequests},
+	}
 }
 
 func (*server) Read(path string) hosttest.Call {

@@ -20,6 +20,10 @@ export interface Part {
   callID?: string;
   state?: ToolState;
   metadata?: { providerExecuted?: boolean };
+  /** These three describe a "step-finish", which ends one request. */
+  id?: string;
+  messageID?: string;
+  tokens?: { input: number; output: number; reasoning: number; cache: { read: number; write: number } };
 }
 
 export interface Info {
@@ -29,6 +33,17 @@ export interface Info {
   /** The tools that this prompt turns on or off. */
   tools?: Record<string, boolean>;
   error?: { name?: string };
+  id?: string;
+  /** These describe an assistant's message. */
+  modelID?: string;
+  summary?: unknown;
+  finish?: string;
+  time?: { completed?: number };
+}
+
+export interface HostEvent {
+  type: string;
+  properties: { info?: Info; part?: Part };
 }
 
 export interface HostMessage {
@@ -60,6 +75,8 @@ export interface Tool {
 
 /** A hook changes its second argument in place. */
 export interface Hooks {
+  event(input: { event: HostEvent }): Promise<void>;
+  dispose(): Promise<void>;
   "experimental.chat.messages.transform"(input: object, output: { messages: HostMessage[] }): Promise<void>;
   "experimental.session.compacting"(input: { sessionID: string }): Promise<void>;
   "chat.message"(input: { sessionID: string }, output: { parts: Part[] }): Promise<void>;

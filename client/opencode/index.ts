@@ -7,6 +7,7 @@ import { withheld } from "../js/reader.ts";
 import type { Call, Client, Hooks, HostMessage, Part } from "./host.ts";
 import { isSentText, listMessages, userTexts } from "./messages.ts";
 import { Permissions } from "./permissions.ts";
+import { Bills } from "./usage.ts";
 
 /** Rewrites the lists of messages that the host is about to send. */
 class Requests {
@@ -67,13 +68,26 @@ async function check(ibid: Ibid, call: Call, given: Record<string, unknown>): Pr
   return blockReason;
 }
 
-export default async function plugin({ client }: { client: Client }): Promise<Hooks> {
+export default async function plugin({ client, directory }: { client: Client; directory?: string }): Promise<Hooks> {
   const ibid = installedClient("opencode", fileURLToPath(new URL("..", import.meta.url)));
+  ibid.workIn(directory);
   const requests = new Requests(ibid, client);
+  const bills = new Bills(ibid);
   return {
+    async event({ event }) {
+      try {
+        bills.note(event);
+      } catch {
+        // It costs only a figure.
+      }
+    },
+    dispose: () => bills.sent(),
     // An error in this hook would end the host's run.
     async "experimental.chat.messages.transform"(_input, { messages }) {
-      const rewrite = () => requests.rewrite(messages);
+      const rewrite = async () => {
+        await bills.sent(messages[0]?.info.sessionID);
+        await requests.rewrite(messages);
+      };
       await guarded(ibid, rewrite, () => withholdRequest(messages));
     },
     async "experimental.session.compacting"({ sessionID }) {

@@ -9,6 +9,14 @@ export interface Block {
   arguments?: unknown;
 }
 
+export interface HostUsage {
+  input: number;
+  cacheRead: number;
+  cacheWrite: number;
+  cacheWrite1h?: number;
+  output: number;
+}
+
 export interface HostMessage {
   role: string;
   content?: string | Block[] | null;
@@ -21,15 +29,25 @@ export interface HostMessage {
   command?: string;
   output?: string;
   excludeFromContext?: boolean;
+  /** These describe the request that an assistant's message answers. */
+  usage?: HostUsage;
+  model?: string;
+  responseModel?: string;
+  responseId?: string;
+  timestamp?: number;
 }
 
 /** A row of the session. Some kinds hold their text themselves. */
-export interface SessionEntry extends Pick<HostMessage, "content" | "summary"> {
+export interface SessionEntry extends Pick<HostMessage, "content" | "summary" | "usage" | "model"> {
+  id?: string;
+  timestamp?: string;
   message?: HostMessage;
 }
 
 export interface Context {
-  sessionManager: { getSessionId(): string };
+  sessionManager: { getSessionId(): string; getEntries?(): SessionEntry[] };
+  cwd?: string;
+  model?: { id: string };
   hasUI?: boolean;
   ui?: { notify(message: string, level: "error"): void };
 }
@@ -51,6 +69,11 @@ export type InputDecision = { action: "transform"; text: string } | { action: "h
 type Hook<Event, Decision> = (event: Event, context: Context) => Promise<Decision | undefined>;
 
 export interface Hooks {
+  session_start: Hook<object, void>;
+  message_end: Hook<{ message: HostMessage }, void>;
+  session_compact: Hook<object, void>;
+  session_tree: Hook<object, void>;
+  session_shutdown: Hook<object, void>;
   context_with_system: Hook<{ messages: HostMessage[] }, { messages: HostMessage[] }>;
   tool_call: Hook<CallEvent, { block: true; reason: string }>;
   input: Hook<{ text: string }, InputDecision>;

@@ -6,6 +6,7 @@ import { guarded, installedClient, replaceArguments } from "../js/plugin.ts";
 import { withheld } from "../js/reader.ts";
 import type { Api, CallEvent, Compaction, Context, HostMessage, InputDecision, SessionEntry, Tool } from "./host.ts";
 import { listMessages } from "./messages.ts";
+import { Bills } from "./usage.ts";
 
 function sessionOf(context: Context): string {
   return context.sessionManager.getSessionId();
@@ -71,6 +72,22 @@ function expandToolFor(ibid: Ibid): Tool {
   };
 }
 
+/** An error here costs only a figure. */
+function watchUsage(pi: Api, ibid: Ibid): void {
+  const bills = new Bills(ibid);
+  pi.on("session_start", async (_event, context) => {
+    ibid.workIn(context.cwd);
+  });
+  pi.on("message_end", async ({ message }, context) => {
+    await bills.answered(message, context).catch(() => undefined);
+  });
+  for (const event of ["session_compact", "session_tree", "session_shutdown"] as const) {
+    pi.on(event, async (_event, context) => {
+      await bills.sweep(context).catch(() => undefined);
+    });
+  }
+}
+
 export default function register(pi: Api): void {
   const ibid = installedClient("pi", fileURLToPath(new URL("..", import.meta.url)));
   const cancel = () => ({ cancel: true });
@@ -100,5 +117,6 @@ export default function register(pi: Api): void {
     if (!preparation.userWantsSummary) return undefined;
     return guarded(ibid, () => beforeBranchSummary(ibid, preparation.entriesToSummarize, context), cancel);
   });
+  watchUsage(pi, ibid);
   pi.registerTool(expandToolFor(ibid));
 }

@@ -10,6 +10,7 @@ import {
   FunctionTool,
   HookOrder,
   type InvokeModelContext,
+  type InvokeModelResult,
   InvokeModelStage,
   type JSONSchema,
   type JSONValue,
@@ -25,6 +26,7 @@ import { type Holding, type Reader, withheld } from "../js/reader.ts";
 import { Conversation } from "./conversation.ts";
 import { itemsOf, textsOf, withReply } from "./messages.ts";
 import { sizeCapOf } from "./sizecap.ts";
+import { usageOf } from "./usage.ts";
 
 /** What one plugin's options come to. */
 export interface Setup {
@@ -82,8 +84,11 @@ class Coverage {
     this.#hookTools();
     // The wrap phase is the last before the model, so it sees what other middleware left.
     const restoreOrphans = (context: InvokeModelContext) => this.#restoreOrphans(context).catch(warn);
+    const bill = (context: InvokeModelContext, reply: InvokeModelResult) => this.#bill(context, reply).catch(warn);
     agent.addMiddleware(InvokeModelStage, async function* (context, next) {
-      return yield* next((await restoreOrphans(context)) ?? context);
+      const reply = yield* next((await restoreOrphans(context)) ?? context);
+      await bill(context, reply);
+      return reply;
     });
   }
 
@@ -218,6 +223,11 @@ class Coverage {
       () => this.#conversation.liveItems(),
     );
     event.result = withReply(result, reply);
+  }
+
+  async #bill({ model }: InvokeModelContext, { result }: InvokeModelResult): Promise<void> {
+    const counts = result.metadata?.usage;
+    if (counts) await this.#context.billed(usageOf(counts, model));
   }
 
   async #restoreOrphans(context: InvokeModelContext): Promise<InvokeModelContext> {

@@ -32,7 +32,10 @@ func TestScenarios(t *testing.T) {
 }
 
 func (driver) Traits() hosttest.Traits {
-	return hosttest.Traits{Name: "Strands", RestoresOrphans: true, ChangesStatus: true}
+	return hosttest.Traits{
+		Name: "Strands", RestoresOrphans: true, ChangesStatus: true,
+		UsageGaps: hosttest.UsageGaps{Hides: hosttest.SideRequests, HidesHourWrites: hosttest.AllRequests},
+	}
 }
 
 func (driver) Read(path string) hosttest.Call {

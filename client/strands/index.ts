@@ -19,6 +19,7 @@ export class IbidPlugin implements Plugin {
     if (timeoutMs !== undefined && !(timeoutMs > 0)) throw new RangeError(`ibid: timeoutMs must be above zero, not ${timeoutMs}`);
     const ibid = new Ibid(new NodePlatform(options), {
       host: "strands",
+      project: options.project ?? process.cwd(),
       timeoutMs,
       profile: options.profile ?? environment.profile,
       redact: options.redact || environment.redact,

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 from .wire import Message
@@ -48,6 +49,16 @@ def calling_agent() -> Agent:
         if isinstance(window, int):
             return Agent(window, getattr(agent, "_memory_write_origin", "") == "background_review")
     return Agent(0, threading.current_thread().name == "bg-review")
+
+
+def working_folder() -> str:
+    """The calling session's, which a gateway sets apart from its own."""
+    with contextlib.suppress(Exception):
+        folders: Any = importlib.import_module("agent.runtime_cwd")
+        return str(folders.resolve_agent_cwd().absolute())
+    with contextlib.suppress(OSError):
+        return str(Path.cwd())
+    return ""
 
 
 def is_last(ctx: PluginContext, callback: Callable[..., object]) -> bool:

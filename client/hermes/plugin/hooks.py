@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from . import expand, hermes, markers, replay, wire
+from . import expand, hermes, markers, replay, usage, wire
 from .contexts import Contexts
 from .hermes import PluginContext
 from .history import Item
@@ -72,12 +72,19 @@ class Plugin:
             request = self._prepare(request, event)
         except Exception as error:
             self._service.note_miss(error)
-        return next_call(request)
+        response = next_call(request)
+        try:
+            if billed := usage.read(response, event):
+                self._contexts.step(event).reader.billed(billed)
+        except Exception as error:
+            self._service.note_miss(error)
+        return response
 
     def _prepare(self, original: Message, event: Message) -> Message:
         agent = hermes.calling_agent()
         reader = self._contexts.reader(event, is_review=agent.is_review)
         reader.window_tokens = agent.window_tokens
+        reader.project = reader.project or hermes.working_folder()
         # First, so that a failure below cannot leave an older list in force.
         step = self._contexts.begin_step(event, reader)
         request = Request(original)

@@ -31,6 +31,7 @@ class Reader:
 
     def __init__(self, service: Service, issued: Issued, session: str, context: str) -> None:
         self.window_tokens = 0
+        self.project = ""
         self.name = f"{session}/{context}"
         self._service = service
         self._issued = issued
@@ -75,6 +76,10 @@ class Reader:
             return Orphans(orphans | self._issued.within(item.text for item in doubtful), certain=False)
 
         return self._service.attempt(work, guess)
+
+    def billed(self, usage: Message) -> None:
+        """Records what the last request was billed. A report that is lost costs only a figure."""
+        self._service.attempt(lambda call: call("ReportContext", self._request(usage=usage)), lambda _: None)
 
     def check(self, tool: str, call_id: str, args: object, *, can_rewrite: bool) -> Verdict:
         """Asks whether a tool call may run, and how."""
@@ -136,6 +141,7 @@ class Reader:
         options = self._service.options
         settings = {
             "host": HOST,
+            "project": wire.name(self.project),
             "profile": options.profile,
             "redact": options.redact,
             "windowTokens": self.window_tokens,
