@@ -9,7 +9,18 @@ import type { Api, CallDecision, CallEvent, Config, Message, Result, ResultEvent
 import { textsOf } from "./host.ts";
 import { pruneRule, sizeCap } from "./limits.ts";
 import { applyReply, hasAppView, isUntrusted } from "./result.ts";
-import { contextTokens, endRun, findRun, liveItems, loseHistory, noteResult, noteStored, plainId, runsOf, startRun } from "./runs.ts";
+import {
+  contextTokens,
+  endRun,
+  findRun,
+  liveItems,
+  loseHistory,
+  noteResult,
+  noteStored,
+  plainId,
+  runsOf,
+  startRun,
+} from "./runs.ts";
 import { usageOf } from "./usage.ts";
 
 /** Ahead of plugins that change a message for the transcript only. */

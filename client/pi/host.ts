@@ -34,7 +34,8 @@ export interface HostMessage {
   model?: string;
   responseModel?: string;
   responseId?: string;
-  timestamp?: number;
+  /** A number, but text in a session's entry. */
+  timestamp?: number | string;
 }
 
 /** A row of the session. Some kinds hold their text themselves. */

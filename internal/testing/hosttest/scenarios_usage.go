@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/ibid/ibid/internal/llm/price"
 )
 
 // UsageGaps are what a host does not show a plugin of the provider's usage.
@@ -32,6 +34,10 @@ func usageReported(s *Scene) {
 		child := s.Model.Script(Do(s.Cat(f, 0)))
 		s.Turn(Do(new(s.Delegate(child.Prompt))))
 		s.Await(child)
+	}
+	if forker, ok := s.Session.(Forker); ok {
+		forker.Fork(s.T)
+		s.Turn(Do(s.Cat(f, 3)))
 	}
 	s.Compact(s.T)
 	s.Turn(Do(s.Cat(f, 2)))
@@ -117,7 +123,8 @@ func (m *Model) billsFrom(first int, gaps UsageGaps) map[string]bill {
 			shown.CacheWriteHour = 0
 		}
 		if gaps.Hides == nil || !gaps.Hides(request) {
-			byModel[request.model] = byModel[request.model].plus(shown)
+			model := price.Canonical(request.model)
+			byModel[model] = byModel[model].plus(shown)
 		}
 	}
 	return byModel
