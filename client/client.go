@@ -106,6 +106,8 @@ type Client struct {
 	redacting atomic.Bool
 	// reporting is read-locked by each report of usage that is under way.
 	reporting sync.RWMutex
+	// billing has a channel for each of a transport's, which is closed at its end.
+	billing sync.Map
 
 	mu       sync.Mutex
 	contexts map[[2]string]*Context

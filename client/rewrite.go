@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -29,7 +30,13 @@ func (c *Client) rewrite(ctx context.Context, about Request, whole llm.Conversat
 	if hasHistory {
 		c.journal.Recall(name, whole.Messages, identities)
 	}
+	if whole.EndsWithPrompt() {
+		c.awaitBills()
+	}
 	answer, outcome := c.askAbout(ctx, about, whole)
+	if outcome.BlockReason != "" {
+		return nil, outcome
+	}
 	if outcome.Err != nil {
 		c.noteMiss(outcome.Err)
 		outcome.Withheld = c.failsClosed()
@@ -84,7 +91,7 @@ func (c *Client) askAbout(ctx context.Context, about Request, whole llm.Conversa
 		return nil, Outcome{Err: err}
 	}
 	if reason := response.GetBlockReason(); reason != "" {
-		return nil, Outcome{Withheld: true, BlockReason: reason}
+		return nil, Outcome{Withheld: true, BlockReason: reason, Err: errors.New(reason)}
 	}
 	answer := map[int]llm.Rewrite{}
 	for _, given := range response.GetRewrites() {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"time"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/llm"
@@ -14,8 +15,11 @@ import (
 	"github.com/ibid/ibid/internal/llm/wire"
 )
 
-// maxCompressedReply bounds the copy of a compressed reply, which is read only at its end.
-const maxCompressedReply = 8 << 20
+const (
+	// maxCompressedReply bounds the copy of a compressed reply, which is read only at its end.
+	maxCompressedReply = 8 << 20
+	billPatience       = 250 * time.Millisecond
+)
 
 // watchUsage has the reply's usage reported once the caller has read or closed its body.
 func (c *Client) watchUsage(request *http.Request, outcome Outcome, reply *http.Response) {
@@ -28,14 +32,30 @@ func (c *Client) watchUsage(request *http.Request, outcome Outcome, reply *http.
 	}
 	watched.atEnd = func() {
 		c.reporting.RLock()
+		done := make(chan struct{})
+		c.billing.Store(done, nil)
 		go func() {
 			defer c.reporting.RUnlock()
+			defer c.billing.Delete(done)
+			defer close(done)
 			if usage, found := watched.findUsage(status); found {
 				c.reportUsage(session, agent, outcome, usage)
 			}
 		}()
 	}
 	reply.Body = watched
+}
+
+// awaitBills lets the replies that have ended reach the budgets before a new prompt does.
+func (c *Client) awaitBills() {
+	late := time.After(billPatience)
+	for done := range c.billing.Range {
+		select {
+		case <-done.(chan struct{}):
+		case <-late:
+			return
+		}
+	}
 }
 
 func (c *Client) reportUsage(session, agent string, outcome Outcome, usage llm.Usage) {

@@ -80,6 +80,18 @@ func (c Conversation) Answered() int {
 	return 0
 }
 
+// EndsWithPrompt reports whether all that the model has not answered is the user's. A user's text
+// beside results does not count, since hosts add reminders of their own there.
+func (c Conversation) EndsWithPrompt() bool {
+	unanswered := c.Messages[c.Answered():]
+	for _, m := range unanswered {
+		if m.Kind != User {
+			return false
+		}
+	}
+	return len(unanswered) > 0
+}
+
 // Rewrite gives other text for one message, with as many blocks as the message has.
 type Rewrite struct {
 	Index int

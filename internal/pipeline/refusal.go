@@ -66,7 +66,7 @@ func (p *Pipeline) RefuseConversation(ctx context.Context, target Target, c llm.
 	latest, inTurn := p.turns.Get(s.key.Session)
 	isAside := inTurn && p.now().Sub(latest) < turnLasts && !isAgents && c.Answered() == 0
 	// A sub-agent's prompt is written by the model.
-	if endsWithPrompt(c) && s.key.Context == defaultContext && !isAside {
+	if c.EndsWithPrompt() && s.key.Context == defaultContext && !isAside {
 		if reason := p.refusal(ctx, s); reason != "" {
 			p.turns.Remove(s.key.Session)
 			return reason, nil
@@ -76,15 +76,4 @@ func (p *Pipeline) RefuseConversation(ctx context.Context, target Target, c llm.
 		p.turns.Add(s.key.Session, p.now())
 	}
 	return "", nil
-}
-
-// endsWithPrompt reports whether all that is new is the user's. Hosts add texts of their own to results.
-func endsWithPrompt(c llm.Conversation) bool {
-	unanswered := c.Messages[c.Answered():]
-	for _, m := range unanswered {
-		if m.Kind != llm.User {
-			return false
-		}
-	}
-	return len(unanswered) > 0
 }

@@ -28,7 +28,8 @@ func (r *Report) Line() string {
 	for _, g := range gauges {
 		// Text stands in for the day's cost where no provider's usage is known.
 		isToday := g.Span == budget.Day && (g.Measure == budget.Cost || !hasBills)
-		if g.Span != budget.Context && (g.Limit > 0 || isToday) {
+		isOthers := g.Session != "" && len(r.BySession) != 1
+		if g.Span != budget.Context && !isOthers && (g.Limit > 0 || isToday) {
 			parts = append(parts, inBrief(g))
 		}
 	}

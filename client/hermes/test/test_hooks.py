@@ -192,6 +192,21 @@ class HooksTest(unittest.TestCase):
         self.assertEqual(later[:1], first)
         self.assertIn("Another reason.", later[2]["content"])
 
+    def test_a_budget_refuses_only_the_prompt_that_begins_a_turn(self):
+        prompt = said("user", "Go on.")
+        turn = prompt + chat("c1", {"path": "a.txt"}, lines("apples"))
+        self.send(turn, stored=prompt)
+        self.configure("[budget]\nsession_tokens = 1\naction = 'refuse'\n")
+        self.restart()
+        self.assertEqual(self.send(turn, stored=prompt), turn)
+        history = turn + said("assistant", "Done.") + prompt
+        refused = self.send(history, stored=history)
+        self.assertEqual(refused[:-1], history[:-1])
+        self.assertIn("ibid refused this prompt", refused[-1]["content"])
+        self.configure("[budget]\nsession_tokens = 1000000\naction = 'refuse'\n")
+        history += said("assistant", "No.") + prompt
+        self.assertEqual(self.send(history, stored=history), refused + history[-2:])
+
     def test_a_prompt_is_redacted_though_hermes_skips_the_hook(self):
         self.load(IBID_REDACT_ENABLED="true")
         self.send([])
