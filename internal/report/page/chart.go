@@ -16,9 +16,11 @@ const (
 	maxLimitOverPeak = 3
 	// maxIntervals is the most that the grid's lines divide the chart into.
 	maxIntervals = 5
+	// A fall by less than this part of the peak does not show.
+	leastDropPart = 50
 )
 
-// chart is a context's size at each model call. page.js draws it.
+// chart is a context's size at each model call. assets/sizes.js draws it.
 type chart struct {
 	Points []point `json:"points"`
 	// Grid runs from zero to the top of the chart.
@@ -34,20 +36,24 @@ type point struct {
 	Without   int64 `json:"without"`
 	With      int64 `json:"with"`
 	AfterLoss bool  `json:"afterLoss"`
+	// Drop says why the context is smaller than at the call before, if it is.
+	Drop string `json:"drop,omitempty"`
 }
 
 type gridLine struct {
-	Tokens int64  `json:"tokens"`
-	Label  string `json:"label"`
+	Value float64 `json:"value"`
+	Label string  `json:"label"`
 }
 
 // chartOf returns nil for a context with fewer than two calls.
 func chartOf(c *timeline.Context, limit int64, estimated bool) *chart {
-	if len(c.Calls) < 2 {
+	// A call for a title or a summary has a prompt of its own, which would look like a drop.
+	calls := slices.DeleteFunc(slices.Clone(c.Calls), func(call timeline.Call) bool { return call.Aside })
+	if len(calls) < 2 {
 		return nil
 	}
 	var peakWithout, peakWith int64
-	for _, call := range c.Calls {
+	for _, call := range calls {
 		peakWithout = max(peakWithout, call.Without.Total())
 		peakWith = max(peakWith, call.With.Total())
 	}
@@ -70,40 +76,60 @@ func chartOf(c *timeline.Context, limit int64, estimated bool) *chart {
 	if estimated {
 		caption += " The line with ibid is an estimate."
 	}
+	if aside := len(c.Calls) - len(calls); aside > 0 {
+		caption += fmt.Sprintf(" Calls beside the conversation, such as for a title, are left out (%d).", aside)
+	}
 	return &chart{
-		Points:  pointsOf(c.Calls),
+		Points:  pointsOf(calls, peakWithout/leastDropPart),
 		Grid:    gridUpTo(max(peakWithout, peakWith, budget)),
 		Budget:  budget,
 		Caption: caption,
 	}
 }
 
-// pointsOf lets calls share a point where there are more than maxPoints.
-func pointsOf(calls []timeline.Call) []point {
-	callsPerPoint := (len(calls) + maxPoints - 1) / maxPoints
+// pointsOf lets one call stand for its neighbours where there are more than maxPoints.
+func pointsOf(calls []timeline.Call, leastDrop int64) []point {
+	all := make([]point, len(calls))
+	for i, call := range calls {
+		all[i] = point{Call: i + 1, Without: call.Without.Total(), With: call.With.Total(), AfterLoss: call.AfterLoss}
+		if i > 0 {
+			all[i].Drop = explainDrop(calls[i-1], call, leastDrop)
+		}
+	}
 	var points []point
-	for group := range slices.Chunk(calls, callsPerPoint) {
-		shown := mostTelling(group)
-		points = append(points, point{
-			Call:      len(points)*callsPerPoint + 1,
-			Without:   shown.Without.Total(),
-			With:      shown.With.Total(),
-			AfterLoss: shown.AfterLoss,
-		})
+	for neighbours := range slices.Chunk(all, (len(all)+maxPoints-1)/maxPoints) {
+		points = append(points, mostTelling(neighbours))
 	}
 	return points
 }
 
-// mostTelling returns the first call after a loss, or else the largest.
-func mostTelling(calls []timeline.Call) timeline.Call {
-	for _, call := range calls {
-		if call.AfterLoss {
-			return call
-		}
+// explainDrop says no more than the records show.
+func explainDrop(before, call timeline.Call, leastDrop int64) string {
+	fall := max(before.Without.Total()-call.Without.Total(), before.With.Total()-call.With.Total())
+	size := terminal.Number(fall) + " tokens fewer. "
+	switch {
+	case call.AfterLoss && fall <= 0:
+		return "The history was compacted or trimmed before this call."
+	case call.AfterLoss:
+		return size + "The history was compacted or trimmed before this call."
+	case fall <= leastDrop:
+		return ""
+	case call.Model != before.Model && call.Model != "" && before.Model != "":
+		return size + "The model changed from " + before.Model + " to " + call.Model + "."
 	}
-	return slices.MaxFunc(calls, func(a, b timeline.Call) int {
-		return cmp.Compare(a.Without.Total(), b.Without.Total())
-	})
+	return size + "No compaction is recorded. " +
+		"A host may also drop thinking, clear old results or go back to an earlier turn."
+}
+
+// mostTelling returns the first point after a loss, or else after another drop, or else the largest.
+func mostTelling(points []point) point {
+	if at := slices.IndexFunc(points, func(p point) bool { return p.AfterLoss }); at >= 0 {
+		return points[at]
+	}
+	if at := slices.IndexFunc(points, func(p point) bool { return p.Drop != "" }); at >= 0 {
+		return points[at]
+	}
+	return slices.MaxFunc(points, func(a, b point) int { return cmp.Compare(a.Without, b.Without) })
 }
 
 // gridUpTo returns at least two lines at round numbers, the last of them above peak.
@@ -111,7 +137,7 @@ func gridUpTo(peak int64) []gridLine {
 	step := roundStep(peak / maxIntervals)
 	var grid []gridLine
 	for i := range peak/step + 2 {
-		grid = append(grid, gridLine{Tokens: i * step, Label: report.Short(i * step)})
+		grid = append(grid, gridLine{Value: float64(i * step), Label: report.Short(i * step)})
 	}
 	return grid
 }

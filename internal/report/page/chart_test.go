@@ -29,12 +29,12 @@ func TestTheGridEndsAtARoundNumberAboveThePeak(t *testing.T) {
 func TestALossShowsAmongManyCalls(t *testing.T) {
 	calls := make([]timeline.Call, 4*maxPoints)
 	calls[502].AfterLoss = true
-	points := pointsOf(calls)
+	points := pointsOf(calls, 0)
 	if len(points) != maxPoints {
 		t.Errorf("got %d points", len(points))
 	}
 	losses := slices.DeleteFunc(points, func(p point) bool { return !p.AfterLoss })
-	if len(losses) != 1 || losses[0].Call != 501 {
-		t.Errorf("got the losses %+v, want one in the point that begins at call 501", losses)
+	if len(losses) != 1 || losses[0].Call != 503 {
+		t.Errorf("got the losses %+v, want one at call 503", losses)
 	}
 }

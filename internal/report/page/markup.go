@@ -16,7 +16,8 @@ type markup string
 type slots map[string]any
 
 // fill replaces each $name in m by its value, which it escapes unless that is markup.
-// A slot may stand between tags, or in a quoted attribute that is no URL, style or script.
+// A slot may stand between tags, or in a quoted attribute that is no style or script, and no URL
+// unless "#" comes before it.
 func (m markup) fill(values slots) markup {
 	return markup(os.Expand(string(m), func(name string) string {
 		if safe, ok := values[name].(markup); ok {

@@ -34,6 +34,7 @@ type Page struct {
 // packed is one session. Either part is nil once it has been left out.
 type packed struct {
 	session       *report.Session
+	groups        []string
 	outline, text []byte
 }
 
@@ -83,25 +84,18 @@ func pack(value any) ([]byte, error) {
 
 // Write writes the page of a finished report.
 func (p *Page) Write(w io.Writer, r *report.Report) error {
-	bySession := map[*report.Session]*packed{}
-	leftOut := 0
-	for _, s := range p.sessions {
-		bySession[s.session] = s
-		if s.text == nil {
-			leftOut++
-		}
-	}
+	visible := newLayout(r, p.sessions)
 	// The buffer keeps the first error for Flush.
 	out := bufio.NewWriter(w)
-	fmt.Fprint(out, layOut(r, leftOut))
+	fmt.Fprint(out, visible.page())
 	for _, session := range r.BySession {
-		s := cmp.Or(bySession[session], &packed{})
+		s := visible.packed[session]
 		fmt.Fprintf(out, `<template class="outline">%s</template>`, base64.StdEncoding.EncodeToString(s.outline))
 		fmt.Fprintf(out, `<template class="text">%s</template>`, base64.StdEncoding.EncodeToString(s.text))
 		fmt.Fprintln(out)
 	}
 	if r.Sessions > 0 {
-		fmt.Fprintf(out, "<script>%s</script>\n", script)
+		fmt.Fprintf(out, "<script type=\"module\">%s</script>\n", script())
 	}
 	fmt.Fprint(out, "</body>\n</html>\n")
 	return out.Flush()
