@@ -17,9 +17,11 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // tab is a page in Chromium, with what it requested and what it threw.
@@ -39,6 +41,8 @@ func open(t *testing.T, path string) *tab {
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(2*time.Minute),
+		// Going back must load the page again, as it does once a browser has let go of it.
+		chromedp.Flag("disable-back-forward-cache", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
@@ -59,8 +63,66 @@ func open(t *testing.T, path string) *tab {
 		}
 	}))
 	b.do(chromedp.EmulateViewport(1160, 900), chromedp.Navigate("file://"+path))
-	b.waitFor(`document.body.dataset.session === "0"`)
+	b.settle()
 	return b
+}
+
+// settle waits until the page shows what its address names.
+func (b *tab) settle() {
+	b.t.Helper()
+	b.waitFor(`document.readyState === "complete" && !document.body.ariaBusy`)
+}
+
+// travel runs a step through the history, such as "history.back()", and waits for its view.
+func (b *tab) travel(step string) {
+	b.t.Helper()
+	b.eval(`new Promise((done) => { addEventListener("popstate", done, {once: true}); setTimeout(done, 30000); ` + step + ` })`)
+	b.settle()
+}
+
+func (b *tab) reload() {
+	b.t.Helper()
+	b.do(chromedp.Reload())
+	b.settle()
+}
+
+func (b *tab) press(keys ...string) {
+	b.t.Helper()
+	for _, key := range keys {
+		if key == kb.Enter {
+			b.pressEnter()
+		} else {
+			b.do(chromedp.KeyEvent(key))
+		}
+		b.settle()
+	}
+}
+
+// pressEnter sends the key and its character as one event, as a keyboard does. KeyEvent sends
+// the character apart, which would also press whatever the key has moved the focus to.
+func (b *tab) pressEnter() {
+	b.t.Helper()
+	for _, step := range []input.DispatchKeyEventParams{{Type: "keyDown", Text: "\r"}, {Type: "keyUp"}} {
+		step.Key, step.Code, step.WindowsVirtualKeyCode = "Enter", "Enter", 13
+		_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, step)
+		b.must(err)
+	}
+}
+
+func (b *tab) want(expression, want string) {
+	b.t.Helper()
+	if got := b.eval(expression); got != want {
+		b.t.Errorf("%s is %.500q, want %.500q", expression, got, want)
+	}
+}
+
+// wantOnScreen fails unless the beginning of the element is in view and uncovered.
+func (b *tab) wantOnScreen(selector string) {
+	b.t.Helper()
+	b.want(fmt.Sprintf(`(() => {
+		const target = document.querySelector(%q), box = target.getClientRects()[0];
+		return target.contains(document.elementFromPoint(box.x + 3, box.y + 5));
+	})()`, selector), "true")
 }
 
 func (b *tab) must(err error) {
@@ -91,18 +153,30 @@ func (b *tab) eval(expression string) string {
 	return value
 }
 
-// click uses the mouse, so the element must be in view and uncovered.
-func (b *tab) click(selector string) {
+// pointOn brings an element into view, and returns a point on it.
+func (b *tab) pointOn(selector string) (x, y float64) {
 	b.t.Helper()
-	var x, y float64
 	_, err := fmt.Sscan(b.eval(fmt.Sprintf(`(() => {
 		const target = document.querySelector(%q);
-		target.scrollIntoView({block: "center"});
+		target.scrollIntoView({block: "nearest"});
 		const box = target.getBoundingClientRect();
-		return (box.x + box.width / 2) + " " + (box.y + box.height / 2);
+		return (box.x + Math.min(box.width / 2, 20)) + " " + (box.y + box.height / 2);
 	})()`, selector)), &x, &y)
 	b.must(err)
-	b.do(chromedp.MouseClickXY(x, y))
+	return x, y
+}
+
+// click uses the mouse, so the element must be uncovered.
+func (b *tab) click(selector string) {
+	b.t.Helper()
+	b.do(chromedp.MouseClickXY(b.pointOn(selector)))
+	b.settle()
+}
+
+func (b *tab) hover(selector string) {
+	b.t.Helper()
+	x, y := b.pointOn(selector)
+	b.do(chromedp.MouseEvent("mouseMoved", x, y))
 }
 
 func (b *tab) text(selector string) string {
@@ -127,28 +201,6 @@ func (b *tab) show(width int64, scheme string) {
 	b.waitFor(fmt.Sprintf(`(document.querySelector("#chart svg").viewBox.baseVal.width < 560) === %t`, width < 560))
 }
 
-func TestAMarkerLeadsToItsSourceAndBack(t *testing.T) {
-	var numbered strings.Builder
-	for i, line := range strings.Split(listing(10, 30), "\n") {
-		fmt.Fprintf(&numbered, "%6d\t%s\n", i+1, line)
-	}
-	b := open(t, writePage(t, result("s", "Read", "stock.txt", listing(1, 40))+result("s", "Read", "other.txt", listing(100, 140))+
-		result("s", "Read", "part.txt", numbered.String())))
-	b.wantText("#label", "part.txt")
-	b.wantText("#before mark", "shelf 20 holds")
-	if strings.Contains(b.text("#after"), "shelf 20 holds") {
-		t.Error("the text after still has the repeat")
-	}
-
-	b.click("#after .marker")
-	b.wantText("#label", "Source: Read stock.txt")
-	if got := b.text("#after mark.source"); got != listing(10, 30) {
-		t.Errorf("the highlight is not the marker's lines:\n%s", got)
-	}
-	b.click("#back")
-	b.wantText("#label", "part.txt")
-}
-
 func TestToolTextStaysTextAndNothingIsRequested(t *testing.T) {
 	var hits atomic.Int32
 	bait := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { hits.Add(1) }))
@@ -161,12 +213,14 @@ func TestToolTextStaysTextAndNothingIsRequested(t *testing.T) {
 	b.wantText("header", markup)
 	b.click("#after .marker")
 	b.wantText("#after", markup)
+	b.reload()
+	b.wantText("#after", markup)
 
 	if got := b.eval(`[window.ran, document.images.length, document.scripts.length]`); got != ",0,1" {
 		t.Errorf("ran, images and scripts: %s", got)
 	}
 	b.mu.Lock()
-	if len(b.requests) != 1 || b.requests[0] != "file://"+path || len(b.problems) > 0 {
+	if len(b.requests) != 2 || b.requests[0] != "file://"+path || b.requests[1] != b.requests[0] || len(b.problems) > 0 {
 		t.Errorf("requests %q, exceptions %q", b.requests, b.problems)
 	}
 	b.mu.Unlock()
@@ -192,6 +246,8 @@ func TestAnyOfAThousandSessionsOpens(t *testing.T) {
 	b.do(chromedp.KeyEvent("s0777"))
 	b.waitFor(`document.querySelector("#label").textContent.includes("s0777.bak")`)
 	b.wantText("#before", "shelf 790 holds")
+	b.reload()
+	b.want(`[document.querySelector("#find").value, session.length, session.value].join(" ")`, "s0777 1 s0777")
 }
 
 // With IBID_SCREENSHOTS set to a folder, this also saves what it saw there.

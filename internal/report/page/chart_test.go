@@ -38,3 +38,24 @@ func TestALossShowsAmongManyCalls(t *testing.T) {
 		t.Errorf("got the losses %+v, want one at call 503", losses)
 	}
 }
+
+func TestEachDropHasItsCause(t *testing.T) {
+	call := func(tokens int64, model string) timeline.Call {
+		prompt := timeline.Prompt{Input: tokens}
+		return timeline.Call{Without: prompt, With: prompt, Terms: timeline.Terms{Model: model}}
+	}
+	calls := []timeline.Call{
+		call(50_000, "a"), call(300, "a"), call(49_900, "a"), call(40_000, "a"), call(30_000, "b"), call(5000, "b"),
+	}
+	calls[1].Aside, calls[5].AfterLoss = true, true
+	points := chartOf(&timeline.Context{Calls: calls}, 0, false).Points
+	wants := []string{"", "", "9,900 tokens fewer. No compaction is", "changed from a to b", "25,000 tokens fewer. The history"}
+	if len(points) != len(wants) {
+		t.Fatalf("got %+v", points)
+	}
+	for i, want := range wants {
+		if got := points[i].Drop; !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("call %d: got %q, want %q", i+1, got, want)
+		}
+	}
+}

@@ -12,10 +12,15 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
+	"unicode/utf16"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/ibid/ibid/bench"
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/internal/report"
 	"github.com/ibid/ibid/internal/report/page"
 	"github.com/ibid/ibid/internal/report/timeline"
@@ -32,9 +37,24 @@ func listing(first, last int) string {
 	return strings.Join(lines, "\n")
 }
 
+type object = map[string]any
+
+func inJSON(value any) string {
+	encoded, _ := json.Marshal(value)
+	return string(encoded)
+}
+
 func result(session, tool, path, text string) string {
-	line, _ := json.Marshal(map[string]any{"session": session, "tool": tool, "call_id": path, "args": map[string]string{"path": path}, "text": text})
-	return string(line) + "\n"
+	return inJSON(object{"session": session, "tool": tool, "call_id": path, "args": object{"path": path}, "text": text}) + "\n"
+}
+
+// numbered counts from first, as "cat -n" does.
+func numbered(first int, text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = fmt.Sprintf("%6d\t%s", first+i, line)
+	}
+	return strings.Join(lines, "\n")
 }
 
 func check(t *testing.T, err error) {
@@ -86,33 +106,129 @@ func TestSecretsStayOffThePage(t *testing.T) {
 	}
 }
 
-// pageOf makes a page of sessions that read a file so many times each. Their text is looked up in from.
-func pageOf(t *testing.T, limit int, from func(store.Store) store.Store, reads ...int) []byte {
+// live is a service's store, and the page that a report on it writes.
+type live struct {
+	t       *testing.T
+	store   store.Store
+	profile string
+	// texts is where the page looks for text.
+	texts store.Store
+	// edit, if set, changes each marker's record before the page reads it.
+	edit func(*stored.Reference)
+}
+
+func newLive(t *testing.T, profile string) *live {
+	s := memstore.New()
+	return &live{t: t, store: s, texts: s, profile: profile}
+}
+
+func (l *live) use(work func(*client.Client)) {
+	l.t.Helper()
+	c, err := client.New(client.Options{Conn: server.New(l.store, server.Options{}).Conn(), Profile: l.profile, Timeout: time.Hour})
+	check(l.t, err)
+	work(c)
+	check(l.t, c.Close())
+}
+
+// send returns the references in the replies to a session's results.
+func (l *live) send(session string, results ...client.ToolResult) (references []client.Reference) {
+	l.use(func(c *client.Client) {
+		for _, result := range results {
+			reply := c.Context(session, "").TransformToolResult(l.t.Context(), result)
+			check(l.t, reply.Err)
+			references = append(references, reply.References...)
+		}
+	})
+	return references
+}
+
+func (l *live) page(limit int, sessions ...string) []byte {
+	t, p := l.t, page.New(limit)
 	t.Helper()
-	s, p := memstore.New(), page.New(limit)
 	settings, err := report.SettingsOf(config.Default())
 	check(t, err)
 	whole := report.New(settings)
-	for i, count := range reads {
-		key := store.Session{Tenant: store.DefaultTenant, ID: fmt.Sprint("s", i)}
-		c, err := client.New(client.Options{Conn: server.New(s, server.Options{}).Conn(), Profile: "exact"})
+	for _, id := range sessions {
+		key := store.Session{Tenant: store.DefaultTenant, ID: id}
+		archive, err := l.store.Read(t.Context(), key)
 		check(t, err)
-		for n := range count {
-			c.Context(key.ID, "").TransformToolResult(t.Context(), client.ToolResult{Tool: fmt.Sprint("read", n), Text: listing(1, 2000)})
+		for i := 0; i < len(archive.References) && l.edit != nil; i++ {
+			var record stored.Reference
+			check(t, proto.Unmarshal(archive.References[i].Data, &record))
+			l.edit(&record)
+			archive.References[i].Data, err = proto.Marshal(&record)
+			check(t, err)
 		}
-		check(t, c.Close())
-		archive, err := s.Read(t.Context(), key)
-		check(t, err)
 		source, err := timeline.Parse(key.ID, archive)
 		check(t, err)
 		part, shown := report.OfSession(source, report.Origin{}, settings)
 		whole.Merge(part)
-		check(t, p.Add(t.Context(), page.Session{Summary: part.BySession[0], Timeline: shown, Store: from(s), Key: key, References: archive.References}))
+		check(t, p.Add(t.Context(), page.Session{Summary: part.BySession[0], Timeline: shown, Store: l.texts, Key: key, References: archive.References}))
 	}
 	whole.Finish()
 	var html bytes.Buffer
 	check(t, p.Write(&html, whole))
 	return html.Bytes()
+}
+
+// pageOf makes a page of sessions that read a file so many times each. Their text is looked up in from.
+func pageOf(t *testing.T, limit int, from func(store.Store) store.Store, reads ...int) []byte {
+	t.Helper()
+	l := newLive(t, "exact")
+	l.texts = from(l.store)
+	var sessions []string
+	for i, count := range reads {
+		var results []client.ToolResult
+		for n := range count {
+			results = append(results, client.ToolResult{Tool: fmt.Sprint("read", n), Text: listing(1, 2000)})
+		}
+		sessions = append(sessions, fmt.Sprint("s", i))
+		l.send(sessions[i], results...)
+	}
+	return l.page(limit, sessions...)
+}
+
+// These are a session's texts as the scripts read them.
+type (
+	shownText struct {
+		Before, After *shownPane
+		Notice        string
+		Leads         []shownLead
+	}
+	shownLead struct {
+		Gap          bool
+		Source       *int
+		Span         []int
+		Text, Notice string
+	}
+	shownPane struct {
+		Title, Text string
+		Marks       []struct {
+			Start, End int
+			Kind       string
+		}
+	}
+)
+
+// contextsOn returns those of a page's first session.
+func contextsOn(t *testing.T, html []byte) (contexts [][]shownText) {
+	t.Helper()
+	check(t, json.Unmarshal([]byte(texts(t, html)[0]), &contexts))
+	return contexts
+}
+
+// slice counts as JavaScript does.
+func (p *shownPane) slice(start, end int) string {
+	return string(utf16.Decode(utf16.Encode([]rune(p.Text))[start:end]))
+}
+
+func (p *shownPane) marked(kind string) (parts []string) {
+	for _, m := range p.Marks {
+		if m.Kind == kind {
+			parts = append(parts, p.slice(m.Start, m.End))
+		}
+	}
+	return parts
 }
 
 func TestAFullPageKeepsTheTextThatSavedMostAndSaysSo(t *testing.T) {

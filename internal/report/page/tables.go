@@ -71,9 +71,9 @@ func (l *layout) tableOf(section report.Section) markup {
 			rows = append(rows, rowOf(row, l.addressOf(section, i), largest))
 		}
 	}
-	// The steps from gross to net are a sum, whose order is its sense.
+	// From gross to net, and in what the provider billed, the rows are a sum, whose order is its sense.
 	column := columnHTML
-	if len(rows) < 2 || section.Columns[0] == "tool output" {
+	if len(rows) < 2 || section.Columns[0] == "tool output" || section.Columns[0] == "what" {
 		column = plainHTML
 	}
 	same := func(row markup) markup { return row }
