@@ -14,12 +14,12 @@ func command(session, line, text string) string {
 }
 
 func TestWhatTidyRemovedIsToldFromWhatWasFolded(t *testing.T) {
-	const green, plain = "\x1b[32m", "\x1b[0m"
-	coloured := listing(10, 19) + "\n" + green + listing(20, 20) + plain + "\n" + listing(21, 30) + "\n" + green + "all counted" + plain
-	html, err := os.ReadFile(writePage(t, command("s", "make", listing(1, 40))+command("s", "make all", coloured)))
+	const bold, plain = "\x1b[1m", "\x1b[0m"
+	styled := listing(10, 19) + "\n" + bold + listing(20, 20) + plain + "\n" + listing(21, 30) + "\n" + bold + "all counted" + plain
+	html, err := os.ReadFile(writePage(t, command("s", "make", listing(1, 40))+command("s", "make all", styled)))
 	check(t, err)
 	before := contextsOn(t, html)[0][1].Before
-	if before.Text != coloured || !slices.Equal(before.marked("removed"), []string{green, plain, green, plain}) {
+	if before.Text != styled || !slices.Equal(before.marked("removed"), []string{bold, plain, bold, plain}) {
 		t.Errorf("removed: %q", before.marked("removed"))
 	}
 	if got := strings.Join(before.marked("folded"), ""); got != listing(10, 30) {

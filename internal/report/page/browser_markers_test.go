@@ -87,8 +87,8 @@ func TestAPhoneKeepsItsPlace(t *testing.T) {
 }
 
 func TestWhatTidyAndLeanRemovedIsShown(t *testing.T) {
-	b := open(t, writePage(t, command("s", "make", "\x1b[32mshort\x1b[0m\n"+listing(1, 900)), `profile = "lean"`))
-	b.want(`document.querySelector("#before mark.removed").textContent`, "\x1b[32m")
+	b := open(t, writePage(t, command("s", "make", "\x1b[1mshort\x1b[0m\n"+listing(1, 900)), `profile = "lean"`))
+	b.want(`document.querySelector("#before mark.removed").textContent`, "\x1b[1m")
 	b.want(`getComputedStyle(document.querySelector("#before mark.removed")).backgroundColor`, "rgb(251, 220, 220)")
 	removed := b.text("#before mark.removed:nth-of-type(3)")
 	if !strings.Contains(removed, "shelf") || strings.Contains(b.text("#after"), removed[:40]) {

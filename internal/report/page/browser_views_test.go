@@ -36,7 +36,7 @@ func twoSessions() string {
 		usage("beta", 2, 90_000) + result("beta", "Read", "b1", listing(1, 20)) +
 		usage("beta", 2, 95_000) + result("beta", "Read", "b2", listing(1, 20)) +
 		usage("beta", 2, 60_000) + result("beta", "Fetch", "b3", listing(300, 400)) + usage("beta", 2, 65_000) +
-		inJSON(object{"kind": "compaction", "session": "beta"}) + "\n" + usage("beta", 2, 20_000) + helper
+		inJSON(object{"kind": "compaction", "session": "beta"}) + "\n" + usage("beta", 2, 45_000) + helper
 }
 
 // choose uses the keyboard, since a test cannot click into a picker's own menu.
@@ -160,11 +160,11 @@ func TestTheChartGivesValuesAndExplainsDrops(t *testing.T) {
 
 func TestThePageBeginsWithTheAnswerAndTheBill(t *testing.T) {
 	b := open(t, writePage(t, twoSessions()))
-	// 363,000 tokens at $3 a million, and 80 at $15.
-	b.wantText("h1", "Spent $1.09 on 363,080 tokens")
+	// 388,000 tokens at $3 a million, and 80 at $15.
+	b.wantText("h1", "Spent $1.17 on 388,080 tokens")
 	b.wantText("#bill", "Fixed prefix")
 	b.want(`Math.round([...document.querySelectorAll("#bill .part td:last-child")].reduce((sum, cell) => sum + parseFloat(cell.textContent), 0))`, "100")
-	b.wantText("#advice", "Sessions in src/beta begin with 90,000 tokens")
+	b.wantText("#advice", "Sessions in src/beta begin with 45,000 tokens")
 	b.hover("#days rect")
 	b.wantText("#days .tip", "2026-03-01$0.10 for 33,030 tokens")
 	b.choose("days", kb.End)

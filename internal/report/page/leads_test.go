@@ -62,7 +62,7 @@ func TestEachKindOfMarkerHighlightsItsSource(t *testing.T) {
 			[]client.ToolResult{bash("git diff", "@@ -0,0 +1,40 @@\n+"+strings.ReplaceAll(listing(1, 40), "\n", "\n+")), read("b", part)},
 			"+" + strings.ReplaceAll(part, "\n", "\n+"), listing(9, 9) + "\n"},
 		"a part of a line": {
-			[]client.ToolResult{bash("a", "Stock: "+prose+" Signed."), bash("b", "Counted again; "+prose+" Done.")},
+			[]client.ToolResult{read("a", "Stock: "+prose+" Signed."), read("b", "Counted again; "+prose+" Done.")},
 			prose, "Stock: "},
 		"JSON values": {
 			[]client.ToolResult{bash("a", "["+records(1, 30)+"]"), bash("b", "["+records(10, 20)+"]")}, records(10, 20), records(9, 9) + ","},
