@@ -89,7 +89,8 @@ async function checkPrompt($: Engine, e: Input<"prompt.submit">): Promise<Prompt
   const reader = await readerOf($);
   // The host drops a change to a slash command, or to a hidden prompt that starts a turn.
   const canRewrite = !e.command && !(e.isMeta && !e.turnId);
-  return reader?.prompt(e.text, { canRewrite }) ?? {};
+  // A hidden prompt within a turn is the host's own, and that turn may finish whatever the budget.
+  return reader?.prompt(e.text, { canRewrite, earlier: Boolean(e.isMeta && e.turnId) }) ?? {};
 }
 
 async function call($: Engine, e: Input<"tool.call">, next: Next<"tool.call">): Answer<"tool.call"> {

@@ -187,7 +187,7 @@ export class Reader {
   }
 
   /** Applies the user's rules to a prompt. */
-  prompt(text: string, can: { canRewrite?: boolean }): Promise<PromptVerdict> {
+  prompt(text: string, can: { canRewrite?: boolean; earlier?: boolean }): Promise<PromptVerdict> {
     const { platform } = this.#service;
     return this.#service.attempt<PromptVerdict>(
       async (call) => {

@@ -142,6 +142,14 @@ func TestABudgetInMoneyWarnsIsPassedRefusesAndRecovers(t *testing.T) {
 	s.ok("", "forget", "--all")
 	s.ok("", "stop")
 	wantAll(t, s.ok("", "status"), "not running", "passed: cost today, $6.00 of $2.40")
+	wantAll(t, s.ok("", "check"), "is sound")
+	// The totals move to a new store.
+	exported := filepath.Join(s.home, "exported")
+	s.ok("", "export", "-o", exported)
+	if err := os.Remove(filepath.Join(s.home, "ibid.db")); err != nil {
+		t.Fatal(err)
+	}
+	s.ok("", "import", exported)
 	post(messages, third, http.StatusBadRequest)
 	limit("100")
 	post(messages, third, http.StatusOK)

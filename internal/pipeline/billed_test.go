@@ -42,11 +42,11 @@ func (h *host) book() budget.Book {
 	return budget.Book{Store: h.store, Tenant: tenant, Config: h.config, Now: h.now}
 }
 
-func (h *host) wantDollars(session string, inSession, day, month int64) {
+func (h *host) wantDollars(inSession, day, month int64) {
 	h.Helper()
 	of := func(dollars int64) budget.Bill { return budget.Bill{Tokens: 40_000 * dollars, Cost: float64(dollars)} }
 	want := budget.Bills{Session: of(inSession), Day: of(day), Month: of(month)}
-	if got, err := h.book().Bills(h.Context(), session); got != want || err != nil {
+	if got, err := h.book().Bills(h.Context(), "s"); got != want || err != nil {
 		h.Fatalf("got %+v, %v, want %+v", got, err, want)
 	}
 }
@@ -88,11 +88,11 @@ func TestTotalsOutlastRestartsAndSessions(t *testing.T) {
 				t.Fatalf("the sessions are %q, want %q", sessions, want)
 			}
 			h.restart()
-			h.wantDollars("s", 2, 4, 6)
+			h.wantDollars(2, 4, 6)
 
 			h.now = h.now.Add(2 * time.Minute)
 			h.spend("s", 1)
-			h.wantDollars("s", 3, 1, 1)
+			h.wantDollars(3, 1, 1)
 			h.config.Prices.Currency = "EUR"
 			if bills, _ := h.book().Bills(h.Context(), "s"); bills.Month != (budget.Bill{Tokens: 40_000}) {
 				t.Errorf("dollars count as euros: %+v", bills)
@@ -115,11 +115,11 @@ func TestAResentUsageIsChargedOnce(t *testing.T) {
 		h.bill("s", dollar("the same"))
 		between()
 		h.bill("s", dollar("the same"))
-		h.wantDollars("s", 1, 1, 1)
+		h.wantDollars(1, 1, 1)
 	}
 	h.bill("s", dollar(""))
 	h.bill("s", dollar(""))
-	h.wantDollars("s", 3, 3, 3)
+	h.wantDollars(3, 3, 3)
 }
 
 func TestEachLimitRefusesPromptsUntilItsEnd(t *testing.T) {

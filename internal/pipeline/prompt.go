@@ -19,9 +19,10 @@ type PromptVerdict struct {
 
 // Prompt is what a user has typed.
 type Prompt struct {
-	Text string
-	// Earlier means that it is from the history, and begins no turn.
-	CanRewrite, Earlier bool
+	Text       string
+	CanRewrite bool
+	// Earlier means that it belongs to a turn that has begun already.
+	Earlier bool
 }
 
 // CheckPrompt holds a prompt to the budgets, redacts it and applies the user's command to it.

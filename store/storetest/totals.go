@@ -39,7 +39,8 @@ func testTotals(f fixture) {
 	f.commit(store.Commit{Key: keyOf(tenant, "imported", "main"), Spent: 100, Day: cost})
 	f.commit(store.Commit{Key: keyOf(tenant, "other", "main"), Totals: map[string]int64{cost: -2}})
 	f.commit(store.Commit{Key: keyOf("stranger", "session", "main"), Totals: first})
-	if _, err := f.store.Commit(f.Context(), store.Commit{Key: mainKey(), Totals: first}); !errors.Is(err, store.ErrStale) {
+	_, err := f.store.Commit(f.Context(), store.Commit{Key: mainKey(), Totals: first})
+	if !errors.Is(err, store.ErrStale) {
 		f.Fatalf("got %v, want ErrStale", err)
 	}
 	f.must(f.store.Forget(f.Context(), mainKey().Session))
@@ -48,7 +49,7 @@ func testTotals(f fixture) {
 		f.Fatalf("SpentOn gives %d of a total of 105", spent)
 	}
 
-	_, err := f.store.Collect(f.Context(), tenant, store.Retention{DaysAfter: "2026-04-01"})
+	_, err = f.store.Collect(f.Context(), tenant, store.Retention{DaysAfter: "2026-04-01"})
 	f.must(err)
 	want(map[string]int64{later: beyondAFloat})
 }

@@ -2741,7 +2741,7 @@ type TransformPromptRequest struct {
 	Text     []byte                 `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
 	// If the host cannot replace a prompt, a change blocks it.
 	CanRewrite bool `protobuf:"varint,5,opt,name=can_rewrite,json=canRewrite,proto3" json:"can_rewrite,omitempty"`
-	// The prompt is from the history and begins no turn, so no budget refuses it.
+	// The prompt belongs to a turn that began earlier, so no budget refuses it.
 	Earlier       bool `protobuf:"varint,6,opt,name=earlier,proto3" json:"earlier,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

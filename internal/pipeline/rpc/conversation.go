@@ -75,7 +75,8 @@ func (s Service) refuse(
 	target := targetOf(ctx, request)
 	reason, err := s.Pipeline.RefuseConversation(ctx, target, c)
 	if reason != "" {
-		refused = &ibidv1.TransformConversationResponse{BlockReason: reason, Redacting: s.Pipeline.Redacts(pipeline.Settings{})}
+		redacting := s.Pipeline.Redacts(pipeline.Settings{})
+		refused = &ibidv1.TransformConversationResponse{BlockReason: reason, Redacting: redacting}
 	}
 	return refused, err
 }

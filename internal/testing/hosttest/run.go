@@ -57,6 +57,7 @@ func Run(t *testing.T, w *World, driver Driver) {
 		}
 	}
 	t.Run("documented", func(t *testing.T) { checkTable(t, traits) })
+	t.Run("budget", func(t *testing.T) { budgetRefuses(NewScene(t, w, driver, Options{Scenario: "usage"})) })
 	for _, s := range scenarios {
 		if reason, ok := traits.Impossible[s.name]; ok {
 			t.Logf("%s: impossible: %s", s.name, reason)

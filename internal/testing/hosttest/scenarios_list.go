@@ -41,6 +41,7 @@ var listScenarios = []scenario{
 // The driver's sessions must be Forkers.
 func RunOnMessageList(t *testing.T, w *World, driver Driver) {
 	t.Run("usage", func(t *testing.T) { usageReported(NewScene(t, w, driver, Options{Scenario: "usage"})) })
+	t.Run("budget", func(t *testing.T) { budgetRefuses(NewScene(t, w, driver, Options{Scenario: "usage"})) })
 	for _, s := range listScenarios {
 		if reason, ok := driver.Traits().Impossible[s.name]; ok {
 			t.Logf("%s: impossible: %s", s.name, reason)
