@@ -192,6 +192,8 @@ func TestTheStatusLineShowsWhatItKnowsAndNeverFails(t *testing.T) {
 	s.transform(readOf("a", listing(60))+readOf("b", listing(60)), 2)
 	saved := report.Short(s.report().NetSaved)
 	wantAll(t, s.ok(statusLineJSON, "statusline"), strings.TrimSpace(hostsOwn)+" | saved "+saved+" tokens\n")
+	writeFile(t, s.home, "config.toml", "[budget]\ncontext_tokens = 10\nsession_tokens = 20\n")
+	wantAll(t, s.ok(statusLineJSON, "statusline"), " | fill ", "/10 PASSED | new text session ", "/20 PASSED\n")
 	s.env = []string{"IBID_ADDRESS=no address"}
 	if got := s.ok(statusLineJSON, "statusline"); got != hostsOwn {
 		t.Errorf("with a mistake in the address, got %q", got)

@@ -51,7 +51,8 @@ func (r *Report) SessionLine(host HostFigures) string {
 		session = r.BySession[0]
 	}
 	var parts []string
-	if fill := session.fill(); host.Fill == 0 && fill != nil {
+	fill := session.fill()
+	if host.Fill == 0 && fill != nil {
 		host.Fill, host.Window = fill.Used, cmp.Or(host.Window, fill.Limit)
 	}
 	switch {
@@ -71,6 +72,10 @@ func (r *Report) SessionLine(host HostFigures) string {
 	if session.ID != "" {
 		parts = append(parts, r.saving(session))
 	}
+	// The host's window is shown already, and is no limit of the user's.
+	if fill != nil && fill.pressing() && fill.Limit != host.Window {
+		parts = append(parts, "fill "+amountsInBrief(fill.gauge(budget.Context, "", "")))
+	}
 	for _, g := range budget.Pressing(r.gauges()) {
 		if g.Span != budget.Context {
 			parts = append(parts, inBrief(g))
@@ -83,7 +88,8 @@ func (r *Report) SessionLine(host HostFigures) string {
 func (r *Report) saving(session *Session) string {
 	totals, _ := session.Shown()
 	words := session.savedVerb() + " " + Short(totals.NetSaved) + " tokens"
-	if cost := totals.Figures.Cost; session.RecordedUsage {
+	if session.RecordedUsage {
+		cost := totals.Figures.Cost
 		words += " (" + r.Money(cost.Without-cost.With) + ")"
 	}
 	return words
