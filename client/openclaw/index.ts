@@ -58,7 +58,13 @@ function bill(ibid: Ibid, config: Config, answer: Message, scope: Scope): void {
   const run = runsOf(scope).find(({ call }) => call.provider);
   if (!run || !answer.usage) return;
   const reader = readerFor(ibid, run.scope);
-  if (!hasContextEngine(config)) void reader.holds(liveItems(run));
+  if (!hasContextEngine(config)) {
+    const items = liveItems(run);
+    // This may be the first list after a pause, and only that one shows the service how long it was.
+    reader.settings.prune = pruneRule(config, run.call);
+    reader.contextTokens = contextTokens([...run.messages, answer], items);
+    void reader.holds(items);
+  }
   run.billing = reader.billed(usageOf(answer));
 }
 
@@ -88,7 +94,7 @@ async function transform(ibid: Ibid, config: Config, event: ResultEvent, scope: 
     },
     () => {
       const items = run ? liveItems(run) : [];
-      reader.contextTokens = run && contextTokens(run, items);
+      reader.contextTokens = run && contextTokens(run.messages, items);
       return items;
     },
   );

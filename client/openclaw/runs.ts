@@ -114,8 +114,8 @@ export function liveItems(run: Run): Item[] {
 }
 
 /** The larger of the two sizes that pruning goes by: the provider's count, and a quarter of the characters. */
-export function contextTokens(run: Run, items: Item[]): number {
-  const usage = run.messages.findLast((message) => message.usage)?.usage ?? {};
+export function contextTokens(messages: Message[], items: Item[]): number {
+  const usage = messages.findLast((message) => message.usage)?.usage ?? {};
   const counted = (usage.input ?? 0) + (usage.output ?? 0) + (usage.cacheRead ?? 0) + (usage.cacheWrite ?? 0);
   return Math.ceil(Math.max(counted, items.reduce((chars, { text }) => chars + text.length, 0) / 4));
 }
