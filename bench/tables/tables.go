@@ -48,7 +48,9 @@ func nameOf(m report.Method) string {
 }
 
 func (r *reports) headline() string {
-	rows := [][]string{{"Profile", "Claude Code, by its plugin", "Median session", "Codex, by the proxy", "Median session"}}
+	rows := [][]string{
+		{"Profile", "Claude Code, by its plugin", "Median session", "Codex, by the proxy", "Median session"},
+	}
 	for i, m := range r.claudeCode.Comparison[2:] {
 		codex := r.codex.Comparison[2+i]
 		rows = append(rows, []string{

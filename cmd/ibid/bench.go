@@ -33,8 +33,10 @@ Every reply is checked: its markers must stand for text that its context was sho
 and unless lean shortened it, it must give back the recorded result, less what tidy
 and redaction drop. The exit status is 1 if one fails, if a line is broken, or if
 nothing was found. Other files, and a last line that was cut short, are named and skipped.`,
-		Example: "  ibid bench --mine\n  ibid bench --mine --since 2026-12 --by project\n  ibid bench examples --html bench.html",
-		RunE:    flags.run,
+		Example: `  ibid bench --mine
+  ibid bench --mine --since 2026-12 --by project
+  ibid bench examples --html bench.html`,
+		RunE: flags.run,
 	}
 	flags.settings.addTo(command)
 	flags.outputFlags.addTo(command)

@@ -180,7 +180,7 @@ func TestTheSummaryFitsAScreen(t *testing.T) {
 	if len(lines) > 40 || !strings.HasPrefix(got, "Spent $") || !strings.Contains(lines[len(lines)-1]+lines[len(lines)-2], "  $") {
 		t.Errorf("got %d lines:\n%s", len(lines), got)
 	}
-	wantAll(t, got, "Spending by project", `\u001b[2Jproject`, "in the 30 sessions with recorded usage", "What would have lowered")
+	wantAll(t, got, "Spending by project", `\u001b[2Jproject`, "in the 30 sessions with recorded usage", "%, where usage is recorded", "What would have lowered")
 	if days := strings.Count(s.ok("", "bench", dir, "--by", "day"), "\n2026-05-"); days != 30 {
 		t.Errorf("--by day lists %d days", days)
 	}

@@ -23,7 +23,7 @@ output = 9
 [[model]]
 name = "claude-opus-*"
 input = 1
-ouput = 1
+answer = 1
 [[model]]
 input = 7
 [prices]
@@ -34,7 +34,7 @@ currency = "dollars"
 	}
 	c := config.Load(path)
 	problems := strings.Join(c.Problems, "\n")
-	for _, want := range []string{`unknown key "model.ouput"`, `needs a "name"`, `"dollars" is not a currency`} {
+	for _, want := range []string{`unknown key "model.answer"`, `needs a "name"`, `"dollars" is not a currency`} {
 		if !strings.Contains(problems, want) {
 			t.Errorf("%q is missing from %s", want, problems)
 		}

@@ -27,9 +27,17 @@ func (r *Report) spent() string {
 	return spent + ", at API prices. A subscription is not billed so."
 }
 
+// saved keeps to the calls that spent speaks of, if their saving is known.
 func (r *Report) saved() string {
 	totals, estimated := lead(r.Totals, r.Estimate)
-	cost := totals.Figures.Cost
+	cost, basis := totals.Figures.Cost, "or %s"
+	switch {
+	case totals.Figures.RecordedCalls == totals.Figures.Calls:
+	case r.Recorded != nil && !estimated:
+		cost, basis = r.Recorded.Cost, "or %s, where usage is recorded"
+	default:
+		basis = "or %s of what the texts alone would cost"
+	}
 	verb, amount := "saved", cost.Without-cost.With
 	if amount < 0 {
 		verb, amount = "added", -amount
@@ -40,14 +48,15 @@ func (r *Report) saved() string {
 	if estimated {
 		verb += " an estimated"
 	}
-	return fmt.Sprintf("ibid %s %s, or %s.", verb, r.Money(amount), percent(math.Abs(cost.Saved)))
+	return fmt.Sprintf("ibid %s %s, "+basis+".", verb, r.Money(amount), percent(math.Abs(cost.Saved)))
 }
 
 func (r *Report) medianWords() string {
 	if r.Median == nil || r.Sessions == 1 {
 		return ""
 	}
-	return fmt.Sprintf(" For the median session, at %s, the saving is %s.", r.Money(r.Median.Cost), percent(r.Median.Saved))
+	return fmt.Sprintf(" For the median session, at %s, the saving is %s.",
+		r.Money(r.Median.Cost), percent(r.Median.Saved))
 }
 
 // Scope says in a few words what the report covers.

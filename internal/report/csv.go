@@ -29,7 +29,8 @@ func (r *Report) WriteCSV(w io.Writer) error {
 		row := make([]string, len(csvColumns))
 		copy(row, append([]string{by, inert(name), inert(session)}, cells...))
 		if limit != nil {
-			copy(row[slices.Index(csvColumns, "budget_used"):], append(numbers(limit.Used, limit.Limit, limit.Left), limit.State))
+			standing := append(numbers(limit.Used, limit.Limit, limit.Left), limit.State)
+			copy(row[slices.Index(csvColumns, "budget_used"):], standing)
 		}
 		rows = append(rows, row)
 	}

@@ -82,7 +82,8 @@ func (r *Report) pricesNote() string {
 	if r.PricesAsOf == "" {
 		return "Cost is at " + rates
 	}
-	return "Each call is priced by its model, from the config or a table of " + r.PricesAsOf + ". Other calls cost " + rates
+	return "Each call is priced by its model, from the config or a table of " + r.PricesAsOf +
+		". Other calls cost " + rates
 }
 
 func (r *Report) unknownModelsNote() string {

@@ -112,7 +112,8 @@ func (r *Report) spendCells(s Spend) []string {
 	if s.Billed.Requests == 0 {
 		tokens, bound = "unknown", "≥ "
 	}
-	return []string{tokens, bound + r.Money(r.paid(s.Billed, s.Cost)), r.Money(s.Cost.Without - s.Cost.With), share(s.Cost)}
+	saved := s.Cost.Without - s.Cost.With
+	return []string{tokens, bound + r.Money(r.paid(s.Billed, s.Cost)), r.Money(saved), share(s.Cost)}
 }
 
 // spendingBy lists at most so many rows: the latest or the dearest, and the rest as one.
