@@ -37,6 +37,7 @@ type outcome struct {
 func (r *run) newOutcome() *outcome {
 	fresh := &outcome{Report: report.New(r.settings), Faults: []report.Problem{}, page: page.New(page.DefaultLimit)}
 	fresh.Profile = string(r.inert.Profile)
+	fresh.DayCostLimit = float64(r.settings.Budget.DayCost)
 	fresh.Comparison = []report.Method{
 		nothing: report.NewMethod("nothing"), wholeResults: report.NewMethod("whole results"),
 	}

@@ -3,21 +3,12 @@
 package page_test
 
 import (
-	"bytes"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
-
-	"github.com/ibid/ibid/internal/config"
-	"github.com/ibid/ibid/internal/replay/event"
-	"github.com/ibid/ibid/internal/report"
-	"github.com/ibid/ibid/internal/report/page"
-	"github.com/ibid/ibid/internal/report/timeline"
 )
 
 func usage(session string, day, tokens int) string {
@@ -151,8 +142,10 @@ func TestTheChartGivesValuesAndExplainsDrops(t *testing.T) {
 	b.hover("#caption")
 	b.want(`document.querySelector("#chart .tip").hidden`, "true")
 
-	b.choose("chart", kb.End)
-	b.wantText("#chart .tip", "tokens fewer. The history was compacted")
+	b.choose("context", kb.Tab)
+	b.want(`document.querySelector("#chart .tip").hidden`, "false")
+	b.press(kb.End)
+	b.wantText("#chart .tip", "20,000 tokens fewer without ibid. The history was compacted")
 	b.press(kb.Home, kb.ArrowRight)
 	b.wantText("#chart .tip", "Call 295,000 without ibid")
 	b.want(`document.querySelector("#chart .tip").hidden`, "false")
@@ -173,23 +166,9 @@ func TestThePageBeginsWithTheAnswerAndTheBill(t *testing.T) {
 }
 
 func TestDaysAreSetAgainstTheBudget(t *testing.T) {
-	settings, err := report.SettingsOf(config.Default())
-	check(t, err)
-	log := timeline.Log{Context: event.MainContext}
-	for day, tokens := range []int64{50_000, 150_000, 90_000} {
-		at := time.Date(2026, 3, 1+day, 12, 0, 0, 0, time.Local)
-		log.Usage = append(log.Usage, timeline.Usage{At: at, Tokens: event.Tokens{Input: tokens, Model: "claude-sonnet-4-5"}})
-	}
-	r, _ := report.OfSession(&timeline.Source{ID: "s", Logs: []timeline.Log{log}}, report.Origin{}, settings)
-	r.DayCostLimit = 0.3
-	r.Finish()
-	var html bytes.Buffer
-	check(t, page.New(page.DefaultLimit).Write(&html, r))
-	path := filepath.Join(t.TempDir(), "page.html")
-	check(t, os.WriteFile(path, html.Bytes(), 0o600))
-
-	b := open(t, path)
-	b.wantText("#spending", "The budget of $0.30 a day was passed on 1 of these 3.")
+	b := open(t, writePage(t, usage("s", 1, 50_000)+result("s", "Read", "a", "text")+usage("s", 2, 150_000)+usage("s", 3, 90_000),
+		"budget.day_cost = 0.3"))
+	b.wantText("#spending", "passed the budget of $0.30 a day on 1 of these 3.")
 	const aboveTheLine = `[...document.querySelectorAll("#days rect")].map((bar) => bar.getBBox().y < document.querySelector("#days .budget").getBBox().y)`
 	b.want(aboveTheLine, "false,true,false")
 	b.hover("#days .over")

@@ -105,8 +105,8 @@ func pointsOf(calls []timeline.Call, leastDrop int64) []point {
 
 // explainDrop says no more than the records show.
 func explainDrop(before, call timeline.Call, leastDrop int64) string {
-	fall := max(before.Without.Total()-call.Without.Total(), before.With.Total()-call.With.Total())
-	size := terminal.Number(fall) + " tokens fewer. "
+	fall := before.Without.Total() - call.Without.Total()
+	size := terminal.Number(fall) + " tokens fewer without ibid. "
 	switch {
 	case call.AfterLoss && fall <= 0:
 		return "The history was compacted or trimmed before this call."

@@ -151,7 +151,7 @@ func (l *layout) captionOfDays(c dayChart, all int) string {
 	case c.Budget == 0:
 		return caption + " The budget of " + l.Money(l.DayCostLimit) + " a day is far above the chart."
 	}
-	return caption + fmt.Sprintf(" The budget of %s a day was passed on %d of these %d.",
+	return caption + fmt.Sprintf(" The calls in this report passed the budget of %s a day on %d of these %d.",
 		l.Money(l.DayCostLimit), over, len(c.Days))
 }
 
