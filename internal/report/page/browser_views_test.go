@@ -145,7 +145,7 @@ func TestTheChartGivesValuesAndExplainsDrops(t *testing.T) {
 	b.choose("context", kb.Tab)
 	b.want(`document.querySelector("#chart .tip").hidden`, "false")
 	b.press(kb.End)
-	b.wantText("#chart .tip", "20,000 tokens fewer without ibid. The history was compacted")
+	b.wantText("#chart .tip", "fell by 20,000 tokens. The history was compacted")
 	b.press(kb.Home, kb.ArrowRight)
 	b.wantText("#chart .tip", "Call 295,000 without ibid")
 	b.want(`document.querySelector("#chart .tip").hidden`, "false")

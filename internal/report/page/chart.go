@@ -106,7 +106,7 @@ func pointsOf(calls []timeline.Call, leastDrop int64) []point {
 // explainDrop says no more than the records show.
 func explainDrop(before, call timeline.Call, leastDrop int64) string {
 	fall := before.Without.Total() - call.Without.Total()
-	size := terminal.Number(fall) + " tokens fewer without ibid. "
+	size := "The context fell by " + terminal.Number(fall) + " tokens. "
 	switch {
 	case call.AfterLoss && fall <= 0:
 		return "The history was compacted or trimmed before this call."

@@ -50,7 +50,7 @@ func TestEachDropHasItsCause(t *testing.T) {
 	calls[1].Aside, calls[5].AfterLoss = true, true
 	points := chartOf(&timeline.Context{Calls: calls}, 0, false).Points
 	wants := []string{
-		"", "", "9,900 tokens fewer without ibid. No compaction is", "changed from a to b", "The history was compacted",
+		"", "", "fell by 9,900 tokens. No compaction is", "changed from a to b", "The history was compacted",
 	}
 	if len(points) != len(wants) {
 		t.Fatalf("got %+v", points)
