@@ -24,7 +24,7 @@ func (r *Report) spent() string {
 	if billed := len(slices.DeleteFunc(slices.Clone(r.BySession), isUnbilled)); billed < len(r.BySession) {
 		spent += " in the " + counted(int64(billed), "session", "sessions") + " with recorded usage"
 	}
-	return spent + ", at API prices. A subscription is not billed so."
+	return spent + ", at API prices. A subscription is not billed this way."
 }
 
 // saved keeps to the calls that spent speaks of, if their saving is known.

@@ -136,8 +136,12 @@ func Format(amount float64, currency string) string {
 		sign = "-"
 	}
 	digits := humanize.FormatFloat("#,###.##", size)
-	if size > 0 && size < 0.01 {
+	switch {
+	case size == 0:
+	case size < 0.01:
 		digits = fmt.Sprintf("%.4f", size)
+	case size < 0.1:
+		digits = fmt.Sprintf("%.3f", size)
 	}
 	switch currency {
 	case Dollar:

@@ -81,7 +81,7 @@ func TestCostOfOneCall(t *testing.T) {
 func TestFormat(t *testing.T) {
 	for want, got := range map[string]string{
 		"$1,204.50": price.Format(1204.5, "USD"), "-$0.0031": price.Format(-0.00312, "USD"),
-		"$0.00": price.Format(0, "USD"), "2.00 EUR": price.Format(1.999, "EUR"),
+		"$0.044": price.Format(0.0441, "USD"), "$0.00": price.Format(0, "USD"), "2.00 EUR": price.Format(1.999, "EUR"),
 	} {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
