@@ -46,7 +46,7 @@ async function readerOf($: Engine, agentId?: string): Promise<Reader | undefined
   if (!ibid) return undefined;
   await $.env.set("IBID_MODULE_SESSION", session);
   const reader = ibid.reader(session, agentId);
-  reader.settings.project ??= await $.session.root();
+  reader.settings.project ??= await $.session.root().catch(() => undefined);
   return reader;
 }
 

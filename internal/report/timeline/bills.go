@@ -93,7 +93,9 @@ func (b *builder) makeTurn(echo *stored.Usage) {
 
 // asCall is the call that was billed, as if ibid had had no part in it.
 func (b Bill) asCall() Call {
-	return Call{Without: b.Prompt, With: b.Prompt, Output: b.Output, Terms: b.Terms, AfterLoss: b.AfterLoss, Aside: b.Aside}
+	return Call{
+		Without: b.Prompt, With: b.Prompt, Output: b.Output, Terms: b.Terms, AfterLoss: b.AfterLoss, Aside: b.Aside,
+	}
 }
 
 func (b *billing) isResent(receipt string) bool {
