@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/local/home"
 	"github.com/ibid/ibid/internal/pipeline/budget"
 	"github.com/ibid/ibid/internal/text/terminal"
@@ -59,7 +61,16 @@ func (f *budgetFlags) run(command *cobra.Command, dir home.Dir, args []string) e
 			return overBudget
 		}
 	}
-	return nil
+	return checkConfigOf(r.service)
+}
+
+// checkConfigOf keeps a script from running on a limit that was mistyped, and so ignored.
+func checkConfigOf(service setup.Service) error {
+	problems := config.Load(configFile()).Problems
+	if !service.IsLocal() || len(problems) == 0 {
+		return nil
+	}
+	return fmt.Errorf("part of the config is ignored, so a limit may be missing: %s", problems[0])
 }
 
 func fetchBudgets(command *cobra.Command, dir home.Dir, session string) (*serviceReport, error) {

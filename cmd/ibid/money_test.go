@@ -151,7 +151,9 @@ func TestAdviceFollowsFromTheLogs(t *testing.T) {
 		{"an hour that pays", "", 0, []turn{{0, opus, 0, 0, 10_000}, {pause, opus, 10_000, 0, 0}}},
 		{"pauses", "for an hour", 0.0575 - 0.0375, []turn{{0, opus, 0, 10_000, 0}, {pause, opus, 0, 10_000, 0}}},
 		{"an hour that is never used", "only 5 minutes", 0.0375, []turn{{0, opus, 0, 0, 10_000}, {brisk, opus, 10_000, 0, 0}}},
-		{"a large prefix", "kim/shop begin with 89,9", 70_000 * 6.75 / 1e6, []turn{{0, opus, 0, 90_000, 0}, {brisk, opus, 90_000, 0, 0}}},
+		{"an hour that an earlier session paid for", "", 0, []turn{{0, opus, 20_000, 0, 2000}, {brisk, opus, 22_000, 0, 0}}},
+		{"one large first prompt", "", 0, []turn{{0, opus, 0, 90_000, 0}, {brisk, opus, 90_000, 0, 0}}},
+		{"a large prefix", "kim/shop begin with 89,9", 70_000 * 1.0 / 1e6, []turn{{0, opus, 90_000, 0, 0}, {brisk, opus, 90_000, 0, 0}}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			dir := t.TempDir()
@@ -191,4 +193,33 @@ func TestLiveReportsTakeAWindow(t *testing.T) {
 	s.transform(`{"session":"s","tool":"Read","text":"x"}`+"\n", 1)
 	wantAll(t, s.ok("", "report", "--since", "yesterday", "--by", "month"), "1 tool result", time.Now().Format("2006-"))
 	wantAll(t, s.ok("", "report", "--until", "2d"), "Nothing was recorded in that time")
+}
+
+func TestMissingUsageMakesALeastAmount(t *testing.T) {
+	s, dir := newShell(t), t.TempDir()
+	const usage = `{"kind":"usage","input_tokens":1000,"output_tokens":10,"model":"claude-haiku-4-5"}` + "\n"
+	events := usage
+	for i := range 20 {
+		events += fmt.Sprintf(`{"kind":"call","call_id":"c%d","tool":"Bash","args":{}}`+"\n"+`{"call_id":"c%[1]d","text":"ok"}`+"\n", i)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "part.jsonl"), []byte(events), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	unwrapped := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	wantAll(t, unwrapped(s.ok("", "bench", dir)), "About 19 calls had no usage")
+
+	mixed := t.TempDir()
+	transcript(t, mixed, "a", "", "2026-05-01", turn{0, haiku, 0, 1000, 0})
+	got := unwrapped(s.ok("", "bench", mixed, example, "--by", "project"))
+	wantAll(t, got, "Spent $0.0018", "With the other calls it is at least $0.046", "(unnamed) 1,100 ≥ $0.046")
+}
+
+func TestTransformPassesUsageToTheBudget(t *testing.T) {
+	s := newShell(t)
+	s.transform(`{"kind":"usage","input_tokens":100000,"model":"claude-haiku-4-5"}`+"\n"+`{"text":"x"}`+"\n", 1)
+	wantAll(t, s.ok("", "budget"), "$0.10 for 100,000 billed tokens")
+	s.env = append(s.env, "IBID_BUDGET_DAY_COST=$1")
+	if got := s.run("", "budget"); got.exit != 1 || !strings.Contains(got.stderr, "a limit may be missing") {
+		t.Errorf("with a mistyped limit: %+v", got)
+	}
 }

@@ -27,6 +27,7 @@ func Load(path string) *Config {
 		c.unread = true
 	}
 	c.applyEnvironment()
+	c.checkCurrency()
 	for i, pattern := range c.Redact.Patterns {
 		if pattern.fault != "" {
 			cause := fmt.Errorf("pattern %d is taken as plain text: %s", i+1, pattern.fault)

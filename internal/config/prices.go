@@ -58,6 +58,17 @@ func (c *Config) addModel(t table) {
 	}
 }
 
+// checkCurrency keeps the default prices, which are in dollars, from passing for another currency.
+func (c *Config) checkCurrency() {
+	for _, key := range []string{"input", "cache_read", "cache_write", "output"} {
+		if c.Prices.Currency != price.Dollar && c.origins["prices."+key] == "" {
+			cause := fmt.Errorf("the currency %s needs prices.%s too; amounts stay in dollars", c.Prices.Currency, key)
+			c.problem(c.origins["prices.currency"], cause)
+			c.Prices.Currency = price.Dollar
+		}
+	}
+}
+
 // PriceList returns the prices that are in force.
 func (c *Config) PriceList() price.List {
 	list := price.List{

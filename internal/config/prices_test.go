@@ -50,3 +50,16 @@ currency = "dollars"
 		}
 	}
 }
+
+func TestAnotherCurrencyNeedsItsOwnPrices(t *testing.T) {
+	t.Setenv("IBID_PRICES_CURRENCY", "jpy")
+	for _, key := range []string{"INPUT", "CACHE_READ", "CACHE_WRITE", "OUTPUT"} {
+		if c := config.Load(""); c.Prices.Currency != "USD" || len(c.Problems) != 1 {
+			t.Errorf("without %s: %s, %q", key, c.Prices.Currency, c.Problems)
+		}
+		t.Setenv("IBID_PRICES_"+key, "400")
+	}
+	if c := config.Load(""); c.Prices.Currency != "JPY" || len(c.Problems) > 0 {
+		t.Errorf("with all prices: %s, %q", c.Prices.Currency, c.Problems)
+	}
+}

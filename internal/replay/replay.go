@@ -17,6 +17,9 @@ const (
 
 // Player is not safe for concurrent use.
 type Player struct {
+	// ReportsUsage passes usage on. The bench does not, since a recording's is that of calls without ibid.
+	ReportsUsage bool
+
 	client  *client.Client
 	session string
 	readers map[[2]string]*reader
@@ -50,6 +53,11 @@ func (p *Player) Play(ctx context.Context, e event.Event, deliver func(client.Re
 		// A loss discards the messages that are waiting, and the report counts their tokens.
 		_ = r.Flush(ctx)
 		_ = r.Lost(ctx)
+	case event.Usage:
+		if p.ReportsUsage {
+			// The client notes a miss, and the next reply has the cause.
+			_ = r.ReportUsage(ctx, usageOf(e))
+		}
 	case event.User:
 		r.saw(ctx, client.Item{Kind: client.KindUserMessage, Text: e.Text})
 	case event.Assistant:
@@ -83,5 +91,13 @@ func (r *reader) saw(ctx context.Context, item client.Item) {
 	if r.waitingBytes > flushBytes || r.waitingItems > flushItems {
 		_ = r.Flush(ctx)
 		r.waitingBytes, r.waitingItems = 0, 0
+	}
+}
+
+func usageOf(e event.Event) client.Usage {
+	u := e.Usage
+	return client.Usage{
+		Receipt: e.ReplyID, Model: u.Model, Aside: u.Aside, Input: int(u.Input), Output: int(u.Output),
+		CacheRead: int(u.CacheRead), CacheWrite: int(u.CacheWrite), CacheWriteHour: int(u.CacheWriteHour),
 	}
 }

@@ -47,11 +47,24 @@ type prefixUse struct {
 	least float64
 	// costPerToken is what one token of it cost over all their calls.
 	costPerToken float64
+	sessions     int
+	// cached is the most that a first call found in the cache, where another session had left it.
+	cached float64
+}
+
+// shared is the size that sessions are known to have in common. One session's may be an attachment.
+func (p prefixUse) shared() float64 {
+	if p.sessions > 1 {
+		return p.least
+	}
+	return min(p.least, p.cached)
 }
 
 func (p *prefixUse) add(other prefixUse) {
 	p.least = min(cmp.Or(p.least, other.least), cmp.Or(other.least, p.least))
 	p.costPerToken += other.costPerToken
+	p.sessions += other.sessions
+	p.cached = max(p.cached, other.cached)
 }
 
 func (h *habits) merge(other habits) {
@@ -73,7 +86,11 @@ func (h *habits) add(session *Session, c *timeline.Context, prices price.List) {
 		}
 		if prefix := bill.Parts[timeline.Prefix]; prefix > 0 && c.Name == event.MainContext {
 			costs, _ := divide(bill, rates)
-			addTo(h.prefixes, session.Project, prefixUse{prefix, costs[timeline.Prefix] / prefix})
+			use := prefixUse{least: prefix, costPerToken: costs[timeline.Prefix] / prefix}
+			if bill.Before.Total() == 0 {
+				use.sessions, use.cached = 1, float64(bill.CacheRead)
+			}
+			addTo(h.prefixes, session.Project, use)
 		}
 	}
 }
@@ -94,7 +111,8 @@ func (h *habits) weighLifetimes(bill timeline.Bill, rates price.Rates, keptAnHou
 
 	short := billed
 	short.CacheWriteHour = 0
-	if onlyHourKeeps && keptAnHour {
+	// A context's first call may read what another wrote, at any time in the last hour.
+	if onlyHourKeeps && keptAnHour || bill.Before.Total() == 0 && bill.HourShare > 0 {
 		short.CacheWrite += short.CacheRead
 		short.CacheRead = 0
 	}
@@ -109,12 +127,15 @@ func (r *Report) advise() []Advice {
 		Advice{Kind: "cache_lifetime", Worth: r.habits.toMinutes,
 			Change: "Keep the cache for only 5 minutes. In Claude Code, set FORCE_PROMPT_CACHING_5M=1."},
 		r.advisePrefix())
-	cost := max(r.Billed.Cost, r.paid(Billed{}, r.Figures.Cost))
+	cost := r.Paid(r.spend())
 	advice = slices.DeleteFunc(advice, func(a Advice) bool { return a.Worth <= 0 || a.Worth < leastWorth*cost })
 	slices.SortStableFunc(advice, func(a, b Advice) int { return cmp.Compare(b.Worth, a.Worth) })
 	advice = advice[:min(len(advice), maxAdvice)]
 	for i := range advice {
 		advice[i].Share = advice[i].Worth / cost
+		if r.IsLeast(r.spend()) {
+			advice[i].Change += " The share is an upper bound."
+		}
 	}
 	return advice
 }
@@ -148,8 +169,8 @@ func (r *Report) advisePrefix() Advice {
 	best := Advice{Kind: "fixed_prefix"}
 	for _, project := range slices.Sorted(maps.Keys(r.habits.prefixes)) {
 		use := r.habits.prefixes[project]
-		worth := (use.least - usualPrefix) * use.costPerToken
-		if use.least < unusualPrefix || worth <= best.Worth {
+		worth := (use.shared() - usualPrefix) * use.costPerToken
+		if use.shared() < unusualPrefix || worth <= best.Worth {
 			continue
 		}
 		where := "Sessions"
@@ -158,7 +179,7 @@ func (r *Report) advisePrefix() Advice {
 		}
 		best.Worth = worth
 		best.Change = fmt.Sprintf("%s begin with %s tokens or more. Cut MCP tools and instruction files to reach %s.",
-			where, terminal.Number(int64(use.least)), terminal.Number(usualPrefix))
+			where, terminal.Number(int64(use.shared())), terminal.Number(usualPrefix))
 	}
 	return best
 }

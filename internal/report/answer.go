@@ -17,14 +17,20 @@ func (r *Report) Answer() []string {
 func (r *Report) spent() string {
 	if r.Billed.Requests == 0 {
 		return fmt.Sprintf("Spent at least %s: no usage is recorded, so only the texts were priced.",
-			r.Money(r.paid(r.Billed, r.Figures.Cost)))
+			r.Money(r.Paid(r.spend())))
 	}
 	spent := fmt.Sprintf("Spent %s on %s tokens", r.Money(r.Billed.Cost), terminal.Number(r.Billed.Tokens()))
 	isUnbilled := func(s *Session) bool { return s.Billed.Requests == 0 }
 	if billed := len(slices.DeleteFunc(slices.Clone(r.BySession), isUnbilled)); billed < len(r.BySession) {
 		spent += " in the " + counted(int64(billed), "session", "sessions") + " with recorded usage"
 	}
-	return spent + ", at API prices. A subscription is not billed this way."
+	spent += ", at API prices. A subscription is not billed this way."
+	if r.UnbilledCalls > 0 {
+		spent += fmt.Sprintf(" About %s had no usage, so it was more.", counted(r.UnbilledCalls, "call", "calls"))
+	} else if r.IsLeast(r.spend()) {
+		spent += fmt.Sprintf(" With the other calls it is at least %s.", r.Money(r.Paid(r.spend())))
+	}
+	return spent
 }
 
 // saved keeps to the calls that spent speaks of, if their saving is known.

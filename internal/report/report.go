@@ -33,6 +33,8 @@ type Report struct {
 	timeline.Window
 	Contexts int64 `json:"contexts"`
 	Totals
+	// UnbilledCalls estimates those with no usage, in recorded contexts that have it for other calls.
+	UnbilledCalls int64 `json:"model_calls_without_usage,omitempty"`
 	// ExpansionRate is expansions for each marker. A high one means that folding hurts.
 	ExpansionRate float64 `json:"expansion_rate"`
 	// Recorded covers only the contexts that have the provider's usage.
@@ -196,6 +198,7 @@ func New(settings Settings) *Report {
 // Merge adds the sessions of another report.
 func (r *Report) Merge(part *Report) {
 	r.Contexts += part.Contexts
+	r.UnbilledCalls += part.UnbilledCalls
 	r.add(part.Totals)
 	r.estimate.add(part.estimate)
 	r.recorded.add(part.recorded)

@@ -53,9 +53,6 @@ func (r *Report) AllSpending(by Grouping) Section { return r.spendingBy(by, math
 // AllSessions returns a table with a row for each session, in the report's order.
 func (r *Report) AllSessions() Section { return r.spendingBySession(math.MaxInt) }
 
-// Paid is the cost that tables give for some calls. It is a least amount if none of them was billed.
-func (r *Report) Paid(s Spend) float64 { return r.paid(s.Billed, s.Cost) }
-
 // ProjectName is what tables call the session's project.
 func (s *Session) ProjectName() string { return shortProject(cmp.Or(s.Project, unnamed)) }
 

@@ -87,18 +87,22 @@ func (r *Report) addSpending(session *Session, c *timeline.Context, prices price
 		r.Spending.add(session.Project, bill.Terms, Spend{Billed: billedOf(bill, prices)})
 		r.Bill.add(bill, rates)
 	}
+	r.UnbilledCalls += int64(c.Unbilled)
 	r.habits.add(session, c, prices)
 }
 
-// paid is what was billed or, for want of usage, what the texts alone would have cost.
-func (r *Report) paid(billed Billed, cost Figure) float64 {
-	switch {
-	case billed.Requests > 0:
-		return billed.Cost
-	case r.Profile != "":
-		return cost.Without
+// Paid is what was billed and, for calls with no usage, what their texts alone would have cost.
+func (r *Report) Paid(s Spend) float64 {
+	if r.Profile != "" {
+		return max(s.Billed.Cost, s.Cost.Without)
 	}
-	return cost.With
+	return max(s.Billed.Cost, s.Cost.With)
+}
+
+// IsLeast reports whether more may have been paid, since some usage is not recorded.
+func (r *Report) IsLeast(s Spend) bool {
+	const rounding = 1.001
+	return s.Billed.Requests == 0 || r.Paid(s) > rounding*s.Billed.Cost
 }
 
 // Money writes an amount in the report's currency.
@@ -110,10 +114,13 @@ var spendColumns = []string{"billed tokens", "cost", "saved", "share"}
 func (r *Report) spendCells(s Spend) []string {
 	tokens, bound := terminal.Number(s.Billed.Tokens()), ""
 	if s.Billed.Requests == 0 {
-		tokens, bound = "unknown", "≥ "
+		tokens = "unknown"
+	}
+	if r.IsLeast(s) {
+		bound = "≥ "
 	}
 	saved := s.Cost.Without - s.Cost.With
-	return []string{tokens, bound + r.Money(r.paid(s.Billed, s.Cost)), r.Money(saved), share(s.Cost)}
+	return []string{tokens, bound + r.Money(r.Paid(s)), r.Money(saved), share(s.Cost)}
 }
 
 // spendingBy lists at most so many rows: the latest or the dearest, and the rest as one.
@@ -122,7 +129,7 @@ func (r *Report) spendingBy(by Grouping, rows int) Section {
 	names := slices.Sorted(maps.Keys(groups))
 	slices.Reverse(names)
 	if by == ByProject || by == ByModel {
-		paid := func(name string) float64 { return r.paid(groups[name].Billed, groups[name].Cost) }
+		paid := func(name string) float64 { return r.Paid(groups[name]) }
 		slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(paid(b), paid(a)) })
 	}
 	s := newSection("Spending by "+string(by), string(by), spendColumns...)

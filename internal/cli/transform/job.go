@@ -42,6 +42,7 @@ type Job struct {
 func (j *Job) Run(ctx context.Context, c *client.Client) (err error) {
 	defer func() { j.warnOfService(c.Close()) }()
 	player := replay.New(c, j.Session)
+	player.ReportsUsage = true
 	prefix := ""
 	if j.Name != "" {
 		prefix = j.Name + ": "

@@ -80,7 +80,7 @@ type List struct {
 func (l List) Of(model string, prompt int64, at time.Time) (rates Rates, known bool) {
 	name := Canonical(model)
 	if l.Currency == Dollar {
-		rates, known = published(name, prompt, at)
+		rates, known = published(listedAs(model), prompt, at)
 	}
 	for _, m := range l.Models {
 		if model == "" || !m.Matches(model) && !m.Matches(name) {

@@ -55,6 +55,7 @@ func TestRates(t *testing.T) {
 	}{
 		{"listed", standard, "claude-opus-4-5-20251101", 0, time.Time{}, [5]float64{5, 0.5, 6.25, 10, 25}, true},
 		{"a later version is no match", standard, "claude-opus-4-9", 0, time.Time{}, [5]float64{3, 0.3, 3.75, 6, 15}, false},
+		{"a snapshot with its own price", standard, "openai/gpt-4o-2024-05-13", 0, time.Time{}, [5]float64{5, 5, 5, 10, 15}, true},
 		{"a long prompt", standard, "claude-opus-4-6", 200_001, day("2026-03-12"), [5]float64{10, 1, 12.5, 20, 37.5}, true},
 		{"after that ended", standard, "claude-opus-4-6", 200_001, day("2026-03-13"), [5]float64{5, 0.5, 6.25, 10, 25}, true},
 		{"no date", standard, "gemini-3.8-flash", 0, time.Time{}, [5]float64{0.75, 0.075, 0.75, 1.5, 3.75}, true},

@@ -1,6 +1,7 @@
 package price
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -54,6 +55,7 @@ var table = []listing{
 	{"claude-fable-5-2 claude-mythos-5-2", "", 8, 0.2, 10, 40, anySize},
 
 	{"gpt-4o", "", 2.5, 1.25, 2.5, 10, anySize},
+	{"gpt-4o-2024-05-13", "", 5, 5, 5, 15, anySize},
 	{"gpt-4o-mini", "", 0.15, 0.075, 0.15, 0.6, anySize},
 	{"gpt-4.1 o3", "", 2, 0.5, 2, 8, anySize},
 	{"gpt-4.1-mini", "", 0.4, 0.1, 0.4, 1.6, anySize},
@@ -132,4 +134,12 @@ func (l listing) rates(prompt int64) Rates {
 		Input: in * l.input, CacheRead: in * l.read, Output: out * l.output,
 		CacheWrite: in * l.write, CacheWriteHour: in * hourWriteFactor * l.input,
 	}
+}
+
+// listedAs prefers a snapshot's own listing to that of its model.
+func listedAs(model string) string {
+	if snapshot := strings.ToLower(path.Base(model)); listings[snapshot] != nil {
+		return snapshot
+	}
+	return Canonical(model)
 }

@@ -124,7 +124,7 @@ func (l *layout) days() markup {
 
 func (l *layout) dayOf(date string) day {
 	spend := l.Spending[report.ByDay][date]
-	d := day{Date: date, Cost: l.Paid(spend), Least: spend.Billed.Requests == 0}
+	d := day{Date: date, Cost: l.Paid(spend), Least: l.IsLeast(spend)}
 	d.Words = []string{date, l.Money(d.Cost) + " for " + terminal.Number(spend.Billed.Tokens()) + " tokens"}
 	if d.Least {
 		d.Words[1] = "At least " + l.Money(d.Cost) + ": no usage is recorded"

@@ -296,10 +296,10 @@ func (b *builder) charge(kind ChargeKind, tool string, tokens int64) {
 
 func (b *builder) finish(usage []Usage) *Context {
 	b.Fill = b.ledger.Fill()
+	b.walk(b.ledger.Held(), true)
 	if len(usage) > 0 {
 		b.useRecorded(usage)
 	} else {
-		b.walk(b.ledger.Held(), true)
 		b.useBilled()
 	}
 	b.explainBills()

@@ -106,6 +106,8 @@ type Context struct {
 	Calls   []Call
 	// Recorded means that Calls come from the provider's usage.
 	Recorded bool
+	// Unbilled estimates the calls for which a recording has no usage, although it has for others.
+	Unbilled int
 	Drifts   []Drift
 	// Bills are what the provider said of each request: with ibid if the session is live, and else without.
 	Bills []Bill

@@ -40,6 +40,7 @@ func (b *builder) useRecorded(usage []Usage) {
 		}
 	}
 	r.guessesCache = !slices.ContainsFunc(usage, func(u Usage) bool { return !u.CacheUnknown })
+	b.Unbilled = max(min(resultsWithoutCall(usage, len(r.in)-1), len(b.Calls)-len(usage)), 0)
 	b.Calls, b.Bills, b.Recorded = nil, nil, true
 	for _, u := range usage {
 		bill := Bill{
@@ -52,6 +53,19 @@ func (b *builder) useRecorded(usage []Usage) {
 		}
 		b.Calls, b.Bills = append(b.Calls, call), append(b.Bills, bill)
 	}
+}
+
+// resultsWithoutCall counts those in stretches with no usage that are too long for one answer's tool calls.
+func resultsWithoutCall(usage []Usage, results int) (count int) {
+	const mostAtOnce = 16
+	from := 0
+	for _, u := range append(slices.Clone(usage), Usage{End: results}) {
+		if stretch := u.End - from; stretch > mostAtOnce {
+			count += stretch - 1
+		}
+		from = u.End
+	}
+	return count
 }
 
 func between(sums []int64, first, end int) int64 {
