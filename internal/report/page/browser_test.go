@@ -82,7 +82,10 @@ func (b *tab) travel(step string) {
 
 func (b *tab) reload() {
 	b.t.Helper()
+	// The browser may report an earlier load, while the old page is still there.
+	b.eval("window.isOld = true")
 	b.do(chromedp.Reload())
+	b.waitFor("!window.isOld")
 	b.settle()
 }
 
@@ -139,18 +142,27 @@ func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 
 func (b *tab) waitFor(condition string) {
 	b.t.Helper()
-	for deadline := time.Now().Add(time.Minute); b.eval(condition) != "true"; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+		// A page that is being replaced gives an error.
+		value, err := b.try(condition)
+		if value == "true" {
+			return
+		}
 		if time.Now().After(deadline) {
-			b.t.Fatalf("never true: %s; exceptions %q; %s", condition, b.problems, b.text("#problem"))
+			b.t.Fatalf("never true: %s; %v; exceptions %q; %s", condition, err, b.problems, b.text("#problem"))
 		}
 	}
 }
 
 func (b *tab) eval(expression string) string {
 	b.t.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("(async () => String(await ("+expression+")))()", chromedp.EvalAwaitPromise))
+	value, err := b.try(expression)
 	b.must(err)
 	return value
+}
+
+func (b *tab) try(expression string) (string, error) {
+	return chromedp.Run(b.ctx, chromedp.Evaluate[string]("(async () => String(await ("+expression+")))()", chromedp.EvalAwaitPromise))
 }
 
 // pointOn brings an element into view, and returns a point on it.

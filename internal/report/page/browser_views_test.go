@@ -157,9 +157,8 @@ func TestThePageBeginsWithTheAnswerAndTheBill(t *testing.T) {
 	b.wantText("h1", "Spent $1.17 on 388,080 tokens")
 	b.wantText("#bill", "Fixed prefix")
 	b.want(`Math.round([...document.querySelectorAll("#bill .part td:last-child")].reduce((sum, cell) => sum + parseFloat(cell.textContent), 0))`, "100")
-	b.wantText("#advice", "Sessions in src/beta begin with 45,000 tokens")
 	b.hover("#days rect")
-	b.wantText("#days .tip", "2026-03-01$0.10 for 33,030 tokens")
+	b.wantText("#days .tip", "2026-03-01$0.099 for 33,030 tokens")
 	b.choose("days", kb.End)
 	b.press(kb.Enter)
 	b.want(`[session.length, session.value]`, "1,beta")
@@ -175,4 +174,10 @@ func TestDaysAreSetAgainstTheBudget(t *testing.T) {
 	if tip := b.text("#days .tip"); !strings.Contains(tip, "$0.45") || !strings.Contains(tip, "150.0% of the budget") {
 		t.Errorf("the tip is %q", tip)
 	}
+}
+
+func TestThePageHasTheAdvice(t *testing.T) {
+	again := strings.ReplaceAll(usage("beta", 3, 50_000), `"session":"beta"`, `"session":"gamma"`)
+	b := open(t, writePage(t, twoSessions()+again+result("gamma", "Read", "c", "ok")))
+	b.wantText("#advice", "Sessions in src/beta begin with 45,000 tokens")
 }

@@ -65,6 +65,10 @@ func throughPipeline(t *testing.T, settings *config.Config, e event.Event) (text
 		}
 		expansions = append(expansions, string(expanded.GetText()))
 	}
+	// A fold may stand for a part of a line, which is whole again only with the text in its place.
+	for _, fold := range reply.GetReferences() {
+		text = strings.Replace(text, string(fold.GetMarker()), string(fold.GetText()), 1)
+	}
 	return text, expansions
 }
 
