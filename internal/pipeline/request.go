@@ -76,6 +76,8 @@ type Outcome struct {
 	Standing
 	// Replies has one for each result, in order.
 	Replies []Reply
+	// Advice tells the author of a client why requests like this one can never fold.
+	Advice string
 }
 
 // Standing is where a context stands after a request.

@@ -69,9 +69,13 @@ func transform(ctx context.Context, in *intake, evidence Evidence, jobs []*job) 
 		}
 	}
 	var replies []Reply
-	for _, prepared := range jobs {
+	var advice string
+	for i, prepared := range jobs {
 		j := *prepared
 		j.txn, j.meter = in.txn, m
+		if i == 0 {
+			advice = adviceOnResult(&in.txn.ledger, evidence, &j)
+		}
 		reply, err := answer(ctx, in, &j)
 		if err != nil {
 			return Outcome{}, err
@@ -79,7 +83,7 @@ func transform(ctx context.Context, in *intake, evidence Evidence, jobs []*job) 
 		replies = append(replies, reply)
 		m.expect(reply)
 	}
-	return Outcome{Standing: m.standing(wanted), Replies: replies}, nil
+	return Outcome{Standing: m.standing(wanted), Replies: replies, Advice: advice}, nil
 }
 
 // answer gives the earlier reply if the job is a retry, and otherwise makes one.

@@ -1025,7 +1025,9 @@ type TransformToolResultResponse struct {
 	KeepOriginal bool `protobuf:"varint,13,opt,name=keep_original,json=keepOriginal,proto3" json:"keep_original,omitempty"`
 	// The service's config has redaction on. Until a response says otherwise, let no
 	// result or prompt pass that the service has not seen.
-	Redacting     bool `protobuf:"varint,14,opt,name=redacting,proto3" json:"redacting,omitempty"`
+	Redacting bool `protobuf:"varint,14,opt,name=redacting,proto3" json:"redacting,omitempty"`
+	// For the author of a client, and not for a model: why requests like this one can never fold.
+	Advice        string `protobuf:"bytes,15,opt,name=advice,proto3" json:"advice,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1156,6 +1158,13 @@ func (x *TransformToolResultResponse) GetRedacting() bool {
 		return x.Redacting
 	}
 	return false
+}
+
+func (x *TransformToolResultResponse) GetAdvice() string {
+	if x != nil {
+		return x.Advice
+	}
+	return ""
 }
 
 // A part of the request's content that a marker replaced.
@@ -1884,7 +1893,9 @@ type TransformConversationResponse struct {
 	ChangedHistory bool `protobuf:"varint,8,opt,name=changed_history,json=changedHistory,proto3" json:"changed_history,omitempty"`
 	// The request begins a user's turn while a budget is passed. Do not send it, and tell
 	// the user this. Nothing was decided or recorded.
-	BlockReason   string `protobuf:"bytes,9,opt,name=block_reason,json=blockReason,proto3" json:"block_reason,omitempty"`
+	BlockReason string `protobuf:"bytes,9,opt,name=block_reason,json=blockReason,proto3" json:"block_reason,omitempty"`
+	// As in TransformToolResultResponse.
+	Advice        string `protobuf:"bytes,10,opt,name=advice,proto3" json:"advice,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1978,6 +1989,13 @@ func (x *TransformConversationResponse) GetChangedHistory() bool {
 func (x *TransformConversationResponse) GetBlockReason() string {
 	if x != nil {
 		return x.BlockReason
+	}
+	return ""
+}
+
+func (x *TransformConversationResponse) GetAdvice() string {
+	if x != nil {
+		return x.Advice
 	}
 	return ""
 }
@@ -3514,7 +3532,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\acall_id\x18\x05 \x01(\tR\x06callId\x12\x12\n" +
 	"\x04tool\x18\x06 \x01(\tR\x04tool\x12\x1c\n" +
 	"\targuments\x18\a \x01(\fR\targumentsB\a\n" +
-	"\x05_text\"\xa0\x04\n" +
+	"\x05_text\"\xb8\x04\n" +
 	"\x1bTransformToolResultResponse\x12(\n" +
 	"\acontent\x18\x01 \x03(\v2\x0e.ibid.v1.BlockR\acontent\x122\n" +
 	"\n" +
@@ -3535,7 +3553,8 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\bis_error\x18\v \x01(\bH\x00R\aisError\x88\x01\x01\x12\x1a\n" +
 	"\bredacted\x18\f \x01(\bR\bredacted\x12#\n" +
 	"\rkeep_original\x18\r \x01(\bR\fkeepOriginal\x12\x1c\n" +
-	"\tredacting\x18\x0e \x01(\bR\tredactingB\v\n" +
+	"\tredacting\x18\x0e \x01(\bR\tredacting\x12\x16\n" +
+	"\x06advice\x18\x0f \x01(\tR\x06adviceB\v\n" +
 	"\t_is_error\"\x85\x01\n" +
 	"\tReference\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
@@ -3591,7 +3610,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x05fixed\x18\a \x01(\bR\x05fixed\x12!\n" +
 	"\x04sent\x18\b \x01(\v2\r.ibid.v1.SentR\x04sent\"\x1e\n" +
 	"\x04Sent\x12\x16\n" +
-	"\x06blocks\x18\x01 \x03(\fR\x06blocks\"\xca\x02\n" +
+	"\x06blocks\x18\x01 \x03(\fR\x06blocks\"\xe2\x02\n" +
 	"\x1dTransformConversationResponse\x12\x12\n" +
 	"\x04body\x18\x01 \x01(\fR\x04body\x12,\n" +
 	"\brewrites\x18\x02 \x03(\v2\x10.ibid.v1.RewriteR\brewrites\x12\x18\n" +
@@ -3602,7 +3621,9 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x06budget\x18\x06 \x01(\v2\x0f.ibid.v1.BudgetR\x06budget\x12\x1c\n" +
 	"\tredacting\x18\a \x01(\bR\tredacting\x12'\n" +
 	"\x0fchanged_history\x18\b \x01(\bR\x0echangedHistory\x12!\n" +
-	"\fblock_reason\x18\t \x01(\tR\vblockReason\"Q\n" +
+	"\fblock_reason\x18\t \x01(\tR\vblockReason\x12\x16\n" +
+	"\x06advice\x18\n" +
+	" \x01(\tR\x06advice\"Q\n" +
 	"\aRewrite\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x16\n" +
 	"\x06blocks\x18\x02 \x03(\fR\x06blocks\x12\x18\n" +

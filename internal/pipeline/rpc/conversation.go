@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/llm"
@@ -31,6 +32,7 @@ func (s Service) TransformConversation(
 		return nil, err
 	}
 	response := conversationResponseOf(rewritten)
+	response.Advice = pipeline.AdviceOn(conversation)
 	for _, rewrite := range rewritten.Rewrites {
 		converted := &ibidv1.Rewrite{Index: uint32(rewrite.Index), Private: rewrite.Private}
 		for _, text := range rewrite.Blocks {
@@ -50,7 +52,8 @@ func (s Service) transformBody(
 		return nil, fmt.Errorf("%w: redaction is on, and the request cannot be read: %w", pipeline.ErrInvalid, err)
 	}
 	if err != nil {
-		return &ibidv1.TransformConversationResponse{}, nil
+		advice := fmt.Sprintf("The request was left alone, since it cannot be read: %v.", err)
+		return &ibidv1.TransformConversationResponse{Advice: strings.ToValidUTF8(advice, "\ufffd")}, nil
 	}
 	if refused, err := s.refuse(ctx, request, parsed.Conversation); refused != nil || err != nil {
 		return refused, err

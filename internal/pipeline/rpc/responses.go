@@ -32,6 +32,7 @@ func responseOf(content []*ibidv1.Block, outcome pipeline.Outcome) *ibidv1.Trans
 		TokensIn: uint32(reply.TokensIn), TokensOut: uint32(reply.TokensOut), FirstLine: uint32(reply.FirstLine),
 		IsError: reply.IsError, Redacted: reply.Redacted, KeepOriginal: reply.KeepOriginal,
 		Wanted: outcome.Wanted, Budget: budgetOf(outcome.Standing), Redacting: outcome.Redacting,
+		Advice: outcome.Advice,
 	}
 	for _, count := range reply.Stages {
 		response.Stages = append(response.Stages, &ibidv1.StageCount{
