@@ -30,10 +30,11 @@ import (
 	"github.com/ibid/ibid/internal/local/home"
 	"github.com/ibid/ibid/internal/local/launch"
 	"github.com/ibid/ibid/internal/local/sent"
+	"github.com/ibid/ibid/internal/text/constants"
 )
 
 // DefaultTimeout is how long a call may take, starting the service included.
-const DefaultTimeout = 2 * time.Second
+const DefaultTimeout = constants.DefaultTimeoutMs * time.Millisecond
 
 // MainContext names a session's main thread.
 const MainContext = "main"
@@ -102,6 +103,7 @@ type Client struct {
 	timeout       time.Duration
 	settings      *ibidv1.Settings
 	manualConfirm bool
+	hang          hang
 	// redacting is what the service last said of its config.
 	redacting atomic.Bool
 	// reporting is read-locked by each report of usage that is under way.
@@ -285,7 +287,14 @@ func call[Request, Response any](
 ) (Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
+	if c.isStillHung(ctx) {
+		var none Response
+		return none, errStillHung
+	}
 	response, err := method(ctx, request, grpc.MaxCallRecvMsgSize(ibidv1.MaxMessageBytes))
+	if status.Code(err) == codes.DeadlineExceeded {
+		c.hang.noteTimeout(c.timeout)
+	}
 	if err != nil {
 		err = serviceError{status.Convert(err)}
 	} else if told, ok := any(response).(interface{ GetRedacting() bool }); ok {

@@ -18,6 +18,7 @@ type Context struct {
 	turn   chan struct{}
 	outbox outbox
 	ration ration
+	issued issued
 }
 
 // Context returns the reader with this name in a session: MainContext, or a
@@ -112,7 +113,8 @@ type Holding struct {
 
 // Holds says that the context has exactly these items, in order, and is the best
 // evidence there is. Only texts that the service does not know are sent. Put
-// each orphan's text back before the next model call.
+// each orphan's text back before the next model call. With an error, the orphans
+// are a guess: every marker that this process was given and whose source may have gone.
 //
 // If a call with much text fails, the next ones send it in parts, and name no orphans
 // until all is sent. A text over 128 KiB is then left out, and is no source.
@@ -129,7 +131,7 @@ func (c *Context) Holds(ctx context.Context, items []Item) (Holding, error) {
 	if err != nil {
 		// The list may have told of a loss.
 		c.outbox.lose()
-		return Holding{}, err
+		return Holding{Orphans: c.issued.guess(items)}, err
 	}
 	holding := Holding{Budget: budgetOf(response.GetBudget())}
 	for _, orphan := range response.GetOrphans() {
@@ -140,6 +142,7 @@ func (c *Context) Holds(ctx context.Context, items []Item) (Holding, error) {
 			Untrusted: orphan.GetUntrusted(),
 		})
 	}
+	c.issued.noteAnswer(items, holding.Orphans)
 	return holding, nil
 }
 

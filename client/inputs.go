@@ -5,7 +5,7 @@ import (
 	"context"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
-	"github.com/ibid/ibid/internal/text/marker"
+	"github.com/ibid/ibid/internal/text/constants"
 )
 
 // ToolCall is a call that the model wants to make.
@@ -41,8 +41,8 @@ func (c *Context) CheckToolCall(ctx context.Context, toolCall ToolCall) Verdict 
 	})
 	if err != nil {
 		c.client.noteMiss(err)
-		if c.client.failsClosed() && bytes.Contains(toolCall.Arguments, []byte(marker.PlaceholderOpening)) {
-			return Verdict{BlockReason: placeholderNotice, Err: err}
+		if c.client.failsClosed() && bytes.Contains(toolCall.Arguments, []byte(constants.PlaceholderOpening)) {
+			return Verdict{BlockReason: constants.PlaceholderNotice, Err: err}
 		}
 	}
 	return Verdict{
@@ -79,7 +79,7 @@ func (c *Context) TransformPrompt(ctx context.Context, prompt Prompt) PromptRepl
 	if err != nil {
 		c.client.noteMiss(err)
 		if c.client.failsClosed() {
-			reply.BlockReason = withheldNotice
+			reply.BlockReason = constants.WithheldNotice
 		}
 	} else if response.Text != nil {
 		reply.Text = string(response.GetText())

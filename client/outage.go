@@ -8,13 +8,7 @@ import (
 	"strings"
 
 	"github.com/ibid/ibid/internal/local/missed"
-)
-
-const (
-	withheldNotice = "ibid withheld this, because redaction is on and its service did not answer. " +
-		"Ask the user to run: ibid doctor"
-	placeholderNotice = "Not run: the arguments hold ibid's placeholder for a redacted secret. " +
-		"Writing it would destroy the secret. Leave that part out."
+	"github.com/ibid/ibid/internal/text/constants"
 )
 
 // noteMiss counts a call that got no answer, for "ibid status".
@@ -61,8 +55,8 @@ func (c *Client) failsClosed() bool {
 }
 
 func (r *Reply) withhold() {
-	r.Blocks = slices.Repeat([]string{"(withheld)"}, len(r.Blocks))
-	r.Blocks[0] = withheldNotice
+	r.Blocks = slices.Repeat([]string{constants.WithheldBlock}, len(r.Blocks))
+	r.Blocks[0] = constants.WithheldNotice
 	r.Text = strings.Join(r.Blocks, "\n")
 	r.Withheld = true
 	r.Redacted = true

@@ -16,7 +16,9 @@ const (
 )
 
 // mayBeForSize reports whether a request could have failed for the text that it carried.
-func mayBeForSize(err error) bool { return err != nil && !errors.Is(err, ErrUnavailable) }
+func mayBeForSize(err error) bool {
+	return err != nil && !errors.Is(err, ErrUnavailable) && !errors.Is(err, errStillHung)
+}
 
 func bytesOf(items ...*ibidv1.Item) (size int) {
 	for _, item := range items {

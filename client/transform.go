@@ -147,6 +147,7 @@ func (c *Context) TransformToolResult(ctx context.Context, result ToolResult) Re
 	}
 	if reply.Err == nil {
 		reply.Err = reply.take(response)
+		c.issued.add(reply.References, result.Untrusted)
 	}
 	if reply.Err != nil {
 		if c.client.failsClosed() {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/local/version"
+	"github.com/ibid/ibid/internal/text/constants"
 	"github.com/ibid/ibid/internal/text/marker"
 )
 
@@ -81,8 +82,7 @@ func expand(ctx context.Context, c Expander, arguments []byte) (string, error) {
 		FromLine: asked.From.line(), ToLine: asked.To.line(), Pattern: string(asked.Pattern), Fence: true,
 	})
 	if errors.Is(err, client.ErrUnavailable) || errors.Is(err, context.DeadlineExceeded) {
-		return "", errors.New("ibid's service did not answer. " +
-			"To get the text, repeat the tool call whose result held the marker")
+		return "", errors.New(constants.ExpandUnanswered)
 	}
-	return cmp.Or(expansion.Text, "No line matches."), err
+	return cmp.Or(expansion.Text, constants.ExpandEmpty), err
 }

@@ -15,13 +15,14 @@ import (
 
 	"github.com/ibid/ibid/internal/local/home"
 	"github.com/ibid/ibid/internal/local/version"
+	"github.com/ibid/ibid/internal/text/constants"
 )
 
 const (
 	// IdleExit is how long a service that was started on demand outlives its last call.
 	IdleExit = 30 * time.Minute
 	// retryAfter keeps a service that cannot start from costing a process on every call.
-	retryAfter   = 5 * time.Second
+	retryAfter   = constants.RestartAfterMs * time.Millisecond
 	pollInterval = 2 * time.Millisecond
 	maxLogBytes  = 1 << 20
 )

@@ -10,13 +10,15 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/ibid/ibid/internal/text/constants"
 )
 
 const (
 	// keepFor is as long as the service keeps a context's records.
-	keepFor = 30 * 24 * time.Hour
+	keepFor = constants.JournalDays * 24 * time.Hour
 	// maxBytes bounds the folder. The files that were written longest ago go first.
-	maxBytes   = 512 << 20
+	maxBytes   = constants.JournalBytes
 	sweepEvery = time.Hour
 )
 

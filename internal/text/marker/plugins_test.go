@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/ibid/ibid/internal/text/constants"
 )
 
 // pluginSource returns the plugins' Python and TypeScript, which cannot import this package.
@@ -56,18 +58,8 @@ func TestPluginsPatternsFindTheIDOfAMarkerAndOfNothingElse(t *testing.T) {
 	}
 }
 
-func TestPluginsKnowAPlaceholderByItsOpening(t *testing.T) {
-	for _, found := range findInPlugins(t, `"(\[ibid[^"]*)"`) {
-		if found[1] != PlaceholderOpening {
-			t.Errorf("a plugin looks for %q, and a placeholder begins with %q", found[1], PlaceholderOpening)
-		}
-	}
-}
-
-func TestPluginsDescribeTheExpandToolAlike(t *testing.T) {
-	for _, found := range findInPlugins(t, `description"?: ("[^"]*\[ibid[^"]*")`) {
-		if !strings.Contains(Definition, found[1]) {
-			t.Errorf("a plugin has %s, which is not in %s", found[1], Definition)
-		}
+func TestTheClientsConstantsFitTheGrammar(t *testing.T) {
+	if constants.MarkerOpening != Opening || constants.PlaceholderOpening != PlaceholderOpening {
+		t.Errorf("clients look for %q and %q", constants.MarkerOpening, constants.PlaceholderOpening)
 	}
 }
