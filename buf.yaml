@@ -9,6 +9,10 @@ modules:
     # A store's format is its bytes, whatever Go package reads them.
     breaking:
       use: [WIRE]
+  - path: internal/text/constants
+    lint:
+      use: [STANDARD]
+      except: [PACKAGE_DIRECTORY_MATCH, PACKAGE_VERSION_SUFFIX]
 lint:
   use: [STANDARD]
 breaking:

@@ -51,6 +51,27 @@ need_debian() {
 
 need_node() { need nodejs=24.16.0; }
 
+need_python() { need python=3.11.15; }
+
+# pip_install VENV PACKAGE==VERSION... installs once for each list of packages.
+pip_install() {
+  local venv=$1
+  shift
+  [[ $(cat "$venv/.complete" 2>/dev/null) == "$*" && -e $venv/bin/python ]] && return
+  python3 -m venv --clear "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --only-binary :all: "$@"
+  echo "$*" >"$venv/.complete"
+}
+
+# need_frameworks VENV installs the frameworks that the Python adapters are checked and tested with.
+need_frameworks() {
+  local pinned
+  mapfile -t pinned <client/python/test/frameworks.txt
+  # The linter and the tests may ask at the same time.
+  mkdir -p "$(dirname "$1")"
+  (flock 9; need_python; pip_install "$1" "${pinned[@]}") 9>"$1.lock"
+}
+
 need_buf() {
   need buf=1.66.0 golangci-lint=2.12.2
   need_go google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2

@@ -60,9 +60,10 @@ function platformOf($: Engine, home: string, binary: string, remote: Remote): Pl
       const { url, headers } = endpointOf(remote);
       return fromReplica(await post($, url.origin + path, { headers, body, timeoutMs }));
     },
-    start: async (timeoutMs) => {
+    start: async (timeoutMs, flags) => {
       if (remote.address) return;
-      const run = await $.process.run([binary, "start"], { env: { IBID_HOME: home }, timeoutMs }).catch(failureWithin(timeoutMs));
+      const argv = [binary, "start", ...flags];
+      const run = await $.process.run(argv, { env: { IBID_HOME: home }, timeoutMs }).catch(failureWithin(timeoutMs));
       if (run.exitCode !== 0) throw new ServiceError("unavailable", run.stderr.trim());
       // A long home has its socket elsewhere.
       socketPath = run.stdout.trim();

@@ -1,8 +1,9 @@
 // The hooks module. Claude Code skips a hook that throws, which redaction cannot allow.
 
+import { withheldNotice } from "../js/constants.ts";
 import type { Item } from "../js/history.ts";
 import { expandTool, type Ibid } from "../js/ibid.ts";
-import { type CallVerdict, type PromptVerdict, type Reader, withheld } from "../js/reader.ts";
+import type { CallVerdict, PromptVerdict, Reader } from "../js/reader.ts";
 import { clearedBy } from "./clearing.ts";
 import type { Answer, Block, Engine, HostUsage, Input, Message, Next, On, Step, StepStream } from "./engine.ts";
 import { blocksOf, callsIn, itemsOf, messageOf, resultsWithMedia, textsOf, withOrphansRestored, withReply } from "./messages.ts";
@@ -80,7 +81,7 @@ async function end($: Engine, e: Input<"session.end">, next: Next<"session.end">
 }
 
 async function submit($: Engine, e: Input<"prompt.submit">, next: Next<"prompt.submit">): Answer<"prompt.submit"> {
-  const verdict = await checkPrompt($, e).catch((error) => afterError<PromptVerdict>($, error, { blockReason: withheld }));
+  const verdict = await checkPrompt($, e).catch((error) => afterError<PromptVerdict>($, error, { blockReason: withheldNotice }));
   if (verdict.blockReason) return { drop: verdict.blockReason };
   return next(verdict.text === undefined ? e : { ...e, text: verdict.text });
 }
@@ -103,7 +104,7 @@ async function call($: Engine, e: Input<"tool.call">, next: Next<"tool.call">): 
   }
   const verdict = await readerOf($, agentId)
     .then((reader) => reader?.check({ tool, callId: tool_use_id, args }, { canRewrite: true }))
-    .catch((error) => afterError<CallVerdict>($, error, { blockReason: withheld }));
+    .catch((error) => afterError<CallVerdict>($, error, { blockReason: withheldNotice }));
   if (verdict?.blockReason) return { deny: verdict.blockReason };
   // The host's permission check comes after this, on the new arguments.
   return next(verdict?.args ? { ...verdict.args, tool, tool_use_id, agentId } : e);
@@ -117,7 +118,7 @@ async function append($: Engine, e: Input<"session.append">, next: Next<"session
 }
 
 function withhold(block: Block): Block {
-  return block.type === "tool_result" ? { ...block, content: withheld } : block;
+  return block.type === "tool_result" ? { ...block, content: withheldNotice } : block;
 }
 
 async function transformAll($: Engine, e: Input<"session.append">, content: Block[]): Promise<Block[]> {

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/ibid/ibid/client/python"
 	"github.com/ibid/ibid/internal/cli/setup"
 )
 
@@ -21,7 +22,7 @@ var Host setup.Host = setup.NewHost(setup.Description{
 	Logs:  logs,
 	Plugin: &setup.Plugin{
 		Folder:       func(env setup.Env) string { return findFolder(env).plugin() },
-		Files:        map[string]fs.FS{".": setup.Subfolder(embedded, "plugin")},
+		Files:        pluginFiles,
 		State:        func(env setup.Env) []string { return []string{findFolder(env).path(recordName)} },
 		Register:     register,
 		Unregister:   unregister,
@@ -41,6 +42,12 @@ const (
 
 //go:embed plugin/*.py plugin/plugin.yaml
 var embedded embed.FS
+
+// The plugin has its own copy of the Python client, so that nothing is installed into Hermes's environment.
+var pluginFiles = map[string]fs.FS{
+	".":          setup.Subfolder(embedded, "plugin"),
+	"ibid_dedup": setup.Subfolder(python.Files, "ibid_dedup"),
+}
 
 func logs(userHome string) []setup.LogFolder {
 	root := setup.FolderFrom(homeVariable, userHome, filepath.Join(userHome, ".hermes"))

@@ -17,7 +17,6 @@ import (
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/cli/setup"
 	"github.com/ibid/ibid/internal/testing/hosttest"
-	"github.com/ibid/ibid/internal/testing/testcert"
 	"github.com/ibid/ibid/internal/text/marker"
 )
 
@@ -59,15 +58,6 @@ func TestHermes(t *testing.T) {
 	t.Run("hooks", func(t *testing.T) {
 		command := d.Command(d.python(t), filepath.Join(d.tests, "test_hooks.py"))
 		command.Env = append(command.Env, "IBID_TEST_BIN="+d.Binary)
-		if output, err := command.CombinedOutput(); err != nil {
-			t.Errorf("%v\n%s", err, output)
-		}
-	})
-	t.Run("remote client", func(t *testing.T) {
-		command := d.Command(d.python(t), "-B", filepath.Join(d.tests, "test_remote.py"))
-		cert, key := testcert.Files(t)
-		other, _ := testcert.Files(t)
-		command.Env = append(command.Env, "CERT="+cert, "KEY="+key, "OTHER_CA="+other)
 		if output, err := command.CombinedOutput(); err != nil {
 			t.Errorf("%v\n%s", err, output)
 		}

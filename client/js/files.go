@@ -3,7 +3,7 @@ package js
 
 import "embed"
 
-// Files holds the sources, which those hosts load as they are.
+// Files holds the sources, which those hosts load as they are. The folder sdk is only for the npm package.
 //
 //go:embed *.ts
 var Files embed.FS

@@ -1,4 +1,4 @@
-import type { Bytes, WireItem } from "./api.ts";
+import type { Bytes, ItemKind, Item as WireItem } from "./api.ts";
 import type { Platform } from "./platform.ts";
 
 /** One text as the model has it. */
@@ -11,6 +11,13 @@ export interface Item {
   /** For a result, its call's arguments. */
   args?: unknown;
 }
+
+const kinds: Record<Item["kind"], ItemKind> = {
+  result: "ITEM_KIND_RESULT",
+  tool_input: "ITEM_KIND_TOOL_INPUT",
+  user_message: "ITEM_KIND_USER_MESSAGE",
+  assistant_message: "ITEM_KIND_ASSISTANT_MESSAGE",
+};
 
 /** How much unknown text goes in one request. One host caps a body at 4 MiB. */
 const maxCharsPerRequest = 400_000;
@@ -53,7 +60,7 @@ export class History {
     for (const item of items) {
       const digest = await this.#digestOf(item.text);
       digests.set(item.text, digest);
-      const wire: WireItem = { kind: `ITEM_KIND_${item.kind.toUpperCase()}`, digest, callId: item.callId };
+      const wire: WireItem = { kind: kinds[item.kind], digest, callId: item.callId };
       if (this.#leftOut.has(identity(wire))) continue;
       if (!this.#known?.has(identity(wire))) {
         if (this.#suspects.has(digest) || charsOf(item) > maxItemChars) {

@@ -1,6 +1,7 @@
 // The client that the JavaScript hosts' plugins share.
 
 import type { Settings } from "./api.ts";
+import * as constants from "./constants.ts";
 import { Conversation } from "./conversation.ts";
 import { Journal } from "./journal.ts";
 import type { Platform } from "./platform.ts";
@@ -8,7 +9,8 @@ import { Reader } from "./reader.ts";
 import { Refusal, Service } from "./service.ts";
 import { count } from "./usage.ts";
 
-const defaultTimeoutMs = 2000;
+/** Adding up many sessions takes longer than a hook may wait. */
+const reportTimeoutMs = 60_000;
 /** A reader that is dropped is only a cache: its next request lists the context again. */
 const maxReaders = 256;
 
@@ -24,20 +26,18 @@ export interface Options {
   redact?: boolean;
 }
 
-/** The tool that gives a marker's text back. Keep it equal to internal/text/marker. */
+/** The JSON Schema of a tool's arguments. */
+export type ToolSchema = {
+  type: "object";
+  properties: Record<string, { type: "string" | "integer"; description?: string }>;
+  required: string[];
+};
+
+/** The tool that gives a marker's text back. */
 export const expandTool = {
-  name: "ibid_expand",
-  description: "Returns the text that an [ibid ID: ...] marker stands for.",
-  inputSchema: {
-    type: "object",
-    properties: {
-      id: { type: "string" },
-      from_line: { type: "integer" },
-      to_line: { type: "integer" },
-      pattern: { type: "string", description: "Only lines matching this regex" },
-    },
-    required: ["id"],
-  },
+  name: constants.expandToolName,
+  description: constants.expandToolDescription,
+  inputSchema: JSON.parse(constants.expandToolSchema) as ToolSchema,
 } as const;
 
 export class Ibid {
@@ -47,7 +47,7 @@ export class Ibid {
   readonly #readers = new Map<string, Reader>();
 
   constructor(platform: Platform, options: Options) {
-    this.#service = new Service(platform, options.host, options.timeoutMs ?? defaultTimeoutMs);
+    this.#service = new Service(platform, options.host, options.timeoutMs ?? constants.defaultTimeoutMs);
     this.#settings = { host: options.host, project: options.project, profile: options.profile, redact: options.redact };
     this.#journal = new Journal(platform);
   }
@@ -57,9 +57,20 @@ export class Ibid {
     this.#settings.project = project;
   }
 
-  /** For a host that shows a plugin each whole request. A sub-agent needs a session of its own. */
-  conversation(session: string): Conversation {
-    return new Conversation(this.#service, this.#journal, this.#settings, session);
+  /** Tells of each call that got no answer. */
+  onMiss(listener: (error: Error) => void): void {
+    this.#service.onMiss = listener;
+  }
+
+  /** For a caller that has each whole request. Without a session, a conversation is known by its first messages. */
+  conversation(session: string, context = "main"): Conversation {
+    return new Conversation(this.#service, this.#journal, { session, context, settings: this.#settings });
+  }
+
+  /** Returns the JSON that `ibid report --json` writes. Unlike the other methods, it rejects. */
+  async report(session: string): Promise<string> {
+    const response = await this.#service.call("GetReport", { session }, Date.now() + reportTimeoutMs);
+    return this.#service.platform.decode(response.json ?? "");
   }
 
   /** The same names give the same reader. */
@@ -93,16 +104,10 @@ export class Ibid {
     };
     return this.#service.attempt<{ text: string; isError: boolean }>(
       async (call) => ({
-        text: this.#service.platform.decode((await call("Expand", request)).text ?? "") || "No line matches.",
+        text: this.#service.platform.decode((await call("Expand", request)).text ?? "") || constants.expandEmpty,
         isError: false,
       }),
-      (error) => ({
-        text:
-          error instanceof Refusal
-            ? error.message
-            : "ibid's service did not answer. To get the text, repeat the tool call whose result held the marker.",
-        isError: true,
-      }),
+      (error) => ({ text: error instanceof Refusal ? error.message : constants.expandUnanswered, isError: true }),
     );
   }
 }

@@ -46,13 +46,13 @@ export class Journal {
       const entry = this.#unsaved.get(keyOf(address)) ?? known.get(address.place);
       return entry && fits(entry, messages[at]) ? entry : undefined;
     });
-    const record = (sent: Map<number, Entry>): void => {
+    const record = (sent: Map<number, Entry>, recordedUnder: string): void => {
       for (const file of files.keys()) {
         const changes = addresses.flatMap((address, at): [string, Entry][] => {
           const entry = sent.get(at);
           return entry && address.file === file && !isSame(entry, entries[at]) ? [[address.place, entry]] : [];
         });
-        if (changes.length > 0) this.#write(file, session, changes);
+        if (changes.length > 0) this.#write(file, recordedUnder, changes);
       }
     };
     return { entries, record };
@@ -72,7 +72,9 @@ export class Journal {
       if (at === firstByModel) file = place;
       addresses.push({ file, place });
     }
-    return addresses;
+    if (session) return addresses;
+    // All conversations without an id would share that file. Until the model has spoken, nothing needs a record.
+    return firstByModel < 0 ? [] : addresses.map((address) => ({ ...address, file }));
   }
 
   /** Journals on disk depend on this, so it must never change. The result is safe in a file's name. */
@@ -112,7 +114,7 @@ export class Journal {
 /** The journal's part for one request. */
 export interface Page {
   entries: (Entry | undefined)[];
-  record(sent: Map<number, Entry>): void;
+  record(sent: Map<number, Entry>, session: string): void;
 }
 
 function keyOf({ file, place }: Address): string {

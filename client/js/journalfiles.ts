@@ -2,11 +2,11 @@
 
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { journalBytes, journalDays } from "./constants.ts";
 import type { JournalFiles } from "./platform.ts";
 
 const hourMs = 3_600_000;
-const keepForMs = 30 * 24 * hourMs;
-const maxBytes = 512 * 2 ** 20;
+const keepForMs = journalDays * 24 * hourMs;
 
 export class JournalFolder implements JournalFiles {
   readonly #folder: string;
@@ -50,7 +50,7 @@ export class JournalFolder implements JournalFiles {
       let total = 0;
       for (const { path, stats } of files.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs)) {
         total += stats.size;
-        if (total > maxBytes || Date.now() - stats.mtimeMs > keepForMs) rmSync(path, { force: true });
+        if (total > journalBytes || Date.now() - stats.mtimeMs > keepForMs) rmSync(path, { force: true });
       }
     } catch {
       // What is missed goes the next time.

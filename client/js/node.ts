@@ -103,12 +103,12 @@ export class NodePlatform implements Platform {
     return this.#shared ? this.#shared.post(path, body, timeoutMs) : postToSocket(socketIn(this.#home), path, body, timeoutMs);
   }
 
-  start(timeoutMs: number): Promise<void> {
+  start(timeoutMs: number, flags: string[]): Promise<void> {
     return new Promise((done, fail) => {
       if (this.#shared) return done();
       if (!this.#binary) return fail(new ServiceError("unavailable", `no service runs in ${this.#home}`));
       const options = { env: { ...process.env, IBID_HOME: this.#home }, timeout: timeoutMs };
-      execFile(this.#binary, ["start"], options, (error, _stdout, stderr) => {
+      execFile(this.#binary, ["start", ...flags], options, (error, _stdout, stderr) => {
         if (error) return fail(new ServiceError(error.killed ? "timeout" : "unavailable", stderr.trim() || error.message));
         done();
       });

@@ -31,8 +31,8 @@ export interface Platform {
   readonly journalFiles?: JournalFiles;
   /** Posts JSON to the service. Rejects with a ServiceError if no answer comes in time. */
   post(path: string, body: string, timeoutMs: number): Promise<Answer>;
-  /** Starts the service, unless it is a shared one. Rejects with a ServiceError if it may not, cannot or is late. */
-  start(timeoutMs: number): Promise<void>;
+  /** Runs `ibid start`, unless the service is a shared one. Rejects with a ServiceError if it may not, cannot or is late. */
+  start(timeoutMs: number, flags: string[]): Promise<void>;
   /** Counts a call that got no answer. Never throws. */
   noteMiss(host: string, cause: Cause): void | Promise<void>;
   /** Whether redaction is on, so that nothing may pass unchecked. Never throws. */

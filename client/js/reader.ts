@@ -1,17 +1,9 @@
-import type { ReportResponse, Settings, SizeCap, WireItem, WireReference } from "./api.ts";
+import type * as api from "./api.ts";
+import { issuedChars, placeholderNotice, placeholderOpening, withheldBlock, withheldNotice } from "./constants.ts";
 import { encodeArguments, History, type Item, identity } from "./history.ts";
 import { ServiceError } from "./platform.ts";
 import type { Caller, Service } from "./service.ts";
 import { encodeUsage, type Usage } from "./usage.ts";
-
-/** About a million tokens: more than the markers in any context stand for. */
-const maxIssuedChars = 4_000_000;
-
-const holdsPlaceholder =
-  "Not run: the arguments hold ibid's placeholder for a redacted secret. Writing it would destroy the secret. Leave that part out.";
-/** What stands for a result or a prompt that could not be redacted. */
-export const withheld =
-  "ibid withheld this, because redaction is on and its service did not answer. Ask the user to run: ibid doctor";
 
 export interface ToolCall {
   tool: string;
@@ -26,20 +18,23 @@ export interface ToolResult extends ToolCall {
   runId?: string;
   /** The host knows that it came from outside. The service also tells by the tool's name. */
   untrusted?: boolean;
-  sizeCap?: SizeCap;
+  sizeCap?: api.SizeCap;
   /** The host will ignore the reply, or another plugin's may win. */
   cannotReplace?: boolean;
   /** The host reads the stored result back, so it may be redacted but not folded. */
   readBack?: boolean;
 }
 
-/** An empty reply leaves the result as it was. */
+/** One without blocks leaves the result as it was. */
 export interface Reply {
   /** One for each that went in. */
   blocks?: string[];
   isError?: boolean;
   /** Drop any other copy of the result that the host keeps, since it holds a secret. */
   dropCopies?: boolean;
+  /** The service's answer, or else why there is none. */
+  response?: api.TransformToolResultResponse;
+  error?: Error;
 }
 
 /** An empty verdict is no objection, and never an approval. */
@@ -76,7 +71,7 @@ export type LiveItems = () => Item[] | Promise<Item[]>;
 /** One context: a session's main thread, or a sub-agent. No method rejects. */
 export class Reader {
   /** The plugin may add the host's project, window and prune rule. */
-  readonly settings: Settings;
+  readonly settings: api.Settings;
   /** The context's size as the host measured it, for the prune rule. */
   contextTokens: number | undefined;
   readonly #service: Service;
@@ -87,7 +82,7 @@ export class Reader {
   #issued: Orphan[] = [];
   #lastReport: { identities: string[]; orphans: Orphan[] } | undefined;
 
-  constructor(service: Service, settings: Settings, session: string, context: string) {
+  constructor(service: Service, settings: api.Settings, session: string, context: string) {
     this.settings = { ...settings };
     this.#service = service;
     this.#names = { session, context };
@@ -114,6 +109,9 @@ export class Reader {
         evidence: this.#evidence(listing.items),
       });
       listing.acknowledge(response.wanted);
+      if (response.content && response.content.length !== blocks.length) {
+        throw new ServiceError("error", `the service answered ${blocks.length} blocks with ${response.content.length}`);
+      }
       const references = (response.references ?? []).map((reference) => this.#decode(reference));
       this.#issued.push(...references);
       const texts = response.content?.map((block) => platform.decode(block.text ?? ""));
@@ -121,12 +119,13 @@ export class Reader {
         blocks: readBack ? texts?.map((text) => restore(text, references)) : texts,
         isError: response.isError,
         dropCopies: response.redacted && !response.keepOriginal,
+        response,
       };
     };
     return this.#inTurn(work, async (error) => {
       // The result goes to the model as it is, and is then in the next list.
       if (isTimeout(error)) await this.#history.timedOut([...items, { kind: "result", text: result.blocks.join("\n") }]);
-      return (await this.#failsClosed()) ? withheldReply(result.blocks) : {};
+      return (await this.#failsClosed()) ? { blocks: withheldBlocks(result.blocks), dropCopies: true, error } : { error };
     });
   }
 
@@ -180,8 +179,8 @@ export class Reader {
       return { blockReason: response.blockReason, tool: response.tool, args: rewritten };
     };
     return this.#service.attempt(work, async () =>
-      (await this.#failsClosed()) && JSON.stringify(args ?? "").includes("[ibid redacted: ")
-        ? { blockReason: holdsPlaceholder }
+      (await this.#failsClosed()) && JSON.stringify(args ?? "").includes(placeholderOpening)
+        ? { blockReason: placeholderNotice }
         : {},
     );
   }
@@ -197,11 +196,11 @@ export class Reader {
           text: response.text === undefined ? undefined : platform.decode(response.text),
         };
       },
-      async () => ((await this.#failsClosed()) ? { blockReason: withheld } : {}),
+      async () => ((await this.#failsClosed()) ? { blockReason: withheldNotice } : {}),
     );
   }
 
-  async #report(call: Caller, items: Item[]): Promise<ReportResponse> {
+  async #report(call: Caller, items: Item[]): Promise<api.ReportContextResponse> {
     for (;;) {
       const listing = await this.#history.list(items);
       const response = await call("ReportContext", { ...this.#scope(), evidence: this.#evidence(listing.items) });
@@ -219,7 +218,7 @@ export class Reader {
   }
 
   #forgetOldMarkers(): void {
-    let room = maxIssuedChars;
+    let room = issuedChars;
     const tooOld = this.#issued.findLastIndex(({ text }) => {
       room -= text.length;
       return room < 0;
@@ -227,16 +226,17 @@ export class Reader {
     this.#issued.splice(0, tooOld + 1);
   }
 
-  #evidence(items: WireItem[]): object {
+  #evidence(items: api.Item[]): api.Evidence {
     return { live: { items }, contextTokens: this.contextTokens };
   }
 
-  #scope(): object {
+  #scope(): Pick<api.ReportContextRequest, "session" | "context" | "settings"> {
     return { ...this.#names, settings: this.settings };
   }
 
-  #decode(reference: WireReference): Orphan {
-    return { marker: this.#service.platform.decode(reference.marker), text: this.#service.platform.decode(reference.text) };
+  #decode(reference: api.Reference | api.Orphan): Orphan {
+    const { platform } = this.#service;
+    return { marker: platform.decode(reference.marker ?? ""), text: platform.decode(reference.text ?? "") };
   }
 
   async #failsClosed(): Promise<boolean> {
@@ -248,14 +248,9 @@ function isTimeout(error: Error): boolean {
   return error instanceof ServiceError && error.reason === "timeout";
 }
 
-/** The reply for text blocks that could not be redacted. */
-function withheldReply(blocks: string[]): Reply {
-  return { blocks: withheldBlocks(blocks), dropCopies: true };
-}
-
 /** What stands for each of these blocks if they cannot be redacted. */
 export function withheldBlocks(blocks: string[]): string[] {
-  return blocks.map((_, at) => (at ? "(withheld)" : withheld));
+  return blocks.map((_, at) => (at ? withheldBlock : withheldNotice));
 }
 
 /** Puts each orphan's text in the place of its marker. */

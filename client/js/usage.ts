@@ -1,3 +1,5 @@
+import type { Usage as WireUsage } from "./api.ts";
+
 /** What a provider says that it billed for one request. */
 export interface Usage {
   /** Makes a usage that is reported twice count once. */
@@ -18,7 +20,7 @@ export interface Usage {
 }
 
 /** Returns nothing for a request that failed before it was billed. */
-export function encodeUsage(usage: Usage): object | undefined {
+export function encodeUsage(usage: Usage): WireUsage | undefined {
   const prompt = {
     inputTokens: count(usage.input),
     cacheReadTokens: count(usage.cacheRead),

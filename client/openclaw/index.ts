@@ -2,9 +2,10 @@
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { withheldNotice } from "../js/constants.ts";
 import { expandTool, Ibid } from "../js/ibid.ts";
 import { type Location, NodePlatform, optionsFromEnvironment, overriddenByEnvironment } from "../js/node.ts";
-import { type Reader, withheld } from "../js/reader.ts";
+import type { Reader } from "../js/reader.ts";
 import type { Api, CallDecision, CallEvent, Config, Message, Result, ResultEvent, RunDecision, Scope, Tool } from "./host.ts";
 import { textsOf } from "./host.ts";
 import { pruneRule, sizeCap } from "./limits.ts";
@@ -156,21 +157,23 @@ function register(api: Api): void {
       const result = await transform(ibid, config(), event, scope);
       return result && { result };
     } catch {
-      return (await ibid.failsClosed()) ? { result: { content: [{ type: "text", text: withheld }], details: {} } } : undefined;
+      return (await ibid.failsClosed())
+        ? { result: { content: [{ type: "text", text: withheldNotice }], details: {} } }
+        : undefined;
     }
   });
   api.on("before_tool_call", async (event, scope) => {
     try {
       return await check(ibid, event, scope);
     } catch {
-      return (await ibid.failsClosed()) ? { block: true, blockReason: withheld } : undefined;
+      return (await ibid.failsClosed()) ? { block: true, blockReason: withheldNotice } : undefined;
     }
   });
   api.on("before_agent_run", async (event, scope) => {
     try {
       return await admit(ibid, event.prompt, scope);
     } catch {
-      return runDecision((await ibid.failsClosed()) ? withheld : undefined);
+      return runDecision((await ibid.failsClosed()) ? withheldNotice : undefined);
     }
   });
   api.registerTool(() => expandToolFor(ibid), { name: expandTool.name });

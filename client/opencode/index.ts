@@ -1,9 +1,9 @@
 // ibid's plugin for OpenCode. It only translates: every decision is the service's.
 
 import { fileURLToPath } from "node:url";
+import { withheldNotice } from "../js/constants.ts";
 import { expandTool, type Ibid } from "../js/ibid.ts";
 import { guarded, installedClient, replaceArguments } from "../js/plugin.ts";
-import { withheld } from "../js/reader.ts";
 import type { Call, Client, Hooks, HostMessage, Part } from "./host.ts";
 import { isSentText, listMessages, userTexts } from "./messages.ts";
 import { Permissions } from "./permissions.ts";
@@ -39,7 +39,7 @@ class Requests {
 function withholdRequest(messages: HostMessage[]): void {
   const prompt = messages.findLast((message) => message?.info?.role === "user");
   messages.length = 0;
-  if (prompt) messages.push({ info: prompt.info, parts: [{ type: "text", text: withheld }] });
+  if (prompt) messages.push({ info: prompt.info, parts: [{ type: "text", text: withheldNotice }] });
 }
 
 /** The request for a session's title has no hook, so a prompt is redacted before the host stores it. */
@@ -95,11 +95,11 @@ export default async function plugin({ client, directory }: { client: Client; di
     },
     async "chat.message"({ sessionID }, { parts }) {
       const ask = () => admit(ibid, sessionID, parts);
-      await guarded(ibid, ask, () => replacePrompt(parts, withheld));
+      await guarded(ibid, ask, () => replacePrompt(parts, withheldNotice));
     },
     async "tool.execute.before"(call, { args }) {
       const ask = () => check(ibid, call, args);
-      const reason = await guarded(ibid, ask, () => withheld);
+      const reason = await guarded(ibid, ask, () => withheldNotice);
       // This is how the host wants a call blocked. The model gets the message as its result.
       if (reason) throw new Error(reason);
     },

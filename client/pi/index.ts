@@ -1,9 +1,9 @@
 // ibid's extension for pi. It only translates: every decision is the service's.
 
 import { fileURLToPath } from "node:url";
+import { withheldNotice } from "../js/constants.ts";
 import { expandTool, type Ibid } from "../js/ibid.ts";
 import { guarded, installedClient, replaceArguments } from "../js/plugin.ts";
-import { withheld } from "../js/reader.ts";
 import type { Api, CallEvent, Compaction, Context, HostMessage, InputDecision, SessionEntry, Tool } from "./host.ts";
 import { listMessages } from "./messages.ts";
 import { Bills } from "./usage.ts";
@@ -14,7 +14,7 @@ function sessionOf(context: Context): string {
 
 /** The system messages declare the tools, and hold nothing from a result or a prompt. */
 function withheldRequest(messages: HostMessage[]): HostMessage[] {
-  return [...messages.filter((message) => message?.role === "system"), { role: "user", content: withheld }];
+  return [...messages.filter((message) => message?.role === "system"), { role: "user", content: withheldNotice }];
 }
 
 async function check(ibid: Ibid, event: CallEvent, context: Context): Promise<string | undefined> {
@@ -103,12 +103,12 @@ export default function register(pi: Api): void {
   });
   pi.on("tool_call", async (event, context) => {
     const ask = () => check(ibid, event, context);
-    const reason = await guarded(ibid, ask, () => withheld);
+    const reason = await guarded(ibid, ask, () => withheldNotice);
     return reason ? { block: true, reason } : undefined;
   });
   pi.on("input", ({ text }, context) => {
     const ask = () => admit(ibid, text, context);
-    return guarded(ibid, ask, () => refuse(withheld, context));
+    return guarded(ibid, ask, () => refuse(withheldNotice, context));
   });
   pi.on("session_before_compact", ({ preparation }, context) =>
     guarded(ibid, () => beforeCompaction(ibid, preparation, context), cancel),

@@ -21,8 +21,9 @@ import {
   type Tool,
   ToolResultBlock,
 } from "@strands-agents/sdk";
+import { withheldNotice } from "../js/constants.ts";
 import { expandTool, type Ibid } from "../js/ibid.ts";
-import { type Holding, type Reader, withheld } from "../js/reader.ts";
+import type { Holding, Reader } from "../js/reader.ts";
 import { Conversation } from "./conversation.ts";
 import { itemsOf, textsOf, withReply } from "./messages.ts";
 import { sizeCapOf } from "./sizecap.ts";
@@ -60,7 +61,7 @@ function warn(error: unknown): undefined {
 
 function withholdResult(event: AfterToolCallEvent): void {
   const { toolUseId, status } = event.result;
-  event.result = new ToolResultBlock({ toolUseId, status, content: [new TextBlock(withheld)] });
+  event.result = new ToolResultBlock({ toolUseId, status, content: [new TextBlock(withheldNotice)] });
 }
 
 /** The hooks on one agent, which is one context. */
@@ -134,7 +135,7 @@ class Coverage {
     });
     const checkPrompt = this.#guarded<MessageAddedEvent>(
       ({ message }) => this.#checkPrompt(message),
-      ({ message }) => this.#blockPrompt(message, withheld),
+      ({ message }) => this.#blockPrompt(message, withheldNotice),
     );
     this.#agent.addHook(MessageAddedEvent, checkPrompt, { order: orders.prompt });
     this.#agent.addHook(BeforeModelCallEvent, (event) => {
@@ -152,7 +153,7 @@ class Coverage {
     const checkCall = this.#guarded<BeforeToolCallEvent>(
       (event) => this.#checkCall(event),
       (event) => {
-        event.cancel = withheld;
+        event.cancel = withheldNotice;
       },
     );
     const transform = this.#guarded((event) => this.#transform(event), withholdResult);

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from . import wire
-from .history import Item
-from .markers import Issued
+from .ibid_dedup import _wire as wire
+from .ibid_dedup._history import Item
+from .ibid_dedup._markers import Issued
+from .ibid_dedup._reader import Reader
+from .ibid_dedup._recent import Recent
+from .ibid_dedup._service import Service
+from .ibid_dedup._wire import Object
 from .prompts import Prompts
-from .reader import Reader
-from .recent import Recent
-from .service import Service
-from .wire import Message
 
 # What is dropped is only a cache: the next request to the model shows the context again.
 _LIMIT = 256
@@ -36,15 +36,15 @@ class Contexts:
         self._steps = Recent[tuple[str, str], Step](_LIMIT)
         self._typed = Recent[tuple[str, str], list[str]](_LIMIT)
 
-    def adopt(self, event: Message) -> None:
+    def adopt(self, event: Object) -> None:
         """A sub-agent has a session id of its own. It counts as a context of its first ancestor's session."""
         parent = wire.name(event.get("parent_session_id"))
         self._roots.put(wire.name(event.get("child_session_id")), self._roots.get(parent) or parent)
 
-    def is_sub_agent(self, event: Message) -> bool:
+    def is_sub_agent(self, event: Object) -> bool:
         return bool(self._roots.get(_key(event)[0]))
 
-    def reader(self, event: Message, *, is_review: bool = False) -> Reader:
+    def reader(self, event: Object, *, is_review: bool = False) -> Reader:
         session, task = _key(event)
         if is_review:
             names = (session, f"review-{task}")
@@ -54,26 +54,26 @@ class Contexts:
             names = (session or task or "unknown", "main")
         return self._readers.ensure(names, lambda: Reader(self._service, self._issued, *names))
 
-    def prompts(self, event: Message) -> Prompts:
+    def prompts(self, event: Object) -> Prompts:
         return self._prompts.ensure(_key(event)[0], Prompts)
 
-    def note_typed(self, event: Message, prompts: list[str]) -> None:
+    def note_typed(self, event: Object, prompts: list[str]) -> None:
         self._typed.put(_key(event), prompts)
 
-    def take_typed(self, event: Message) -> list[str] | None:
+    def take_typed(self, event: Object) -> list[str] | None:
         """The prompts of the request in hand as the user typed them, if Hermes has shown them."""
         return self._typed.pop(_key(event))
 
-    def begin_step(self, event: Message, reader: Reader) -> Step:
+    def begin_step(self, event: Object, reader: Reader) -> Step:
         return self._steps.put(_key(event), Step(reader))
 
-    def step(self, event: Message) -> Step:
+    def step(self, event: Object) -> Step:
         """Without a request to go by, the context counts as empty."""
         return self._steps.get(_key(event)) or Step(self.reader(event))
 
-    def end_turn(self, event: Message) -> None:
+    def end_turn(self, event: Object) -> None:
         self._steps.pop(_key(event))
 
 
-def _key(event: Message) -> tuple[str, str]:
+def _key(event: Object) -> tuple[str, str]:
     return wire.name(event.get("session_id")), wire.name(event.get("task_id"))

@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import inspect
 import json
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -11,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from .wire import Message
+from .ibid_dedup._api import SizeCap
+from .ibid_dedup._wire import Object
 
 RESULT_HOOK = "transform_tool_result"
 
@@ -25,7 +27,7 @@ class PluginContext(Protocol):
 
     def register_middleware(self, kind: str, callback: Callable[..., object], /) -> object: ...
 
-    def register_tool(self, *, name: str, toolset: str, schema: Message, handler: Callable[..., str]) -> object: ...
+    def register_tool(self, *, name: str, toolset: str, schema: Object, handler: Callable[..., str]) -> object: ...
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,15 @@ def is_untrusted(tool: str) -> bool:
     return tool in ("web_search", "web_extract") or tool.startswith(("browser_", "mcp_"))
 
 
+def is_fenced(result: str) -> bool:
+    return result.startswith("<untrusted_tool_result")
+
+
+def within_fence(text: str) -> str:
+    """Hermes does this to all that it fences, so that a web page cannot close the fence."""
+    return re.sub("untrusted_tool_result", "untrusted-tool-result", text, flags=re.IGNORECASE)
+
+
 def has_failed(result: str, status: object) -> bool:
     """Hermes gives the status "ok" to a command that exits with an error."""
     try:
@@ -141,7 +152,7 @@ def has_failed(result: str, status: object) -> bool:
     return failed or status == "error"
 
 
-def size_cap(tool: str, result: str, window_tokens: int) -> Message:
+def size_cap(tool: str, result: str, window_tokens: int) -> SizeCap:
     """Above a limit, Hermes puts a result in a file and gives the model a preview."""
     limit = _spill_limit(tool, window_tokens)
     if limit == _NO_CAP:

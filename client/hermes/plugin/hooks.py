@@ -1,19 +1,25 @@
 """The hooks and middleware. Hermes calls them from many threads, with keyword arguments only."""
 
+import json
 import threading
 from collections.abc import Callable
 from typing import Any
 
-from . import expand, hermes, markers, replay, usage, wire
+from . import hermes, replay, usage
 from .contexts import Contexts
 from .hermes import PluginContext
-from .history import Item
-from .reader import Reader
-from .recent import Recent
+from .ibid_dedup import _markers as markers
+from .ibid_dedup import _wire as wire
+from .ibid_dedup._api import TransformToolResultRequest
+from .ibid_dedup._constants import WITHHELD_NOTICE
+from .ibid_dedup._expand import EXPAND_TOOL, expand
+from .ibid_dedup._history import Item
+from .ibid_dedup._reader import Reader
+from .ibid_dedup._recent import Recent
+from .ibid_dedup._service import Service
+from .ibid_dedup._wire import Object
 from .record import Record
 from .request import Request
-from .service import WITHHELD, Service
-from .wire import Message
 
 
 class Plugin:
@@ -29,8 +35,10 @@ class Plugin:
 
     def register(self) -> None:
         ctx = self._ctx
-        ctx.register_tool(name=expand.NAME, toolset="ibid", schema=expand.SCHEMA, handler=self._expand)
-        hermes.keep_in_view(expand.NAME)
+        name = EXPAND_TOOL.name
+        schema = {"name": name, "description": EXPAND_TOOL.description, "parameters": EXPAND_TOOL.input_schema}
+        ctx.register_tool(name=name, toolset="ibid", schema=schema, handler=self._expand)
+        hermes.keep_in_view(name)
         ctx.register_hook("subagent_start", self._guarded(self._contexts.adopt))
         ctx.register_hook("pre_llm_call", self._guarded(self._join_last))
         ctx.register_hook("pre_api_request", self._guarded(self._note_prompts))
@@ -38,7 +46,7 @@ class Plugin:
         ctx.register_hook("pre_tool_call", self._guarded(self._guard_call))
         ctx.register_hook("on_session_end", self._guarded(self._contexts.end_turn))
 
-    def _guarded(self, handle: Callable[[Message], object]) -> Callable[..., object]:
+    def _guarded(self, handle: Callable[[Object], object]) -> Callable[..., object]:
         def hook(**event: Any) -> object:
             try:
                 return handle(event)
@@ -48,7 +56,7 @@ class Plugin:
 
         return hook
 
-    def _join_last(self, _event: Message) -> None:
+    def _join_last(self, _event: Object) -> None:
         """Registers the two callbacks whose place matters, now that every other plugin has loaded.
 
         Result hooks do not chain and the first string wins, so the last one can undo no other's redaction.
@@ -61,13 +69,13 @@ class Plugin:
                 self._ctx.register_middleware("llm_execution", self._llm_execution)
             hermes.keep_last(self._ctx, self._transform_tool_result)
 
-    def _note_prompts(self, event: Message) -> None:
+    def _note_prompts(self, event: Object) -> None:
         """Leaves the judging to the middleware, which has no time limit and can tell whose request it is."""
         self._join_last(event)
         stored = [message for message in event["conversation_history"] if message.get("role") == "user"]
-        self._contexts.note_typed(event, Request({"messages": stored}).texts("USER_MESSAGE"))
+        self._contexts.note_typed(event, Request({"messages": stored}).texts("ITEM_KIND_USER_MESSAGE"))
 
-    def _llm_execution(self, *, request: Message, next_call: Callable[[Message], object], **event: Any) -> object:
+    def _llm_execution(self, *, request: Object, next_call: Callable[[Object], object], **event: Any) -> object:
         try:
             request = self._prepare(request, event)
         except Exception as error:
@@ -80,11 +88,11 @@ class Plugin:
             self._service.note_miss(error)
         return response
 
-    def _prepare(self, original: Message, event: Message) -> Message:
+    def _prepare(self, original: Object, event: Object) -> Object:
         agent = hermes.calling_agent()
         reader = self._contexts.reader(event, is_review=agent.is_review)
-        reader.window_tokens = agent.window_tokens
-        reader.project = reader.project or hermes.working_folder()
+        reader.settings["windowTokens"] = agent.window_tokens
+        reader.settings["project"] = reader.settings["project"] or wire.name(hermes.working_folder())
         # First, so that a failure below cannot leave an older list in force.
         step = self._contexts.begin_step(event, reader)
         request = Request(original)
@@ -94,31 +102,31 @@ class Plugin:
         replay.restore_orphans(request, self._record, reader.name, reader.holds(items))
         return request.value
 
-    def _rewrite_prompts(self, request: Request, event: Message, reader: Reader, *, is_review: bool) -> None:
+    def _rewrite_prompts(self, request: Request, event: Object, reader: Reader, *, is_review: bool) -> None:
         prompts, typed = self._contexts.prompts(event), self._contexts.take_typed(event)
         # The model writes a sub-agent's prompt, and Hermes a review's.
         if not self._contexts.is_sub_agent(event) and not is_review:
-            stored = request.texts("USER_MESSAGE") if typed is None else typed
-            begins_turn = any(item.kind == "USER_MESSAGE" for item in request.items()[-1:])
-            prompts.judge(stored, reader.prompt, begins_turn=begins_turn)
+            stored = request.texts("ITEM_KIND_USER_MESSAGE") if typed is None else typed
+            begins_turn = any(item.kind == "ITEM_KIND_USER_MESSAGE" for item in request.items()[-1:])
+            prompts.judge(stored, reader, begins_turn=begins_turn)
         replay.rewrite_prompts(request, self._record, wire.name(event.get("session_id")), prompts.apply)
 
-    def _rewrite_call(self, event: Message) -> Message | None:
+    def _rewrite_call(self, event: Object) -> Object | None:
         tool, call_id, args = wire.name(event["tool_name"]), wire.name(event.get("tool_call_id")), event["args"]
         if not call_id:
             return None
         step = self._contexts.step(event)
         if "original_args" in event:
-            step.items.append(Item("TOOL_INPUT", wire.arguments(event["original_args"]), call_id, tool))
+            step.items.append(Item("ITEM_KIND_TOOL_INPUT", wire.arguments(event["original_args"]), call_id, tool))
         verdict = step.reader.check(tool, call_id, args, can_rewrite=True)
-        if verdict.args is not None:
+        if verdict.arguments is not None:
             args.clear()
-            args.update(verdict.args)
+            args.update(verdict.arguments)
         self._checked.put((event.get("session_id"), call_id), (wire.arguments(args), verdict.block_reason))
         # An answer would undo another plugin's. Beside one, the change in place must do, or the guard blocks the call.
-        return None if verdict.args is None or hermes.shares_tool_requests(self._ctx) else {"args": args}
+        return None if verdict.arguments is None or hermes.shares_tool_requests(self._ctx) else {"args": args}
 
-    def _guard_call(self, event: Message) -> Message | None:
+    def _guard_call(self, event: Object) -> Object | None:
         tool, call_id, args = wire.name(event["tool_name"]), wire.name(event.get("tool_call_id")), event["args"]
         checked, reason = self._checked.pop((event.get("session_id"), call_id)) or (None, "")
         if not reason and checked != wire.arguments(args):
@@ -134,25 +142,29 @@ class Plugin:
             return self._transform(result, event)
         except Exception as error:
             self._service.note_miss(error)
-            return WITHHELD if self._service.fails_closed() else None
+            return WITHHELD_NOTICE if self._service.fails_closed() else None
 
-    def _transform(self, result: str, event: Message) -> str | None:
+    def _transform(self, result: str, event: Object) -> str | None:
         step, tool = self._contexts.step(event), wire.name(event["tool_name"])
         is_last = hermes.is_last(self._ctx, self._transform_tool_result)
-        details = {
+        details: TransformToolResultRequest = {
             "tool": tool,
             "callId": wire.name(event["tool_call_id"]),
             "runId": wire.name(event.get("turn_id")),
             "arguments": wire.encode(wire.arguments(event.get("args"))),
             "isError": hermes.has_failed(result, event.get("status")),
             "untrusted": hermes.is_untrusted(tool),
-            "sizeCap": hermes.size_cap(tool, result, step.reader.window_tokens),
+            "sizeCap": hermes.size_cap(tool, result, step.reader.settings.get("windowTokens", 0)),
             "cannotReplace": not is_last,
         }
-        reply = step.reader.transform(result, details, tuple(step.items))
-        if reply == WITHHELD or markers.ids(reply or ""):
+        reply = step.reader.transform([result], details, tuple(step.items))
+        if reply.text == result:
+            return None
+        if reply.withheld or markers.ids(reply.text):
             hermes.allow_repeat(tool, event.get("args"), wire.name(event.get("task_id")))
-        return reply if is_last or reply == WITHHELD else None
+        return reply.text if is_last or reply.withheld else None
 
-    def _expand(self, args: Message, **_: Any) -> str:
-        return expand.run(self._service, args)
+    def _expand(self, args: Object, **_: Any) -> str:
+        """An error comes back as Hermes's own tools word one."""
+        expansion = expand(self._service, args)
+        return json.dumps({"error": expansion.text}, ensure_ascii=False) if expansion.is_error else expansion.text

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .history import Item
-from .recent import Recent
+from .ibid_dedup._history import Item
+from .ibid_dedup._recent import Recent
 
 _KEPT_DAYS = 90
 _CACHED = 8192
@@ -34,7 +34,7 @@ def places(items: Iterable[Item]) -> Iterator[str]:
     """Names each item by its text and all that precedes it. Call ids are left out, since Hermes respells them."""
     place = ""
     for item in items:
-        place = key(place, item.kind, item.text)
+        place = key(place, item.kind.removeprefix("ITEM_KIND_"), item.text)
         yield place
 
 

@@ -7,16 +7,19 @@ once for its place in the history, and again only when Hermes itself has changed
 from collections.abc import Callable
 from functools import partial
 
-from . import markers
-from .markers import Orphans, Reference, References
+from . import hermes
+from .ibid_dedup import _markers as markers
+from .ibid_dedup._markers import Orphans, Reference, References
 from .record import Record, key, places
 from .request import Request
+
+_BY_MODEL = ("ITEM_KIND_ASSISTANT_MESSAGE", "ITEM_KIND_TOOL_INPUT")
 
 
 def rewrite_prompts(request: Request, record: Record, session: str, decide: Callable[[str], str]) -> None:
     """A prompt that the model has not answered is decided afresh: the user may have undone it and typed it again."""
     items = request.items()
-    answered = max((at for at, item in enumerate(items) if item.kind in ("ASSISTANT_MESSAGE", "TOOL_INPUT")), default=0)
+    answered = max((at for at, item in enumerate(items) if item.kind in _BY_MODEL), default=0)
 
     def rewrite(at: int, place: str, text: str) -> str:
         name = key("prompt", session, place, text)
@@ -29,7 +32,7 @@ def rewrite_prompts(request: Request, record: Record, session: str, decide: Call
         return sent or text
 
     for at, place in enumerate(places(items)):
-        if items[at].kind == "USER_MESSAGE":
+        if items[at].kind == "ITEM_KIND_USER_MESSAGE":
             request.rewrite(at, partial(rewrite, at, place))
 
 
@@ -37,7 +40,7 @@ def restore_orphans(request: Request, record: Record, context: str, orphans: Orp
     """Restores a marker in the request that loses its source and in every later one, or else in none."""
     items = request.items()
     for at, place in enumerate(places(items)):
-        ids = markers.ids(items[at].text) if items[at].kind == "RESULT" else []
+        ids = markers.ids(items[at].text) if items[at].kind == "ITEM_KIND_RESULT" else []
         if not ids:
             continue
         restored = record.get(key("result", place))
@@ -47,7 +50,16 @@ def restore_orphans(request: Request, record: Record, context: str, orphans: Orp
         for marker_id in ids:
             if orphans.certain and marker_id in orphans.references and marker_id not in restored:
                 record.put(key("missed", context, marker_id), True)
-        request.rewrite(at, partial(markers.restore, orphans=_texts(record, restored)))
+        request.rewrite(at, partial(_restore, orphans=_texts(record, restored)))
+
+
+def _restore(result: str, orphans: References) -> str:
+    if hermes.is_fenced(result):
+        orphans = {
+            marker_id: Reference(hermes.within_fence(orphan.marker), hermes.within_fence(orphan.text))
+            for marker_id, orphan in orphans.items()
+        }
+    return markers.restore(result, orphans)
 
 
 def _settle(record: Record, context: str, marker_id: str, orphans: Orphans) -> bool:

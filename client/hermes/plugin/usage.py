@@ -5,16 +5,13 @@ asks for again, and does not say which cache writes are kept for an hour.
 """
 
 import importlib
-import uuid
 from typing import Any
 
-from . import wire
-from .wire import Message
-
-_MAX_COUNT = 2**32 - 1
+from .ibid_dedup._values import Usage
+from .ibid_dedup._wire import Object
 
 
-def read(response: object, event: Message) -> Message | None:
+def read(response: object, event: Object) -> Usage | None:
     """Returns nothing for a reply without usage. event has the middleware's keyword arguments."""
     raw = getattr(response, "usage", None)
     if not raw:
@@ -25,18 +22,11 @@ def read(response: object, event: Message) -> Message | None:
     if not counts.prompt_tokens:
         return None
     lifetimes = getattr(raw, "cache_creation", None)
-    return {
-        # Each reply passes the middleware once.
-        "receipt": uuid.uuid4().hex,
-        "model": wire.name(getattr(response, "model", None) or event.get("model")),
-        "inputTokens": _count(counts.input_tokens),
-        "cacheReadTokens": _count(counts.cache_read_tokens),
-        "cacheWriteTokens": _count(counts.cache_write_tokens),
-        "cacheWriteHourTokens": _count(getattr(lifetimes, "ephemeral_1h_input_tokens", 0)),
-        "outputTokens": _count(counts.output_tokens),
-        "inContext": True,
-    }
-
-
-def _count(value: object) -> int:
-    return min(max(value, 0), _MAX_COUNT) if isinstance(value, int) else 0
+    return Usage(
+        model=getattr(response, "model", None) or event.get("model") or "",
+        input_tokens=counts.input_tokens,
+        cache_read_tokens=counts.cache_read_tokens,
+        cache_write_tokens=counts.cache_write_tokens,
+        cache_write_hour_tokens=getattr(lifetimes, "ephemeral_1h_input_tokens", 0),
+        output_tokens=counts.output_tokens,
+    )

@@ -94,7 +94,7 @@ class HooksTest(unittest.TestCase):
     @contextlib.contextmanager
     def timing_out(self, above_bytes=0):
         """Larger requests time out at once, and the plugin does not rest afterwards. Yields their sizes."""
-        service = sys.modules["hermes_plugins.ibid.service"]
+        service = sys.modules["hermes_plugins.ibid.ibid_dedup._service"]
         post, attempt, sizes = service.post, service.Service.attempt, []
 
         def limited(address, path, body, deadline):
@@ -217,7 +217,7 @@ class HooksTest(unittest.TestCase):
     def test_a_hook_ends_before_hermes_abandons_it(self):
         with mock.patch("hermes_cli.plugins._resolve_hook_callback_timeout", lambda: 30, create=True):
             self.load(IBID_TIMEOUT_MS="600000")
-        with mock.patch("hermes_plugins.ibid.service.post", return_value=(200, b"{}")) as post:
+        with mock.patch("hermes_plugins.ibid.ibid_dedup._service.post", return_value=(200, b"{}")) as post:
             self.send([])
         self.assertLess(post.call_args.args[-1], time.monotonic() + 30)
 
@@ -315,7 +315,8 @@ class HooksTest(unittest.TestCase):
         def spent():
             plugin = sys.modules["hermes_plugins.ibid"]
             request = {"session": self.ids["session_id"].encode(errors="backslashreplace").decode()}
-            report = plugin.Service(plugin.Options.load(Path())).call("ReportContext", request, time.monotonic() + 30)
+            service = plugin.Service(plugin.resolve({}, {}))
+            report = service.call(plugin.ibid_dedup._api.REPORT_CONTEXT, request, time.monotonic() + 30)
             return int(report["budget"]["spentTokens"])
 
         text = lines("a file")

@@ -87,12 +87,13 @@ test("a hung service and one that lacks the method change nothing that was sent"
   const w = world(t);
   let sent = await send(w.client(), opening);
   w.run("stop");
-  const answers = [() => {}, (response) => response.writeHead(404).end("404 page not found")];
+  const lackMethod = (response) => response.writeHead(404).end("404 page not found");
+  const answers = [() => {}, lackMethod, lackMethod];
   const server = createServer((_request, response) => answers.shift()(response)).listen(join(w.home, "http.sock"));
   try {
     const messages = [...opening, ...read("c", text)];
     sent = await extend(w.client({ timeoutMs: 300 }), sent, messages);
-    sent = await extend(w.client(), sent, [...messages, ...read("d", text)]);
+    sent = await extend(w.client({ autoStart: false }), sent, [...messages, ...read("d", text)]);
   } finally {
     server.close().closeAllConnections();
   }

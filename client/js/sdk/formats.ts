@@ -1,0 +1,89 @@
+// Finds the texts in a message of Chat Completions, Responses, Anthropic's Messages or Bedrock's Converse.
+
+import type { Message } from "../messages.ts";
+
+export type Fields = Record<string, unknown>;
+
+/** Where one text is. */
+export interface Slot {
+  holder: Fields;
+  key: string;
+}
+
+/** A result, a call, or what the user or the model said. */
+export interface Part extends Omit<Message, "blocks" | "replace"> {
+  slots: Slot[];
+}
+
+export function read({ holder, key }: Slot): string {
+  // Converse's JSON block reaches the model in about this form.
+  return key in holder ? String(holder[key]) : JSON.stringify(holder.json ?? null);
+}
+
+export function write(slot: Slot, text: string): void {
+  if (text === read(slot)) return;
+  delete slot.holder.json;
+  slot.holder[slot.key] = text;
+}
+
+/** Their slots point into the message. */
+export function partsOf(message: Fields): Part[] {
+  const { type, role } = message;
+  if (type === "function_call" || type === "custom_tool_call") return [call(message.call_id, message)];
+  if (type === "function_call_output" || type === "custom_tool_call_output") return [result(message, "output", message.call_id)];
+  if (role === "tool" || role === "function") return [result(message, "content", message.tool_call_id)];
+  return role === "user" || role === "assistant" ? partsOfTurn(message, role) : [];
+}
+
+function partsOfTurn(message: Fields, kind: "user" | "assistant"): Part[] {
+  const toolParts = objects(message.content).flatMap(toolBlock);
+  for (const made of objects(message.tool_calls)) {
+    const described = made.function ?? made.custom;
+    toolParts.push(call(made.id, isFields(described) ? described : {}));
+  }
+  const slots = slotsOf(message, "content");
+  // A turn in which the model only thought still shows that it has answered.
+  const spoken = slots.some(read) || toolParts.length === 0 ? [{ kind, slots }] : [];
+  const ofKind = (wanted: Part["kind"]) => toolParts.filter((part) => part.kind === wanted);
+  return [...ofKind("result"), ...spoken, ...ofKind("call")];
+}
+
+function toolBlock(block: Fields): Part[] {
+  if (block.type === "tool_use") return [call(block.id, block)];
+  if (block.type === "tool_result") return [result(block, "content", block.tool_use_id)];
+  if (isFields(block.toolUse)) return [call(block.toolUse.toolUseId, block.toolUse)];
+  if (isFields(block.toolResult)) return [result(block.toolResult, "content", block.toolResult.toolUseId)];
+  return [];
+}
+
+function call(id: unknown, { name, input, arguments: args }: Fields): Part {
+  return { kind: "call", callId: String(id ?? ""), tool: String(name ?? ""), args: args ?? input, slots: [] };
+}
+
+function result(holder: Fields, key: string, id: unknown): Part {
+  const isError = holder.is_error === true || holder.status === "error";
+  return { kind: "result", callId: String(id ?? ""), isError, slots: slotsOf(holder, key) };
+}
+
+/** Content is a string, or a list of blocks of which some are text. */
+function slotsOf(holder: Fields, key: string): Slot[] {
+  if (typeof holder[key] === "string") return [{ holder, key }];
+  const isText = (block: Fields) => typeof block.text === "string" || Object.keys(block).join() === "json";
+  const texts = objects(holder[key]).filter(isText);
+  return texts.map((block) => ({ holder: block, key: "text" }));
+}
+
+/** Whether the provider shows the model this in the place of all that came before. */
+export function isCompaction(message: Fields): boolean {
+  if (message.type === "compaction" || message.type === "compaction_summary") return true;
+  // Anthropic's has no summary if it failed, and then hides nothing.
+  return objects(message.content).some((block) => block.type === "compaction" && block.content);
+}
+
+export function isFields(value: unknown): value is Fields {
+  return Object.prototype.toString.call(value) === "[object Object]";
+}
+
+function objects(value: unknown): Fields[] {
+  return Array.isArray(value) ? value.filter(isFields) : [];
+}
