@@ -25,7 +25,7 @@ jobs:
         uses: actions/cache@v4
         with:
           path: ~/.cache/ibid-dev
-          key: ibid-dev-${{ hashFiles('scripts/*', 'client/*/test/install', 'client/strands/package.json') }}
+          key: ibid-dev-${{ hashFiles('scripts/*', 'client/*/test/install', 'client/*/package.json', 'client/python/test/frameworks.txt') }}
       - name: Let the tests make network and mount namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
