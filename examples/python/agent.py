@@ -38,7 +38,7 @@ def call_model(messages: list[Message]) -> Message:
     if messages[-1]["role"] == "tool":
         return {"role": "assistant", "content": "The handbook answers that."}
     function = {"name": "search", "arguments": json.dumps({"query": messages[-1]["content"]})}
-    call = {"id": f"call_{len(messages)}", "type": "function", "function": function}
+    call = {"id": f"call_{uuid.uuid4().hex}", "type": "function", "function": function}
     return {"role": "assistant", "content": None, "tool_calls": [call]}
 
 

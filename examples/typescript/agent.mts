@@ -50,7 +50,7 @@ function callModel(messages: Message[]): Message {
   const last = messages.at(-1);
   if (last?.role === "tool") return { role: "assistant", content: "The handbook answers that." };
   const asked = { name: "search", arguments: JSON.stringify({ query: last?.content }) };
-  return { role: "assistant", content: null, tool_calls: [{ id: `call_${messages.length}`, type: "function", function: asked }] };
+  return { role: "assistant", content: null, tool_calls: [{ id: `call_${randomUUID()}`, type: "function", function: asked }] };
 }
 
 async function runTool({ name, arguments: args }: Call["function"]): Promise<string> {
