@@ -82,7 +82,7 @@ func expand(ctx context.Context, c Expander, arguments []byte) (string, error) {
 		FromLine: asked.From.line(), ToLine: asked.To.line(), Pattern: string(asked.Pattern), Fence: true,
 	})
 	if errors.Is(err, client.ErrUnavailable) || errors.Is(err, context.DeadlineExceeded) {
-		return "", errors.New(constants.ExpandUnanswered)
+		return "", errors.New(constants.ExpandUnanswered) //nolint:staticcheck // it is a sentence for a model
 	}
 	return cmp.Or(expansion.Text, constants.ExpandEmpty), err
 }

@@ -58,7 +58,8 @@ func RunAdapter(t *testing.T, adapter Adapter) {
 func passage(id int) string {
 	var text strings.Builder
 	for i := range 12 {
-		fmt.Fprintf(&text, "Rule%[1]dx%[2]d says that depot %[1]d keeps %[3]d crates until day %[2]d. ", id, i, (id+3)*(i+7)*37)
+		crates := (id + 3) * (i + 7) * 37
+		fmt.Fprintf(&text, "Rule%[1]dx%[2]d says that depot %[1]d keeps %[3]d crates until day %[2]d. ", id, i, crates)
 	}
 	return strings.TrimSpace(text.String())
 }
@@ -118,7 +119,8 @@ func overlappingSearches(s *story) {
 	if result := s.Result(second); !strings.Contains(result, "doc-1") || !strings.Contains(result, marker.ExpandTool) {
 		s.T.Errorf("a hit's id, or the way back, is not in %s", result)
 	}
-	if history := s.app.latest.History; strings.Contains(history, marker.Opening) || strings.Count(history, middleOf(1)) < 3 {
+	history := s.app.latest.History
+	if strings.Contains(history, marker.Opening) || strings.Count(history, middleOf(1)) < 3 {
 		s.T.Errorf("the application's own history was changed: %s", history)
 	}
 }
