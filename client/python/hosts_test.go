@@ -65,8 +65,8 @@ func TestAdapters(t *testing.T) {
 	}
 }
 
-func TestTheOrderOfLangChainsMiddleware(t *testing.T) {
-	command := exec.Command(python(t, "frameworks"), "-B", script(t, "langchain_order.py"))
+func TestTheAdaptersInOddSetUps(t *testing.T) {
+	command := exec.Command(python(t, "frameworks"), "-B", script(t, "odd_setups.py"))
 	command.Env = []string{"HOME=" + t.TempDir(), "IBID_HOME=" + testbinary.Home(t), "IBID_BIN=" + testbinary.Path(t), "IBID_TIMEOUT_MS=60000"}
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, output)

@@ -315,8 +315,9 @@ class HooksTest(unittest.TestCase):
         def spent():
             plugin = sys.modules["hermes_plugins.ibid"]
             request = {"session": self.ids["session_id"].encode(errors="backslashreplace").decode()}
+            api = sys.modules["hermes_plugins.ibid.ibid_dedup._api"]
             service = plugin.Service(plugin.resolve({}, {}))
-            report = service.call(plugin.ibid_dedup._api.REPORT_CONTEXT, request, time.monotonic() + 30)
+            report = service.call(api.REPORT_CONTEXT, request, time.monotonic() + 30)
             return int(report["budget"]["spentTokens"])
 
         text = lines("a file")

@@ -15,22 +15,33 @@ export interface Part extends Omit<Message, "blocks" | "replace"> {
   slots: Slot[];
 }
 
+/** The calls that a caller of the Responses API runs itself. */
+const callTypes = ["function_call", "custom_tool_call", "shell_call", "local_shell_call", "apply_patch_call"];
+const textFields = ["text", "stdout", "stderr"];
+
 export function read({ holder, key }: Slot): string {
-  // Converse's JSON block reaches the model in about this form.
+  // A JSON block reaches the model in about this form.
   return key in holder ? String(holder[key]) : JSON.stringify(holder.json ?? null);
 }
 
 export function write(slot: Slot, text: string): void {
   if (text === read(slot)) return;
-  delete slot.holder.json;
-  slot.holder[slot.key] = text;
+  const { holder, key } = slot;
+  if (!(key in holder)) {
+    delete holder.json;
+    if ("type" in holder) holder.type = "text";
+  }
+  holder[key] = text;
 }
 
 /** Their slots point into the message. */
 export function partsOf(message: Fields): Part[] {
-  const { type, role } = message;
-  if (type === "function_call" || type === "custom_tool_call") return [call(message.call_id, message)];
-  if (type === "function_call_output" || type === "custom_tool_call_output") return [result(message, "output", message.call_id)];
+  const { role } = message;
+  const type = String(message.type);
+  if (callTypes.includes(type)) {
+    return [call(message.call_id, { name: type.replace(/_call$/, ""), input: message.action ?? message.operation, ...message })];
+  }
+  if (type.endsWith("_call_output")) return [result(message, "output", message.call_id ?? message.id)];
   if (role === "tool" || role === "function") return [result(message, "content", message.tool_call_id)];
   return role === "user" || role === "assistant" ? partsOfTurn(message, role) : [];
 }
@@ -68,9 +79,11 @@ function result(holder: Fields, key: string, id: unknown): Part {
 /** Content is a string, or a list of blocks of which some are text. */
 function slotsOf(holder: Fields, key: string): Slot[] {
   if (typeof holder[key] === "string") return [{ holder, key }];
-  const isText = (block: Fields) => typeof block.text === "string" || Object.keys(block).join() === "json";
-  const texts = objects(holder[key]).filter(isText);
-  return texts.map((block) => ({ holder: block, key: "text" }));
+  return objects(holder[key]).flatMap((block) => {
+    const isJson = "json" in block && !("text" in block);
+    const fields = isJson ? ["text"] : textFields.filter((field) => typeof block[field] === "string");
+    return fields.map((field) => ({ holder: block, key: field }));
+  });
 }
 
 /** Whether the provider shows the model this in the place of all that came before. */

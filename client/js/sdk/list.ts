@@ -14,7 +14,6 @@ export class MessageList<Given> {
     this.#outgoing = [...messages];
     for (const [at, message] of messages.entries()) {
       const copy = copyOf(message, at);
-      if (isCompaction(copy)) this.firstVisible = this.parts.length;
       for (const { slots, args, ...part } of partsOf(copy)) {
         const blocks = slots.map(read);
         const replace = (others: string[]): void => {
@@ -24,6 +23,8 @@ export class MessageList<Given> {
         };
         this.parts.push({ ...part, args: parsed(args), blocks, replace });
       }
+      // The summary may stand anywhere in the message, so none of that counts.
+      if (isCompaction(copy)) this.firstVisible = this.parts.length;
     }
   }
 

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { ibidMiddleware } from "../sdk/ai/middleware.ts";
 import { Client } from "../sdk/index.ts";
 import { lines, world } from "./world.ts";
 
@@ -54,6 +55,37 @@ test("text that the provider may drop is no source", async (t) => {
   assert.ok(!(await folds([...prompt(), ...chat("a"), ...chat("b")], { partial: true })));
   const reply = await client.context("s").transformResult({ tool: "read", text }, [...responses("a"), compaction]);
   assert.deepEqual([reply.text, reply.passReason], [text, "no_repeat"]);
+});
+
+test("every kind of result is redacted", async (t) => {
+  const client = new Client({ home: world(t).home, binary: process.env.IBID_TEST_BIN, timeoutMs: 60_000, redact: true });
+  const secret = ["ghp", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hL3nR6"].join("_");
+  for (const result of [
+    { type: "shell_call_output", call_id: "a", output: [{ stdout: secret, stderr: secret }] },
+    { type: "local_shell_call_output", id: "a", output: secret },
+    { type: "apply_patch_call_output", call_id: "a", output: secret },
+    { role: "tool", tool_call_id: "a", content: [{ type: "json", json: { token: secret } }] },
+  ]) {
+    const call = { type: "shell_call", call_id: "a", action: { commands: ["env"] } };
+    const sent = JSON.stringify((await client.transformMessages([...prompt(), call, result])).messages);
+    assert.ok(sent.includes("[ibid redacted: ") && !sent.includes(secret) && !sent.includes('"json"'), sent);
+  }
+});
+
+test("the AI SDK's middleware refers to nothing behind a provider's summary", async (t) => {
+  const { transformParams } = ibidMiddleware({ client: clientIn(world(t)) });
+  const read = (toolCallId) => [
+    { role: "assistant", content: [{ type: "tool-call", toolCallId, toolName: "read", input: { path: toolCallId } }] },
+    { role: "tool", content: [{ type: "tool-result", toolCallId, toolName: "read", output: { type: "text", value: text } }] },
+  ];
+  const foldsAcross = async (part) => {
+    const opening = { role: "user", content: [{ type: "text", text: randomUUID() }] };
+    const params = { prompt: [opening, ...read("a"), { role: "assistant", content: [part] }, ...read("b")] };
+    return JSON.stringify(await transformParams({ params })).includes("[ibid ");
+  };
+  assert.ok(await foldsAcross({ type: "text", text: "So far, so good." }));
+  assert.ok(!(await foldsAcross({ type: "text", text: "So far.", providerOptions: { anthropic: { type: "compaction" } } })));
+  assert.ok(!(await foldsAcross({ type: "custom", kind: "openai.compaction" })));
 });
 
 test("bad input is named", async (t) => {

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from ._async import AsyncClient
 from ._client import Client
@@ -11,6 +11,7 @@ from ._client import Client
 UNNAMED_SESSION = "unnamed"
 
 _DROPS_RESULTS = re.compile("clear_tool_uses|compact")
+_SERVER_HISTORY = ("use_previous_response_id", "previous_response_id", "conversation", "conversation_id")
 
 
 def choose_client(given: Client | AsyncClient | None, host: str) -> Client:
@@ -26,12 +27,24 @@ def _usual_client(host: str) -> Client:
 
 
 def may_be_cleared(*settings: Mapping[str, object] | None) -> bool:
-    """Whether a model's settings, at any depth, let its provider drop old results unseen."""
-    for key, value in (pair for given in settings for pair in (given or {}).items()):
+    """Whether a model's settings let its provider drop old results unseen."""
+    for key, value in _entries(settings):
         if key == "truncation" and value == "auto":
             return True
         if key == "context_management" and _DROPS_RESULTS.search(str(value)):
             return True
-        if isinstance(value, dict) and may_be_cleared(value):
-            return True
     return False
+
+
+def is_partial(*settings: Mapping[str, object] | None) -> bool:
+    """Whether they leave the history on the provider's server."""
+    return any(value for key, value in _entries(settings) if key in _SERVER_HISTORY)
+
+
+def _entries(settings: tuple[Mapping[str, object] | None, ...]) -> Iterator[tuple[str, object]]:
+    """Frameworks pass a provider's own settings in tables within theirs."""
+    for given in settings:
+        for key, value in (given or {}).items():
+            yield key, value
+            if isinstance(value, dict):
+                yield from _entries((value,))

@@ -14,7 +14,7 @@ from . import _wire as wire
 from ._expand import expand
 from ._journal import Journal
 from ._messages import MessageList
-from ._options import ClientOptions, resolve
+from ._options import ClientOptions, Options, resolve
 from ._reader import Reader
 from ._recent import Recent
 from ._service import Service
@@ -37,7 +37,14 @@ class Client:
     """
 
     def __init__(self, **options: Unpack[ClientOptions]) -> None:
-        self._service = Service(resolve(options, installed={}))
+        self.__setstate__(resolve(options, installed={}))
+
+    def __getstate__(self) -> Options:
+        return self._service.options
+
+    def __setstate__(self, options: Options) -> None:
+        """Frameworks copy and pickle what they are given. The options are all that a client needs to keep."""
+        self._service = Service(options)
         self._journal = Journal(self._service.options.home)
         self._issued = markers.Issued()
         self._contexts = Recent[tuple[str, str], Context](_MAX_CONTEXTS)

@@ -11,6 +11,15 @@ from ._history import Item
 from ._wire import Object
 
 _ROLES: dict[object, ItemKind] = {"user": "ITEM_KIND_USER_MESSAGE", "assistant": "ITEM_KIND_ASSISTANT_MESSAGE"}
+# The calls that a caller of the Responses API runs itself, each with the field of its arguments.
+_CALLS = {
+    "function_call": "arguments",
+    "custom_tool_call": "input",
+    "shell_call": "action",
+    "local_shell_call": "action",
+    "apply_patch_call": "operation",
+}
+_TEXT_FIELDS = ("text", "stdout", "stderr")
 
 
 @dataclass(frozen=True)
@@ -22,13 +31,15 @@ class Slot:
 
     def read(self) -> str:
         if self.key not in self.holder:
-            # Converse's JSON block, which reaches the model in about this form.
+            # A JSON block, which reaches the model in about this form.
             return json.dumps(self.holder["json"], ensure_ascii=False, default=str)
         return str(self.holder[self.key])
 
     def write(self, text: str) -> None:
         if text != self.read():
-            self.holder.pop("json", None)
+            if self.key not in self.holder:
+                del self.holder["json"]
+                self.holder.update({"type": "text"} if "type" in self.holder else {})
             self.holder[self.key] = text
 
 
@@ -65,11 +76,11 @@ class Part:
 
 def parts_of(message: Object) -> Iterator[Part]:
     """Their slots point into the message."""
-    kind = message.get("type")
-    if kind in ("function_call", "custom_tool_call"):
-        yield _call(message.get("call_id"), message.get("name"), message.get("arguments", message.get("input")))
-    elif kind in ("function_call_output", "custom_tool_call_output"):
-        yield _result(message, "output", message.get("call_id"))
+    kind = str(message.get("type"))
+    if kind in _CALLS:
+        yield _call(message.get("call_id"), message.get("name", kind.removesuffix("_call")), message.get(_CALLS[kind]))
+    elif kind.endswith("_call_output"):
+        yield _result(message, "output", message.get("call_id", message.get("id")))
     elif message.get("role") in ("tool", "function"):
         yield _result(message, "content", message.get("tool_call_id"))
     elif speaker := _ROLES.get(message.get("role")):
@@ -114,8 +125,12 @@ def _slots(holder: Object, key: str) -> list[Slot]:
     """Content is a string, or a list of blocks of which some are text."""
     if isinstance(holder.get(key), str):
         return [Slot(holder, key)]
-    blocks = objects(holder.get(key))
-    return [Slot(block, "text") for block in blocks if isinstance(block.get("text"), str) or block.keys() == {"json"}]
+    slots = []
+    for block in objects(holder.get(key)):
+        slots += [Slot(block, field) for field in _TEXT_FIELDS if isinstance(block.get(field), str)]
+        if "json" in block and "text" not in block:
+            slots.append(Slot(block, "text"))
+    return slots
 
 
 def objects(value: object) -> list[dict[str, Any]]:

@@ -21,11 +21,12 @@ class MessageList(Generic[MessageT]):
         self._owners: list[int] = []
         self._changed: set[int] = set()
         for at, message in enumerate(self._copies):
-            if is_compaction(message):
-                self.first_visible = len(self.parts)
             for part in parts_of(message):
                 self.parts.append(part)
                 self._owners.append(at)
+            if is_compaction(message):
+                # The summary may stand anywhere in the message, so none of that counts.
+                self.first_visible = len(self.parts)
 
     def visible_items(self) -> tuple[Item, ...]:
         return tuple(item for item in items_of(self.parts)[self.first_visible :] if item.text)

@@ -10,10 +10,11 @@ from langchain_core.tools import StructuredTool, ToolException
 from langgraph.runtime import ExecutionInfo
 from langgraph.types import Command
 
-from ._adapting import UNNAMED_SESSION, choose_client, may_be_cleared
+from ._adapting import UNNAMED_SESSION, choose_client, is_partial, may_be_cleared
 from ._async import AsyncClient, awaitable
 from ._client import Client
 from ._expand import EXPAND_TOOL
+from ._formats import objects
 from ._values import Outcome, Usage
 from ._wire import Object
 
@@ -79,13 +80,19 @@ class IbidMiddleware(AgentMiddleware[Any, Any, Any]):
         if is_overruled:
             warnings.warn(_NOT_LAST, stacklevel=1)
         session, context = _names(request.runtime.execution_info)
+        can_expand = any(getattr(tool, "name", None) == EXPAND_TOOL.name for tool in request.tools)
+        if can_expand and len(request.tools) == 1:
+            # With no other tool it is of no use, and the model may not take tools at all.
+            request, can_expand = request.override(tools=[]), False
+        settings = (request.model_settings, vars(request.model))
         listed = [_as_chat(message) for message in request.messages]
         outcome = self._client.transform_messages(
             listed,
             session=session,
             context=context,
-            can_expand=any(getattr(tool, "name", None) == EXPAND_TOOL.name for tool in request.tools),
-            may_be_cleared=is_overruled or may_be_cleared(request.model_settings, vars(request.model)),
+            can_expand=can_expand,
+            may_be_cleared=is_overruled or may_be_cleared(*settings),
+            partial=is_partial(*settings),
         )
         messages = [
             message if after is before else message.model_copy(update={"content": after["content"]})
@@ -137,10 +144,18 @@ def _as_chat(message: AnyMessage) -> Object:
             {"id": call["id"], "function": {"name": call["name"], "arguments": call["args"]}}
             for call in message.tool_calls
         ]
-        # Its content may list the calls a second time, in the provider's form.
-        return {"role": "assistant", "content": str(message.text), "tool_calls": calls}
+        # Its own content may list the calls a second time, in the provider's form.
+        spoken: list[Object] = [{"type": "text", "text": str(message.text)}]
+        if any(_is_compaction(block) for block in objects(content)):
+            spoken.insert(0, {"type": "compaction", "content": "A summary."})
+        return {"role": "assistant", "content": spoken, "tool_calls": calls}
     role = "user" if isinstance(message, HumanMessage) else getattr(message, "role", "system")
     return {"role": role, "content": content}
+
+
+def _is_compaction(block: Object) -> bool:
+    original = block.get("value") if block.get("type") == "non_standard" else block
+    return isinstance(original, dict) and original.get("type") == "compaction"
 
 
 def _usage_of(message: AIMessage) -> Usage | None:

@@ -57,6 +57,9 @@ class IbidPlugin(Plugin):
     async def _invoke_model(self, context: InvokeModelContext, next_fn: _Next) -> AsyncGenerator[Any, None]:
         config = dict(context.model.get_config() or {})
         session, name = _names(context.agent)
+        if [spec["name"] for spec in context.tool_specs] == [EXPAND_TOOL.name]:
+            # With no other tool it is of no use, and the model may not take tools at all.
+            context = context.replace(tool_specs=[])
         outcome = await awaitable(self._client.transform_messages)(
             context.messages,
             session=session,

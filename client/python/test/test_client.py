@@ -4,6 +4,7 @@ import asyncio
 import copy
 import json
 import os
+import pickle
 import socket
 import subprocess
 import tempfile
@@ -88,6 +89,24 @@ class ClientTest(unittest.TestCase):
         self.assertFalse(self.folds(prompt() + chat("a") + chat("b"), partial=True))
         history = prompt() + responses("a") + compaction
         self.assertEqual(self.client.context("c").transform_result(TEXT, history=history, tool="read").text, TEXT)
+
+    def test_every_kind_of_result_is_redacted(self):
+        secret = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hL3nR6"
+        for result in (
+            {"type": "shell_call_output", "call_id": "a", "output": [{"stdout": secret, "stderr": secret}]},
+            {"type": "local_shell_call_output", "id": "a", "output": secret},
+            {"type": "apply_patch_call_output", "call_id": "a", "output": secret},
+            {"role": "tool", "tool_call_id": "a", "content": [{"type": "json", "json": {"token": secret}}]},
+        ):
+            call = {"type": "shell_call", "call_id": "a", "action": {"commands": ["env"]}}
+            sent = str(Client(timeout=60, redact=True).transform_messages([*prompt(), call, result]).messages)
+            self.assertIn("[ibid redacted: ", sent)
+            self.assertNotRegex(sent, f"{secret}|'json'")
+
+    def test_a_copy_of_a_client_works(self):
+        for copied in (copy.deepcopy(self.client), pickle.loads(pickle.dumps(self.client))):
+            self.client = copied
+            self.assertTrue(self.folds(prompt() + chat("a") + chat("b")))
 
     def test_settings_that_clear_results_are_recognised(self):
         self.assertTrue(may_be_cleared(None, {"params": {"truncation": "auto"}}))

@@ -24,6 +24,7 @@ export interface Listed {
 export function listPrompt({ prompt, tools = [] }: CallOptions): Listed[] {
   const providersTools = new Set(tools.filter(({ type }) => type === "provider").map(({ name }) => name));
   const blockOf = (part: Part, role: string): Block => {
+    if (isCompaction(part)) return { type: "compaction", content: "A summary." };
     if (part.type === "text") return { type: "text", text: part.text };
     if (part.type === "tool-call") return { type: "tool_use", id: part.toolCallId, name: part.toolName, input: part.input };
     // A provider made the results in its own messages, and holds the JSON of its own tools to a schema.
@@ -36,6 +37,12 @@ export function listPrompt({ prompt, tools = [] }: CallOptions): Listed[] {
     role: role === "tool" ? "user" : role,
     content: typeof content === "string" ? [] : content.map((part) => blockOf(part, role)),
   }));
+}
+
+/** Providers mark it in their own options, or by a kind of their own. */
+function isCompaction(part: Part): boolean {
+  if (part.type === "custom" && part.kind.endsWith("compaction")) return true;
+  return Object.values(part.providerOptions ?? {}).some((options) => options?.type === "compaction");
 }
 
 function contentOf(output: Output): Block["content"] {

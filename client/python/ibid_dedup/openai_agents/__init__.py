@@ -8,7 +8,7 @@ from agents import Agent, RunConfig
 from .._adapting import choose_client
 from .._async import AsyncClient
 from .._client import Client
-from ._agents import equip, reachable
+from ._agents import equip, has_tools, reachable
 from ._model import FoldingProvider, folding
 from ._run import Run
 
@@ -29,12 +29,16 @@ def with_ibid(
     session names the conversation, and defaults to the config's group_id.
     """
     config = run_config or RunConfig()
+    main_agents = reachable(agent, through_tools=False)
+    # A hand-off passes on the results of another agent's tools.
+    history_has_results = any(has_tools(member) for member in main_agents)
     for member in reachable(agent, through_tools=True):
-        equip(member)
+        is_main = any(member is known for known in main_agents)
+        equip(member, gets_results=history_has_results if is_main else has_tools(member))
     run = Run(
         client=choose_client(client, "openai-agents"),
         session=session or config.group_id or "",
-        main_agents=reachable(agent, through_tools=False),
+        main_agents=main_agents,
         own_filter=config.call_model_input_filter,
     )
     return dataclasses.replace(

@@ -31,12 +31,18 @@ def _called_by(agent: Agent[Any], *, through_tools: bool) -> Iterator[object]:
         yield from (getattr(tool, "_agent_instance", None) for tool in agent.tools)
 
 
-def equip(agent: Agent[Any]) -> None:
+def has_tools(agent: Agent[Any]) -> bool:
+    return bool(agent.tools or agent.mcp_servers)
+
+
+def equip(agent: Agent[Any], *, gets_results: bool) -> None:
     """It makes new lists, which clones of an agent would share. A second call changes nothing."""
     model = folding(agent.model)
     if model is not agent.model:
         agent.model = model
-    if not any(getattr(tool, "name", None) == EXPAND_TOOL.name for tool in agent.tools):
+    # Under any other behaviour, an expansion could become the run's final output.
+    goes_on = agent.tool_use_behavior == "run_llm_again" or isinstance(agent.tool_use_behavior, dict)
+    if gets_results and goes_on and not any(getattr(tool, "name", None) == EXPAND_TOOL.name for tool in agent.tools):
         agent.tools = [*agent.tools, _expand_tool()]
     guarded: list[Any] = [*(tool for tool in agent.tools if isinstance(tool, FunctionTool)), *agent.mcp_servers]
     for holder in guarded:

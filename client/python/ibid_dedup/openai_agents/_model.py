@@ -5,9 +5,10 @@ from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any
 
 from agents import Model, ModelProvider, ModelResponse, ModelSettings, Tool, TResponseInputItem
+from agents.handoffs import get_conversation_history_wrappers
 from agents.items import TResponseStreamEvent
 
-from .._adapting import may_be_cleared
+from .._adapting import is_partial, may_be_cleared
 from .._async import awaitable
 from .._expand import EXPAND_TOOL
 from .._values import Outcome, Usage
@@ -86,6 +87,12 @@ class FoldingModel(Model):
                 yield event
 
 
+def _is_transcript(item: object) -> bool:
+    """A hand-off that nests the history copies it, results and all, into an assistant's message."""
+    opening, _ = get_conversation_history_wrappers()
+    return isinstance(item, dict) and item.get("role") == "assistant" and opening in str(item.get("content"))
+
+
 class _Request:
     """One try at a model call."""
 
@@ -98,16 +105,20 @@ class _Request:
     async def rewrite(self, given: _Input, settings: ModelSettings, tools: list[Tool], more: dict[str, Any]) -> _Input:
         if self._call is None:
             return given
-        items: list[TResponseInputItem] = [{"role": "user", "content": given}] if isinstance(given, str) else given
+        items: list[Any] = [{"role": "user", "content": given}] if isinstance(given, str) else given
+        # The model's own words are not redacted, and a transcript only poses as those.
+        listed = [{**item, "role": "user"} if _is_transcript(item) else item for item in items]
         self._outcome = await awaitable(self._call.client.transform_messages)(
-            items,
+            listed,
             session=self._call.session,
             context=self._call.context,
             can_expand=any(getattr(tool, "name", None) == EXPAND_TOOL.name for tool in tools),
             may_be_cleared=may_be_cleared(vars(settings)),
-            partial=bool(more.get("previous_response_id") or more.get("conversation_id")),
+            partial=is_partial(more, vars(settings)),
         )
-        return self._outcome.messages
+        sent = zip(items, self._outcome.messages, strict=True)
+        outgoing: list[Any] = [{**new, "role": "assistant"} if _is_transcript(old) else new for old, new in sent]
+        return outgoing
 
     async def end(self, counts: Any) -> None:
         if self._call is None or self._outcome is None:
