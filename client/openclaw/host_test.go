@@ -11,6 +11,7 @@ import (
 
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/testing/hosttest"
+	"github.com/ibid/ibid/internal/testing/testbinary"
 )
 
 // TestOpenClaw has everything in one gateway, which is slow to start.
@@ -206,7 +207,8 @@ func standIn(t *testing.T, g *gateway) {
 	tests, err := filepath.Abs(filepath.Join("test", "plugin.test.mjs"))
 	must(t, err)
 	command := g.Command("node", "--test", tests)
-	command.Env = append(command.Env, "IBID_BIN="+g.Binary)
+	// In the gateway's home, an earlier test's redaction outlasts its config for some seconds.
+	command.Env = append(command.Env, "IBID_BIN="+g.Binary, "IBID_HOME="+testbinary.Home(t))
 	if out, err := command.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}

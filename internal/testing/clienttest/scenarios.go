@@ -153,6 +153,7 @@ func killedService(s *scene) {
 		s.Fatal("the service has no process id")
 	}
 	check(s.T, syscall.Kill(running.PID, syscall.SIGKILL))
+	s.awaitClosedSockets()
 	s.wantFolded(s.repeat("c"))
 	if got := s.do(Request{Op: Expand, Text: id}); got.Failed {
 		s.Errorf("the earlier marker expands to %+v", got)

@@ -4,6 +4,7 @@ package clienttest
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -76,6 +77,18 @@ func (s *scene) ibid(args ...string) []byte {
 	output, err := command.Output()
 	check(s.T, err)
 	return output
+}
+
+// awaitClosedSockets waits for a killed service to go. Until then its sockets still take connections.
+func (s *scene) awaitClosedSockets() {
+	for _, find := range []func() (string, error){s.home.Socket, s.home.HTTPSocket} {
+		socket, err := find()
+		check(s.T, err)
+		for conn, err := net.Dial("unix", socket); err == nil; conn, err = net.Dial("unix", socket) {
+			conn.Close()
+			time.Sleep(10 * time.Millisecond)
+		}
+	}
 }
 
 func (s *scene) wantMisses(want ...missed.Cause) {
