@@ -11,7 +11,6 @@ import (
 
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/testing/hosttest"
-	"github.com/ibid/ibid/internal/testing/testbinary"
 )
 
 // TestOpenClaw has everything in one gateway, which is slow to start.
@@ -123,11 +122,6 @@ func maskedSecret(s *hosttest.Scene) {
 // redactedTranscript checks the copy of a command's output that the host stores beside the model's.
 func redactedTranscript(s *hosttest.Scene) {
 	conversation := s.Session.(session)
-	// The service tells plugins that redaction is off again when it starts.
-	s.T.Cleanup(func() {
-		s.Ibid(s.T, "stop")
-		s.Ibid(s.T, "start")
-	})
 	for i, keep := range []bool{false, true} {
 		s.Configure(s.T, fmt.Sprintf("[redact]\nenabled = true\npatterns = ['zebra-\\d+']\nkeep_original = %v\n", keep))
 		s.Turn(hosttest.Do(new(s.Shell(fmt.Sprintf("echo zebra-$((%d + 7000))", i)))))
@@ -207,8 +201,7 @@ func standIn(t *testing.T, g *gateway) {
 	tests, err := filepath.Abs(filepath.Join("test", "plugin.test.mjs"))
 	must(t, err)
 	command := g.Command("node", "--test", tests)
-	// In the gateway's home, an earlier test's redaction outlasts its config for some seconds.
-	command.Env = append(command.Env, "IBID_BIN="+g.Binary, "IBID_HOME="+testbinary.Home(t))
+	command.Env = append(command.Env, "IBID_BIN="+g.Binary)
 	if out, err := command.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}

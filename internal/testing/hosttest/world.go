@@ -118,7 +118,21 @@ func (w *World) Configure(t *testing.T, config string) {
 	if err := os.WriteFile(w.IbidHome.Config(), []byte(config), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { os.Remove(w.IbidHome.Config()) })
+	t.Cleanup(func() { w.unconfigure(t) })
+}
+
+// unconfigure leaves nothing for the next scenario. The service takes a file that has just gone
+// for one that is being saved, and would keep its redaction and rules for some seconds.
+func (w *World) unconfigure(t *testing.T) {
+	if err := os.WriteFile(w.IbidHome.Config(), []byte("[redact]\nenabled = false\n"), 0o600); err != nil {
+		t.Error(err)
+	}
+	// To answer this, a running service reads its config. One that is broken has kept nothing.
+	ask := w.Command(w.Binary, "status")
+	ask.Env = append(ask.Env, "IBID_ADDRESS=local")
+	_ = ask.Run()
+	os.Remove(w.IbidHome.Config())
+	os.Remove(w.IbidHome.FailClosed())
 }
 
 // Break stops the service and keeps it from starting, until mend is called or the
