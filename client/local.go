@@ -36,6 +36,9 @@ func (l *localService) Invoke(ctx context.Context, method string, request, reply
 		return unavailable(err)
 	}
 	err = l.try(ctx, socket, method, request, reply, opts)
+	if err == nil {
+		l.launcher.NoteAnswer()
+	}
 	gone := status.Code(err) == codes.Unavailable
 	if status.Code(err) == codes.Unimplemented {
 		gone = l.retire(ctx, socket)

@@ -81,6 +81,8 @@ export class Service {
       await this.#start(deadline, error);
       return post();
     });
+    // What kept it from starting is over.
+    this.#mayStartAt = 0;
     const lacksMethod = answer.status === 501 || (answer.status === 404 && messageIn(answer.body) === undefined);
     if (!lacksMethod) return answer;
     // Other sessions use that service, so it is replaced once at most.

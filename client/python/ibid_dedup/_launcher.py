@@ -23,7 +23,7 @@ def holding(lock: threading.Lock, deadline: float) -> Iterator[None]:
 
 
 class Launcher:
-    """Its methods raise UnavailableError or TimeoutError if no service runs afterwards."""
+    """start and replace raise UnavailableError or TimeoutError if no service runs afterwards."""
 
     def __init__(self, options: Options) -> None:
         self._options = options
@@ -42,6 +42,10 @@ class Launcher:
                 self._may_start_at = time.monotonic() + RESTART_AFTER_MS / 1000
                 self._failure = str(error)
                 raise
+
+    def note_answer(self) -> None:
+        """What kept the service from starting is over."""
+        self._may_start_at = 0.0
 
     def replace(self, deadline: float) -> None:
         """Replaces a service of another version. Other sessions use it, so this acts once at most."""

@@ -108,6 +108,7 @@ class Service:
             if not self._shared:
                 self._launcher.start(deadline)
             return self._post(path, body, deadline)
+        self._launcher.note_answer()
         lacks_method = status == 501 or (status == 404 and not _error_in(data))
         if lacks_method and not self._shared:
             self._launcher.replace(deadline)

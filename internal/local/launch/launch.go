@@ -70,12 +70,17 @@ func (l *Launcher) Ensure(ctx context.Context, binary string, dir home.Dir) erro
 		case <-time.After(pollInterval):
 		}
 	}
+	l.NoteAnswer()
+	return nil
+}
+
+// NoteAnswer says that a service runs, whoever started it. If it ends, the next may start at once.
+func (l *Launcher) NoteAnswer() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.latest != nil {
 		l.latest.answered = true
 	}
-	return nil
 }
 
 func answers(socket string) bool {

@@ -172,6 +172,14 @@ func cannotStart(s *scene) {
 	if runs() != 2 {
 		s.Errorf("after the wait, the program has run %d times", runs())
 	}
+
+	service := s.faulty()
+	s.wantFolded(s.repeat("d"))
+	service.vanish()
+	s.wantFailedOpen(s.repeat("e"))
+	if runs() != 3 {
+		s.Errorf("after a service has come and gone, the program has run %d times", runs())
+	}
 	s.wantMisses(missed.Unavailable)
 }
 
