@@ -1,6 +1,7 @@
 import type { LocalAgent, Plugin } from "@strands-agents/sdk";
-import { Ibid, type Options } from "../js/ibid.ts";
-import { type Location, NodePlatform, optionsFromEnvironment } from "../js/node.ts";
+import { applicationClient } from "../js/application.ts";
+import type { Options } from "../js/ibid.ts";
+import type { Location } from "../js/node.ts";
 import { cover, type Setup } from "./coverage.ts";
 
 export interface IbidOptions extends Location, Omit<Options, "host"> {
@@ -14,16 +15,7 @@ export class IbidPlugin implements Plugin {
   readonly #setup: Setup;
 
   constructor(options: IbidOptions = {}) {
-    const environment = optionsFromEnvironment();
-    const timeoutMs = options.timeoutMs ?? environment.timeoutMs;
-    if (timeoutMs !== undefined && !(timeoutMs > 0)) throw new RangeError(`ibid: timeoutMs must be above zero, not ${timeoutMs}`);
-    const ibid = new Ibid(new NodePlatform(options), {
-      host: "strands",
-      project: options.project ?? process.cwd(),
-      timeoutMs,
-      profile: options.profile ?? environment.profile,
-      redact: options.redact || environment.redact,
-    });
+    const ibid = applicationClient({ ...options, host: "strands" });
     this.#setup = { ibid, subAgents: options.subAgents ?? true };
   }
 

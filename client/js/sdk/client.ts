@@ -1,5 +1,5 @@
-import { Ibid } from "../ibid.ts";
-import { NodePlatform, optionsFromEnvironment } from "../node.ts";
+import { applicationClient } from "../application.ts";
+import type { Ibid } from "../ibid.ts";
 import { Context } from "./context.ts";
 import { MessageList, parsed } from "./list.ts";
 import { bundledProgram } from "./program.ts";
@@ -24,17 +24,8 @@ export class Client {
   #hasWarned = false;
 
   constructor(options: ClientOptions = {}) {
-    const environment = optionsFromEnvironment();
-    const timeoutMs = options.timeoutMs ?? environment.timeoutMs;
-    if (timeoutMs !== undefined && !(timeoutMs > 0)) throw new RangeError(`ibid: timeoutMs must be above zero, not ${timeoutMs}`);
     const binary = options.binary || process.env.IBID_BIN || bundledProgram();
-    this.#ibid = new Ibid(new NodePlatform({ ...options, binary }), {
-      host: options.host || "js",
-      project: options.project ?? process.cwd(),
-      timeoutMs,
-      profile: options.profile ?? environment.profile,
-      redact: options.redact || environment.redact,
-    });
+    this.#ibid = applicationClient({ ...options, binary, host: options.host || "js" });
     this.#ibid.onMiss((error) => this.#warnOnce(error));
   }
 
