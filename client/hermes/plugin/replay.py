@@ -9,17 +9,16 @@ from functools import partial
 
 from . import hermes
 from .ibid_dedup import _markers as markers
+from .ibid_dedup._formats import KINDS_BY_MODEL
 from .ibid_dedup._markers import Orphans, Reference, References
 from .record import Record, key, places
 from .request import Request
-
-_BY_MODEL = ("ITEM_KIND_ASSISTANT_MESSAGE", "ITEM_KIND_TOOL_INPUT")
 
 
 def rewrite_prompts(request: Request, record: Record, session: str, decide: Callable[[str], str]) -> None:
     """A prompt that the model has not answered is decided afresh: the user may have undone it and typed it again."""
     items = request.items()
-    answered = max((at for at, item in enumerate(items) if item.kind in _BY_MODEL), default=0)
+    answered = max((at for at, item in enumerate(items) if item.kind in KINDS_BY_MODEL), default=0)
 
     def rewrite(at: int, place: str, text: str) -> str:
         name = key("prompt", session, place, text)

@@ -2,10 +2,11 @@
 
 import functools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from ._async import AsyncClient
 from ._client import Client
+from ._expand import EXPAND_TOOL
 
 # Stands for the session of a tool call in a conversation that has no id.
 UNNAMED_SESSION = "unnamed"
@@ -24,6 +25,10 @@ def choose_client(given: Client | AsyncClient | None, host: str) -> Client:
 def _usual_client(host: str) -> Client:
     """Agents come and go, and what a client knows of a failing service must outlast them."""
     return Client(host=host)
+
+
+def has_expand_tool(tools: Iterable[object]) -> bool:
+    return any(getattr(tool, "name", None) == EXPAND_TOOL.name for tool in tools)
 
 
 def may_be_cleared(*settings: Mapping[str, object] | None) -> bool:

@@ -10,6 +10,8 @@ from ._api import ItemKind
 from ._history import Item
 from ._wire import Object
 
+KINDS_BY_MODEL = ("ITEM_KIND_ASSISTANT_MESSAGE", "ITEM_KIND_TOOL_INPUT")
+
 _ROLES: dict[object, ItemKind] = {"user": "ITEM_KIND_USER_MESSAGE", "assistant": "ITEM_KIND_ASSISTANT_MESSAGE"}
 # The calls that a caller of the Responses API runs itself, each with the field of its arguments.
 _CALLS = {
@@ -36,11 +38,13 @@ class Slot:
         return str(self.holder[self.key])
 
     def write(self, text: str) -> None:
-        if text != self.read():
-            if self.key not in self.holder:
-                del self.holder["json"]
-                self.holder.update({"type": "text"} if "type" in self.holder else {})
-            self.holder[self.key] = text
+        if text == self.read():
+            return
+        if self.key not in self.holder:
+            del self.holder["json"]
+            if "type" in self.holder:
+                self.holder["type"] = "text"
+        self.holder[self.key] = text
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ class Part:
 
     @property
     def is_by_model(self) -> bool:
-        return self.is_call or self.kind == "ITEM_KIND_ASSISTANT_MESSAGE"
+        return self.kind in KINDS_BY_MODEL
 
     @property
     def may_change(self) -> bool:

@@ -73,7 +73,7 @@ class Service:
     def call(self, method: Method[RequestT, ResponseT], request: RequestT, deadline: float) -> ResponseT:
         status, data = self._post_patiently(method.path, json.dumps(request).encode(), deadline)
         if status != 200:
-            is_answer = method.path in (api.EXPAND.path, api.GET_REPORT.path) and status in (400, 404)
+            is_answer = method.path == api.EXPAND.path and status in (400, 404)
             message = _error_in(data).get("message", f"the service answered {status}")
             raise AnsweredError(message, is_answer=is_answer)
         answer = json.loads(data)

@@ -10,7 +10,7 @@ from langchain_core.tools import StructuredTool, ToolException
 from langgraph.runtime import ExecutionInfo
 from langgraph.types import Command
 
-from ._adapting import UNNAMED_SESSION, choose_client, is_partial, may_be_cleared
+from ._adapting import UNNAMED_SESSION, choose_client, has_expand_tool, is_partial, may_be_cleared
 from ._async import AsyncClient, awaitable
 from ._client import Client
 from ._expand import EXPAND_TOOL
@@ -80,7 +80,7 @@ class IbidMiddleware(AgentMiddleware[Any, Any, Any]):
         if is_overruled:
             warnings.warn(_NOT_LAST, stacklevel=1)
         session, context = _names(request.runtime.execution_info)
-        can_expand = any(getattr(tool, "name", None) == EXPAND_TOOL.name for tool in request.tools)
+        can_expand = has_expand_tool(request.tools)
         if can_expand and len(request.tools) == 1:
             # With no other tool it is of no use, and the model may not take tools at all.
             request, can_expand = request.override(tools=[]), False

@@ -10,7 +10,7 @@ from .._async import AsyncClient
 from .._client import Client
 from ._agents import equip, has_tools, reachable
 from ._model import FoldingProvider, folding
-from ._run import Run
+from ._run import Run, is_among
 
 __all__ = ["with_ibid"]
 
@@ -33,7 +33,7 @@ def with_ibid(
     # A hand-off passes on the results of another agent's tools.
     history_has_results = any(has_tools(member) for member in main_agents)
     for member in reachable(agent, through_tools=True):
-        is_main = any(member is known for known in main_agents)
+        is_main = is_among(member, main_agents)
         equip(member, gets_results=history_has_results if is_main else has_tools(member))
     run = Run(
         client=choose_client(client, "openai-agents"),

@@ -6,18 +6,18 @@ from typing import Any
 from agents import Agent, FunctionTool, ToolGuardrailFunctionOutput, ToolInputGuardrail, ToolInputGuardrailData
 from agents.tool_context import ToolContext
 
-from .._adapting import UNNAMED_SESSION, choose_client
+from .._adapting import UNNAMED_SESSION, choose_client, has_expand_tool
 from .._async import awaitable
 from .._expand import EXPAND_TOOL
 from ._model import folding
-from ._run import run_of
+from ._run import is_among, run_of
 
 
 def reachable(first: Agent[Any], *, through_tools: bool) -> list[Agent[Any]]:
     found = [first]
     for agent in found:
         for other in _called_by(agent, through_tools=through_tools):
-            if isinstance(other, Agent) and not any(other is known for known in found):
+            if isinstance(other, Agent) and not is_among(other, found):
                 found.append(other)
     return found
 
@@ -42,7 +42,7 @@ def equip(agent: Agent[Any], *, gets_results: bool) -> None:
         agent.model = model
     # Under any other behaviour, an expansion could become the run's final output.
     goes_on = agent.tool_use_behavior == "run_llm_again" or isinstance(agent.tool_use_behavior, dict)
-    if gets_results and goes_on and not any(getattr(tool, "name", None) == EXPAND_TOOL.name for tool in agent.tools):
+    if gets_results and goes_on and not has_expand_tool(agent.tools):
         agent.tools = [*agent.tools, _expand_tool()]
     guarded: list[Any] = [*(tool for tool in agent.tools if isinstance(tool, FunctionTool)), *agent.mcp_servers]
     for holder in guarded:

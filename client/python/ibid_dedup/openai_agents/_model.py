@@ -8,9 +8,8 @@ from agents import Model, ModelProvider, ModelResponse, ModelSettings, Tool, TRe
 from agents.handoffs import get_conversation_history_wrappers
 from agents.items import TResponseStreamEvent
 
-from .._adapting import is_partial, may_be_cleared
+from .._adapting import has_expand_tool, is_partial, may_be_cleared
 from .._async import awaitable
-from .._expand import EXPAND_TOOL
 from .._values import Outcome, Usage
 from ._run import ModelCall, current_call
 
@@ -112,7 +111,7 @@ class _Request:
             listed,
             session=self._call.session,
             context=self._call.context,
-            can_expand=any(getattr(tool, "name", None) == EXPAND_TOOL.name for tool in tools),
+            can_expand=has_expand_tool(tools),
             may_be_cleared=may_be_cleared(vars(settings)),
             partial=is_partial(more, vars(settings)),
         )

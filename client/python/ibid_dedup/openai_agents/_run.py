@@ -45,8 +45,12 @@ class Run:
         return filtered
 
     def context_of(self, agent: object) -> str:
-        is_main = any(agent is member for member in self.main_agents)
-        return "main" if is_main else getattr(agent, "name", "main")
+        return "main" if is_among(agent, self.main_agents) else getattr(agent, "name", "main")
+
+
+def is_among(agent: object, agents: list[Agent[Any]]) -> bool:
+    """`in` would compare agents field by field, and their hand-offs may lead in a circle."""
+    return any(agent is member for member in agents)
 
 
 def run_of(context: ToolContext[Any]) -> Run | None:
