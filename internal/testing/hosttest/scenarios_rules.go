@@ -73,11 +73,6 @@ const (
 )
 
 func (s *Scene) redact() {
-	// The service tells plugins that redaction is off again at its next call.
-	s.T.Cleanup(func() {
-		s.Ibid(s.T, "stop")
-		s.Ibid(s.T, "start")
-	})
 	s.Configure(s.T, redactConfig)
 }
 
