@@ -23,11 +23,13 @@ import (
 // settings. Later releases add fields, so set them by name.
 type Options struct {
 	// ConfigFile is the path of a config file, which need not exist. The IBID_ variables
-	// override it, and the fields below override both. Its command, budgets and pause do not act.
+	// override it, and the fields below override both. Its command, budgets, holdout and pause do not act.
 	ConfigFile string
 	// Profile is the only profile to replay, such as "exact". If it is empty, the report
 	// is on the config's profile, and compares the others with it.
 	Profile string
+	// Retire replays with old results retired, as the config's retire does.
+	Retire bool
 	// Encoding is the vocabulary to count in, such as "o200k_base".
 	Encoding string
 	// Each price is that of a million tokens, for every model. Nil means the model's own.
@@ -105,6 +107,10 @@ func (o Options) config() (*config.Config, error) {
 			return nil, err
 		}
 	}
+	c.Retire = c.Retire || o.Retire
+	c.PriceOverride = price.Changes{
+		Input: o.InputPrice, CacheRead: o.CacheReadPrice, CacheWrite: o.CacheWritePrice, Output: o.OutputPrice,
+	}
 	return c, nil
 }
 
@@ -126,12 +132,9 @@ func checkPrice(option string, value *float64) error {
 	return nil
 }
 
-// settings are those of the config, with the options' prices and times.
+// settings are those of the config, with the options' times.
 func (o Options) settings(c *config.Config) (report.Settings, error) {
 	settings, err := report.SettingsOf(c)
 	settings.Window = timeline.Window{Since: o.Since, Until: o.Until}
-	settings.Prices.Override = price.Changes{
-		Input: o.InputPrice, CacheRead: o.CacheReadPrice, CacheWrite: o.CacheWritePrice, Output: o.OutputPrice,
-	}
 	return settings, err
 }

@@ -62,7 +62,7 @@ func TestMethodsSideBySide(t *testing.T) {
 			t.Errorf("%s has %+v, and the report %+v", method.Name, method.Totals, r.Totals)
 		}
 	}
-	if len(saved) != len(config.Profiles())+1 || saved["nothing"] != 0 || math.Abs(saved["whole results"]-0.33) > 0.01 || saved["exact"] < 0.6 {
+	if len(saved) != len(config.Profiles())+2 || saved["nothing"] != 0 || math.Abs(saved["whole results"]-0.33) > 0.01 || saved["exact"] < 0.6 {
 		t.Errorf("got %v", saved)
 	}
 	if one := outcomeOf(t, events, Options{Profile: "tidy"}); one.Audited != 3 || one.Totals != r.Totals {

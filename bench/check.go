@@ -18,11 +18,16 @@ import (
 func (p *played) audit(path string, part *outcome) (originals map[*stored.Item]string) {
 	originals = map[*stored.Item]string{}
 	shown, recorded := map[string]*audit.Context{}, p.recordedReplies()
+	at := 0
 	for e, reply := range p.steps {
-		if shown[e.Context] == nil || e.Kind == event.Compaction {
+		if shown[e.Context] == nil || e.Kind == event.Compaction || p.batches[at] != nil {
 			shown[e.Context] = &audit.Context{}
 		}
 		context := shown[e.Context]
+		for _, text := range p.batches[at] {
+			context.Show(text)
+		}
+		at++
 		context.Show(string(e.Args))
 		if e.Kind != event.Result || reply.Err != nil {
 			context.Show(e.Text)
@@ -40,7 +45,7 @@ func (p *played) audit(path string, part *outcome) (originals map[*stored.Item]s
 			err = context.Check(want, reply)
 		}
 		if err != nil {
-			cause := fmt.Sprintf("result %q under %s: %v", e.CallID, p.profile, err)
+			cause := fmt.Sprintf("result %q under %s: %v", e.CallID, p.setup, err)
 			part.Faults = append(part.Faults, report.Problem{File: path, Cause: cause})
 		}
 		part.Audited++

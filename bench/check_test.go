@@ -24,7 +24,7 @@ func TestTheAuditCatchesAFaultInARewrittenResult(t *testing.T) {
 		t.Run(stage, func(t *testing.T) {
 			r := &run{inert: config.Default()}
 			configure(r.inert)
-			p, err := r.play(t.Context(), config.Tidy, events)
+			p, err := r.play(t.Context(), setup{profile: config.Tidy}, "", events)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/report"
 	"github.com/ibid/ibid/internal/report/page"
 	"github.com/ibid/ibid/internal/text/terminal"
@@ -36,17 +35,13 @@ type outcome struct {
 
 func (r *run) newOutcome() *outcome {
 	fresh := &outcome{Report: report.New(r.settings), Faults: []report.Problem{}, page: page.New(page.DefaultLimit)}
-	fresh.Profile = string(r.inert.Profile)
+	fresh.Profile, fresh.Retire = string(r.inert.Profile), setupOf(r.inert).retire
 	fresh.DayCostLimit = float64(r.settings.Budget.DayCost)
 	fresh.Comparison = []report.Method{
 		nothing: report.NewMethod("nothing"), wholeResults: report.NewMethod("whole results"),
 	}
-	for _, profile := range r.profiles {
-		name := string(profile)
-		if profile == config.Observe {
-			name += " (estimate)"
-		}
-		fresh.Comparison = append(fresh.Comparison, report.NewMethod(name))
+	for _, setup := range r.setups {
+		fresh.Comparison = append(fresh.Comparison, report.NewMethod(setup.String()))
 	}
 	return fresh
 }

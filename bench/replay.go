@@ -29,7 +29,7 @@ var key = store.Session{Tenant: store.DefaultTenant, ID: "replay"}
 
 // played is one session after a replay under one profile.
 type played struct {
-	profile config.Profile
+	setup
 	// filters means that the profile, or one that a rule names, does more than fold.
 	filters bool
 	// redactor is nil unless redaction is on.
@@ -40,6 +40,8 @@ type played struct {
 	store      store.Store
 	source     *timeline.Source
 	references []store.Reference
+	// batches has all that a context was sent once a batch had gone, by the index of the event that follows it.
+	batches map[int][]string
 }
 
 func (r *run) replaySession(ctx context.Context, origin report.Origin, events []event.Event) (*outcome, error) {
@@ -50,8 +52,8 @@ func (r *run) replaySession(ctx context.Context, origin report.Origin, events []
 		}
 		return part, nil
 	}
-	for i, profile := range r.profiles {
-		p, err := r.play(ctx, profile, events)
+	for i, setup := range r.setups {
+		p, err := r.play(ctx, setup, origin.Format, events)
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +63,7 @@ func (r *run) replaySession(ctx context.Context, origin report.Origin, events []
 		}
 		part.Comparison[firstProfile+i].AddSession(origin.Format, report.TotalsOf(shown, r.settings))
 		originals := p.audit(origin.File, part)
-		if profile != r.inert.Profile {
+		if setup != setupOf(r.inert) {
 			continue
 		}
 		part.Merge(summary)
@@ -82,28 +84,29 @@ func (r *run) replaySession(ctx context.Context, origin report.Origin, events []
 	return part, nil
 }
 
-func (r *run) play(ctx context.Context, profile config.Profile, events []event.Event) (*played, error) {
-	p := &played{profile: profile, events: events, store: memstore.New(), redactor: r.inert.Redactor(false)}
-	p.filters = profile != config.Exact && profile != config.Observe ||
+func (r *run) play(ctx context.Context, s setup, format string, events []event.Event) (*played, error) {
+	p := &played{setup: s, store: memstore.New(), redactor: r.inert.Redactor(false)}
+	p.filters = s.profile != config.Exact && s.profile != config.Observe ||
 		slices.ContainsFunc(r.inert.Rules, func(rule config.Rule) bool { return rule.Profile != "" })
-	inert := func() *config.Config { return r.inert }
+	inert := *r.inert
+	inert.Retire = s.retire
+	clock := &recordedClock{}
+	service := pipeline.New(p.store, clock.now, func() *config.Config { return &inert })
 	c, err := client.New(client.Options{
-		Conn:    rpc.Conn{Service: rpc.Service{Pipeline: pipeline.New(p.store, time.Now, inert)}},
-		Profile: string(profile), Timeout: noDeadline, ManualConfirm: true,
+		Conn:    rpc.Conn{Service: rpc.Service{Pipeline: service}},
+		Profile: string(s.profile), Timeout: noDeadline, ManualConfirm: true,
 	})
 	if err != nil {
 		return nil, err
 	}
 	player := replay.New(c, key.ID)
-	keep := func(reply client.Reply) error {
-		p.replies = append(p.replies, reply)
-		return ctx.Err()
+	if s.retire && hostMayRetire(format) {
+		err = newRetirer(p, player, service, clock).playAll(ctx, events)
+	} else {
+		err = p.playAll(ctx, player, events)
 	}
-	for _, e := range events {
-		e.Session = key.ID
-		if err := player.Play(ctx, e, keep); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
 	// This confirms the last replies. If it fails, the report counts them as unconfirmed.
 	_ = c.Close()
@@ -118,6 +121,22 @@ func (r *run) play(ctx context.Context, profile config.Profile, events []event.E
 	p.addWhatWasRecorded()
 	p.references = archive.References
 	return p, nil
+}
+
+func (p *played) playAll(ctx context.Context, player *replay.Player, events []event.Event) error {
+	p.events = slices.Grow(p.events, len(events))
+	for _, e := range events {
+		e.Session = key.ID
+		p.events = append(p.events, e)
+		err := player.Play(ctx, e, func(reply client.Reply) error {
+			p.replies = append(p.replies, reply)
+			return ctx.Err()
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // steps yields each event, and for a result its reply.

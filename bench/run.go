@@ -3,7 +3,6 @@ package bench
 import (
 	"context"
 	"runtime"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -18,10 +17,43 @@ type run struct {
 	// inert is the config less all that would act outside the replay, or depend on the day.
 	inert    *config.Config
 	settings report.Settings
-	// profiles are those to replay. The report is on the config's, which is among them.
-	profiles []config.Profile
-	html     bool
-	workers  *errgroup.Group
+	// setups are those to replay. The report is on the config's, which is among them.
+	setups  []setup
+	html    bool
+	workers *errgroup.Group
+}
+
+// setup is one way to replay a session.
+type setup struct {
+	profile config.Profile
+	retire  bool
+}
+
+func setupOf(c *config.Config) setup {
+	return setup{profile: c.Profile, retire: c.Retire && c.Profile != config.Observe}
+}
+
+func (s setup) String() string {
+	switch {
+	case s.retire:
+		return string(s.profile) + report.WithRetiring
+	case s.profile == config.Observe:
+		return string(s.profile) + " (estimate)"
+	}
+	return string(s.profile)
+}
+
+// everySetup has each profile that changes text, and the config's with retiring too.
+func everySetup(c *config.Config) (setups []setup) {
+	for _, profile := range config.Profiles() {
+		if profile != config.Observe || profile == c.Profile {
+			setups = append(setups, setup{profile: profile})
+		}
+	}
+	if c.Profile != config.Observe {
+		setups = append(setups, setup{profile: c.Profile, retire: true})
+	}
+	return setups
 }
 
 func newRun(c *config.Config, options Options) (*run, error) {
@@ -31,14 +63,12 @@ func newRun(c *config.Config, options Options) (*run, error) {
 	}
 	inert, defaults := *c, config.Default()
 	inert.Command, inert.Budget, inert.Paused = defaults.Command, defaults.Budget, false
-	profiles := []config.Profile{c.Profile}
+	inert.HoldoutPercent = 0
+	setups := []setup{setupOf(c)}
 	if options.Profile == "" {
-		// Observe changes no text, so there is nothing to compare.
-		profiles = slices.DeleteFunc(config.Profiles(), func(p config.Profile) bool {
-			return p == config.Observe && p != c.Profile
-		})
+		setups = everySetup(c)
 	}
-	return &run{inert: &inert, settings: settings, profiles: profiles, html: options.HTML}, nil
+	return &run{inert: &inert, settings: settings, setups: setups, html: options.HTML}, nil
 }
 
 func replayFiles(ctx context.Context, files []string, c *config.Config, options Options) (*outcome, error) {

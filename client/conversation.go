@@ -33,6 +33,8 @@ type Message struct {
 	// Blocks are the text blocks.
 	Blocks  []string
 	IsError bool
+	// WithoutThinking is set in a returned message by the model whose turn must go without its thinking.
+	WithoutThinking bool
 }
 
 // Conversation is all that one request shows a model, in order. List a turn's calls before
@@ -45,6 +47,9 @@ type Conversation struct {
 	WayBack          WayBack
 	// MayBeCleared says that the provider may clear old results unseen.
 	MayBeCleared bool
+	// CanRetire says that the caller heeds [Message.WithoutThinking], or sends no thinking.
+	// Without it, no old result is retired.
+	CanRetire bool
 }
 
 // Request is a request to a provider, in the form of Anthropic's Messages, OpenAI's Chat
@@ -87,27 +92,33 @@ type Outcome struct {
 // TransformConversation returns the messages to send, which are nil if the outcome is Withheld.
 // If the caller's messages extend those of an earlier call, so do these.
 func (c *Client) TransformConversation(ctx context.Context, conversation Conversation) ([]Message, Outcome) {
-	whole := llm.Conversation{WayBack: llm.WayBack(conversation.WayBack), MayBeCleared: conversation.MayBeCleared}
+	whole := llm.Conversation{
+		WayBack: llm.WayBack(conversation.WayBack), MayBeCleared: conversation.MayBeCleared,
+		CanRetire: conversation.CanRetire,
+	}
 	for _, m := range conversation.Messages {
 		whole.Messages = append(whole.Messages, llm.Message{
 			Kind: llm.Kind(cmp.Or(m.Kind, KindResult)), CallID: m.CallID, Tool: m.Tool, Arguments: m.Arguments,
 			Blocks: m.Blocks, IsError: m.IsError,
 		})
 	}
-	rewrites, outcome := c.rewrite(ctx, Request{Session: conversation.Session, Context: conversation.Context}, whole)
+	how, outcome := c.rewrite(ctx, Request{Session: conversation.Session, Context: conversation.Context}, whole)
 	if outcome.Withheld {
 		return nil, outcome
 	}
 	messages := slices.Clone(conversation.Messages)
-	for _, rewrite := range rewrites {
+	for _, rewrite := range how.batch.Over(how.rewrites) {
 		messages[rewrite.Index].Blocks = slices.Clone(rewrite.Blocks)
+	}
+	for i, m := range whole.Messages {
+		messages[i].WithoutThinking = m.ByModel() && how.batch.Voids(i)
 	}
 	return messages, outcome
 }
 
 // TransformRequest is [Client.TransformConversation] for a provider's request. It returns
-// the body to send, in which only the texts of results have changed. A request that it does not
-// understand stays as it is, or under redaction is withheld.
+// the body to send, in which only the texts of results have changed, and any thinking that retiring
+// them has voided. A request that it does not understand stays as it is, or under redaction is withheld.
 func (c *Client) TransformRequest(ctx context.Context, request Request) ([]byte, Outcome) {
 	parsed, err := wire.Parse(request.Path, request.Body)
 	if err != nil {
@@ -117,13 +128,14 @@ func (c *Client) TransformRequest(ctx context.Context, request Request) ([]byte,
 		}
 		return request.Body, outcome
 	}
-	rewrites, outcome := c.rewrite(ctx, request, parsed.Conversation)
+	parsed.CanRetire = true
+	how, outcome := c.rewrite(ctx, request, parsed.Conversation)
 	outcome.model = parsed.Model
 	outcome.messages = len(parsed.Messages)
 	if outcome.Withheld {
 		return nil, outcome
 	}
-	if body := parsed.Splice(rewrites); body != nil {
+	if body := parsed.Splice(how.rewrites, how.batch); body != nil {
 		return body, outcome
 	}
 	return request.Body, outcome

@@ -23,8 +23,8 @@ type localService struct {
 	// binary is empty if the service must not be started.
 	binary   string
 	launcher launch.Launcher
-	// retired means that this client has stopped a service to have it replaced.
-	retired atomic.Bool
+	// replaced means that this client has stopped a service to have it replaced.
+	replaced atomic.Bool
 
 	mu   sync.Mutex
 	conn *grpc.ClientConn
@@ -41,7 +41,7 @@ func (l *localService) Invoke(ctx context.Context, method string, request, reply
 	}
 	gone := status.Code(err) == codes.Unavailable
 	if status.Code(err) == codes.Unimplemented {
-		gone = l.retire(ctx, socket)
+		gone = l.replace(ctx, socket)
 	}
 	if !gone {
 		return err

@@ -1,21 +1,14 @@
-import type { Message } from "./engine.ts";
+import type { ModelRequest } from "./engine.ts";
 import { callsIn } from "./messages.ts";
 
 /** The API's default. */
 const defaultKeep = 3;
 
-interface ModelRequest {
-  messages: Message[];
-  context_management?: { edits?: { type: string; keep?: { value?: number } }[] };
-}
-
 /**
  * Returns the ids of the calls that a model request lets the provider clear. The host's
  * own history keeps their results, so only the request tells.
  */
-export function clearedBy(body: unknown): (string | undefined)[] {
-  if (typeof body !== "string" || !body.includes('"clear_tool_uses_')) return [];
-  const request = JSON.parse(body) as ModelRequest;
+export function clearedBy(request: ModelRequest): (string | undefined)[] {
   const edit = request.context_management?.edits?.find(({ type }) => type.startsWith("clear_tool_uses_"));
   if (!edit) return [];
   const calls = [...callsIn(request.messages).keys()];

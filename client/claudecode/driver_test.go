@@ -62,6 +62,7 @@ func (d *driver) Traits() hosttest.Traits {
 		traits.UsageGaps.Hides = hosttest.SideRequests
 		traits.Name += ", classic hooks"
 		traits.Impossible["failing command twice"] = "the host ignores a replacement for a failed call"
+		traits.Impossible["retiring"] = "no classic hook shows the outgoing request"
 		traits.Impossible["prompt rewritten"] = "a classic hook can only block a prompt"
 	}
 	return traits

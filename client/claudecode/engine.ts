@@ -11,6 +11,19 @@ export interface Block {
   tool_use_id?: string;
   content?: string | Block[];
   is_error?: boolean;
+  /** Of thinking, and of redacted thinking. */
+  signature?: string;
+  data?: string;
+}
+
+/** The body of a request to the model. */
+export interface ModelRequest {
+  model?: string;
+  messages: Message[];
+  tools?: { name?: string }[];
+  context_management?: { edits?: { type: string; keep?: { value?: number } }[] };
+  /** Set if the history is on the provider's server. */
+  thread?: unknown;
 }
 
 export interface Message {
@@ -67,7 +80,7 @@ export interface Engine {
   process: {
     run(
       argv: string[],
-      init: { env?: Record<string, string>; timeoutMs: number },
+      init: { env?: Record<string, string>; stdin?: string; timeoutMs: number },
     ): Promise<{ exitCode: number; stdout: string; stderr: string }>;
   };
   session: {
@@ -88,7 +101,7 @@ export interface Events {
   "session.compact": [{ trigger: string; agentId?: string }, { messages?: Row[]; usage?: HostUsage }];
   "prompt.submit": [{ text: string; command?: object; isMeta?: true; turnId?: string }, unknown];
   "turn.complete": [{ agentId?: string }, unknown];
-  "http.fetch": [{ init?: { body?: unknown } }, unknown];
+  "http.fetch": [{ url: string; init?: { body?: unknown } }, unknown];
   "tool.offer": [object, { isOffered: boolean }];
   "tool.call": [{ tool: string; tool_use_id?: string; agentId?: string; [argument: string]: unknown }, unknown];
 }

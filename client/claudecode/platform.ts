@@ -1,17 +1,24 @@
 import { Ibid } from "../js/ibid.ts";
 import { type Answer, type Platform, ServiceError, wantsRedaction } from "../js/platform.ts";
 import { chooseRemote, endpointOf, fromReplica, type Remote } from "../js/remote.ts";
+import { Batches, type BatchFiles } from "./batches.ts";
 import { binaryOf, bytesOf, fromBinary, toBinary } from "./bytes.ts";
 import type { Engine, FetchInit } from "./engine.ts";
 
 /** The host's file calls can neither append nor make a private folder. */
 const appendByte = 'umask 077 && mkdir -p "$1" && printf . >>"$1/$2"';
+const appendInput = 'umask 077 && mkdir -p "$1" && cat >>"$1/$2"';
+
+export interface Connection {
+  ibid: Ibid;
+  batches: Batches;
+}
 
 /**
  * Makes the client from what `ibid install` wrote, which the environment overrides.
  * There is none if the work must be left to the classic hooks.
  */
-export async function connect($: Engine): Promise<Ibid | undefined> {
+export async function connect($: Engine): Promise<Connection | undefined> {
   const installed = JSON.parse(await $.fs.read(`${$.plugin.root}/ibid.json`)) as Remote & { home: string; binary: string };
   const remote = chooseRemote(
     { address: await $.env.get("IBID_ADDRESS"), token: await $.env.get("IBID_TOKEN"), ca: await $.env.get("IBID_CA") },
@@ -21,12 +28,25 @@ export async function connect($: Engine): Promise<Ibid | undefined> {
   const home = (await $.env.get("IBID_HOME")) || installed.home;
   const binary = (await $.env.get("IBID_BIN")) || installed.binary;
   const timeoutMs = Math.ceil(Number(await $.env.get("IBID_TIMEOUT_MS")));
-  return new Ibid(platformOf($, home, binary, remote), {
+  const ibid = new Ibid(platformOf($, home, binary, remote), {
     host: "claude-code",
     profile: (await $.env.get("IBID_PROFILE")) || undefined,
     redact: wantsRedaction(await $.env.get("IBID_REDACT_ENABLED")),
     timeoutMs: timeoutMs > 0 ? timeoutMs : undefined,
   });
+  return { ibid, batches: new Batches(batchFilesIn($, `${home}/sent`)) };
+}
+
+/** The folder is that of the journal for whole requests, which the service sweeps. */
+function batchFilesIn($: Engine, folder: string): BatchFiles {
+  return {
+    read: (name) => $.fs.read(`${folder}/claude-code-${name}.jsonl`).catch(() => ""),
+    append: async (name, line) => {
+      const argv = ["sh", "-c", appendInput, "sh", folder, `claude-code-${name}.jsonl`];
+      // If the disk refuses, this process still knows the batch.
+      await $.process.run(argv, { stdin: `\n${line}\n`, timeoutMs: 2000 }).catch(() => undefined);
+    },
+  };
 }
 
 /** The host's fetch takes no CA, and nothing keeps it from a proxy or makes it verify. */

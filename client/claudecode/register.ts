@@ -4,19 +4,22 @@ import { withheldNotice } from "../js/constants.ts";
 import type { Item } from "../js/history.ts";
 import { expandTool, type Ibid } from "../js/ibid.ts";
 import type { CallVerdict, PromptVerdict, Reader } from "../js/reader.ts";
+import { lastCallIn } from "./batches.ts";
 import { clearedBy } from "./clearing.ts";
-import type { Answer, Block, Engine, HostUsage, Input, Message, Next, On, Step, StepStream } from "./engine.ts";
+import type { Answer, Block, Engine, HostUsage, Input, Message, ModelRequest, Next, On, Step, StepStream } from "./engine.ts";
 import { blocksOf, callsIn, itemsOf, messageOf, resultsWithMedia, textsOf, withOrphansRestored, withReply } from "./messages.ts";
-import { connect } from "./platform.ts";
+import { type Connection, connect } from "./platform.ts";
 import { usageOf } from "./usage.ts";
 
 const ownExpand = "mcp__ibid__ibid_expand";
 
-let client: Promise<Ibid | undefined> | undefined;
+let connection: Promise<Connection | undefined> | undefined;
 /** Calls that the provider may have cleared, by id. */
 const cleared = new Set<string | undefined>();
 /** The model that each thread last asked, by agent id. */
 const models = new Map<string | undefined, string>();
+/** The agent of each step whose request has not left yet, by its last call. The host's other requests are no steps. */
+const steps = new Map<string, { agentId?: string }>();
 
 export function register(on: On): void {
   on("session.start", start);
@@ -27,15 +30,19 @@ export function register(on: On): void {
   on("turn.step", step);
   on("turn.complete", complete);
   on("session.compact", compact);
-  on("http.fetch", { url: /\/v1\/messages(\?|$)|:(streamR|r)awPredict|\/invoke/ }, watchRequest);
+  on("http.fetch", { url: /\/v1\/messages(\?|$)|:(streamR|r)awPredict|\/invoke/ }, send);
   // That is `ibid mcp`, for the classic hooks. One definition of the tool is enough.
   on("tool.offer", { tool: "mcp__plugin_ibid_ibid__ibid_expand" }, offer);
 }
 
 /** Without a client, every hook here leaves its event to the classic ones. */
-function clientOf($: Engine): Promise<Ibid | undefined> {
-  client ??= connect($);
-  return client;
+function connectionOf($: Engine): Promise<Connection | undefined> {
+  connection ??= connect($);
+  return connection;
+}
+
+async function clientOf($: Engine): Promise<Ibid | undefined> {
+  return (await connectionOf($))?.ibid;
 }
 
 /**
@@ -59,9 +66,15 @@ async function afterError<T>($: Engine, error: unknown, refusal: T): Promise<T> 
 }
 
 /** The host does not list the messages of some agents. Nothing is then known to be there. */
-async function messagesOf($: Engine, agentId?: string): Promise<Message[]> {
+async function historyOf($: Engine, agentId?: string): Promise<Message[]> {
   const messages = await $.session.messages({ as: "api", agentId }).catch(() => []);
   return Array.isArray(messages) ? messages : [];
+}
+
+/** The history as the model gets it. */
+async function messagesOf($: Engine, agentId?: string): Promise<Message[]> {
+  const history = await historyOf($, agentId);
+  return (await connectionOf($))?.batches.apply(history) ?? history;
 }
 
 async function start($: Engine, e: Input<"session.start">, next: Next<"session.start">): Answer<"session.start"> {
@@ -149,7 +162,10 @@ function liveItems(messages: Message[]): Item[] {
 async function* step($: Engine, e: Step, next: (e: Step) => StepStream): StepStream {
   const [reader, messages] = await Promise.all([readerOf($, e.agentId), messagesOf($, e.agentId)]);
   const listed = messages.length > 0 ? reader?.holds(liveItems(messages)) : undefined;
+  const lastCall = lastCallIn(messages);
+  if (lastCall) steps.set(lastCall, { agentId: e.agentId });
   const response = yield* next(e);
+  steps.delete(lastCall);
   await listed;
   if (response.usage) {
     models.set(e.agentId, response.usage.model ?? e.model);
@@ -165,10 +181,32 @@ async function complete($: Engine, e: Input<"turn.complete">, next: Next<"turn.c
   return next(e);
 }
 
-/** It only reads the request's body. */
-function watchRequest(_$: Engine, e: Input<"http.fetch">, next: Next<"http.fetch">): Answer<"http.fetch"> {
-  for (const id of clearedBy(e.init?.body)) cleared.add(id);
-  return next(e);
+/** Sends a request to the model with old results retired. It stays as it is unless a batch holds for it. */
+async function send($: Engine, e: Input<"http.fetch">, next: Next<"http.fetch">): Answer<"http.fetch"> {
+  const batches = (await connectionOf($))?.batches;
+  if (!batches || typeof e.init?.body !== "string") return next(e);
+  const request = JSON.parse(e.init.body) as ModelRequest;
+  const clearable = clearedBy(request);
+  for (const id of clearable) cleared.add(id);
+  // Bedrock's requests are signed by now.
+  if (!Array.isArray(request.messages) || e.url.includes("/invoke")) return next(e);
+  const canExpand = request.tools?.some(({ name }) => name === ownExpand);
+  if (canExpand && clearable.length === 0 && !request.thread) await retire($, request);
+  const messages = await batches.apply(request.messages);
+  if (messages === request.messages) return next(e);
+  return next({ ...e, init: { ...e.init, body: JSON.stringify({ ...request, messages }) } });
+}
+
+/** Lets a new batch go, if the request is a step's. */
+async function retire($: Engine, request: ModelRequest): Promise<void> {
+  const lastCall = lastCallIn(request.messages);
+  const step = steps.get(lastCall);
+  if (!steps.delete(lastCall)) return;
+  const [reader, connected] = await Promise.all([readerOf($, step?.agentId), connectionOf($)]);
+  if (!reader?.mayRetire || !connected) return;
+  const history = await historyOf($, step?.agentId);
+  const batch = await reader.retire(liveItems(await connected.batches.apply(history)), request.model);
+  if (batch) await connected.batches.add(await $.session.id(), batch, history, request.messages);
 }
 
 /** A compaction keeps the last results and drops their sources. The prompt cache starts over here anyway. */

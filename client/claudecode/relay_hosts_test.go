@@ -22,6 +22,7 @@ func TestBehindTheProxy(t *testing.T) {
 
 	d.Ibid(t, "uninstall", "claude-code")
 	t.Run("without the plugin", func(t *testing.T) { foldsOnceAndExpands(t, d) })
+	t.Run("retiring", func(t *testing.T) { hosttest.NewScene(t, d.World, d, hosttest.Options{}).Retiring() })
 
 	// Settings outrank the environment, where the upstream is now one that does not answer.
 	d.env = []string{"ANTHROPIC_BASE_URL=http://127.0.0.1:1"}

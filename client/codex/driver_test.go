@@ -30,7 +30,7 @@ features.plugins = false
 // driver works Codex under "ibid run", with a process for each turn.
 type driver struct {
 	*hosttest.World
-	hosttest.Session // only Say is used
+	hosttest.Session // only Say and Resume are used
 
 	program, model string
 	variables      []string
@@ -67,6 +67,9 @@ func (d *driver) configure(t *testing.T, name, text string) (path string) {
 func (*driver) Traits() hosttest.Traits { return hosttest.Traits{RestoresOrphans: true} }
 
 func (d *driver) Open(*testing.T, hosttest.Options) hosttest.Session { return d }
+
+// Resume has nothing to do, since each turn is a new process.
+func (*driver) Resume(*testing.T) {}
 
 func (d *driver) Say(t *testing.T, prompt string) {
 	if d.inTerminal {

@@ -78,6 +78,14 @@ func TestUsage(t *testing.T) {
 	check()
 }
 
+func TestRetiring(t *testing.T) {
+	for _, model := range []string{scriptModel, functionModel} {
+		d := newDriver(t, model)
+		d.configure(t, "config.toml", quiet+fmt.Sprintf("openai_base_url = %q\n", d.ModelURL))
+		t.Run(model, func(t *testing.T) { hosttest.NewScene(t, d.World, d, hosttest.Options{}).Retiring() })
+	}
+}
+
 // The provider is the user's own here, in a profile, and the user gives -c after the subcommand.
 func TestFunctionCalls(t *testing.T) {
 	d := newDriver(t, functionModel)

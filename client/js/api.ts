@@ -110,6 +110,8 @@ export interface Settings {
   redact?: boolean;
   // The folder that the host works in. It is only recorded, for reports by project.
   project?: string;
+  // The model that a request is about to go to, if the host says. It serves only retiring.
+  model?: string;
 }
 
 // Once both thresholds are met, all but the last results count as cleared.
@@ -265,6 +267,28 @@ export interface Conversation {
   partial?: boolean;
   // The request only counts tokens, so nothing is recorded.
   dryRun?: boolean;
+  // The caller applies and remembers a Batch. Without this, nothing is retired.
+  canRetire?: boolean;
+  // Of the batches that the caller has sent, the latest whose request these messages begin with.
+  batch?: Batch;
+}
+
+// Retires old results. It holds for the request in which it goes, and for every later one that
+// begins with that request's messages, until another batch takes its place. Lay it over the
+// other rewrites.
+export interface Batch {
+  // The position of the last message of the request in which it went.
+  lastMessage?: number;
+  // The results that are retired, and those whose markers get their text back.
+  rewrites?: Rewrite[];
+  // The model's thinking is bound to what came before it, so leave it out in these stretches.
+  withoutThinking?: Stretch[];
+}
+
+// What lies between the messages at two positions.
+export interface Stretch {
+  after?: number;
+  before?: number;
 }
 
 // A result, a call, or what the user or the model said. List a turn's calls before
@@ -312,6 +336,8 @@ export interface TransformConversationResponse {
   blockReason?: string;
   // As in TransformToolResultResponse.
   advice?: string;
+  // For a conversation, a batch that takes the place of the request's.
+  batch?: Batch;
 }
 
 export interface Rewrite {
@@ -331,6 +357,9 @@ export interface ReportContextRequest {
   // What the provider billed for a request. It counts in reports and budgets. If it comes without
   // evidence, the session may be empty and the response has only `redacting`.
   usage?: Usage;
+  // The live list is a request that is about to leave, and the caller can change it for good. Set
+  // this only if the model has the expand tool. The response then names no orphans.
+  canRetire?: boolean;
 }
 
 // What a provider says that it billed for one request.
@@ -369,6 +398,11 @@ export interface ReportContextResponse {
   budget?: Budget;
   // As in TransformToolResultResponse.
   redacting?: boolean;
+  // Retiring is on for this session, so `can_retire` is worth a call.
+  retiring?: boolean;
+  // For `can_retire`, a batch by positions in the live list. Each rewrite has one block, which stands
+  // for all the item's text. From now on, send and list the items in these forms.
+  batch?: Batch;
 }
 
 // Put `text` in the place of `marker` to restore it.

@@ -13,6 +13,10 @@ export const expandUnanswered = "ibid's service did not answer. To get the text,
 export const withheldNotice = "ibid withheld this, because redaction is on and its service did not answer. Ask the user to run: ibid doctor";
 // What stands for each further block of such a result.
 export const withheldBlock = "(withheld)";
+// What stands in a turn of the model that had nothing but thinking, once that is left out.
+export const noThinking = "(no reply)";
+// What stands for each further text block of a result, if a batch has put all into the first.
+export const furtherBlock = "(see above)";
 // Begins every marker, placeholder and note.
 export const markerOpening = "[ibid ";
 // Begins what stands for a redacted secret.

@@ -1,6 +1,7 @@
 // Whole requests, for hosts that show a plugin the list of messages as it leaves.
 
 import type * as api from "./api.ts";
+import { dropVoidThinking, fits, textsOf } from "./batch.ts";
 import { withheldNotice } from "./constants.ts";
 import { encodeArguments } from "./history.ts";
 import type { Entry, Journal, Page } from "./journal.ts";
@@ -25,7 +26,7 @@ interface Scope {
 }
 
 /** What the caller knows of a request besides its messages. */
-export type Circumstances = Omit<api.Conversation, "messages">;
+export type Circumstances = Omit<api.Conversation, "messages" | "canRetire" | "batch"> & { model?: string };
 
 /** The service's answer, which is empty if there is an error. */
 export interface Answer {
@@ -56,10 +57,10 @@ export class Conversation {
    * Rewrites a request that the host will send in any case. What was sent before goes the same way
    * again, also when the service does not answer. It rejects only if `replace` throws.
    */
-  async rewrite(messages: Message[], offers: { expandTool: boolean }): Promise<void> {
+  async rewrite(messages: Message[], offers: { expandTool: boolean; model?: string }): Promise<void> {
     const page = await this.#open(messages);
     const wayBack = offers.expandTool ? "WAY_BACK_EXPAND_TOOL" : undefined;
-    const answer = await this.#ask(messages, page.earlier, { wayBack }, { canRefuse: false });
+    const answer = await this.#ask(messages, page.earlier, { wayBack, model: offers.model }, { canRefuse: false });
     this.#settle(messages, page, answer, await this.#mustWithhold(answer));
   }
 
@@ -108,31 +109,38 @@ export class Conversation {
   #settle(messages: Message[], { earlier, answered, record }: OpenPage, answer: Answer, failsClosed: boolean): void {
     const redacting = !answer.error && (answer.response.redacting || this.#scope.settings.redact);
     const sent = new Map<number, Entry>();
+    const batch = answer.response.batch ?? latestBatch(earlier, messages);
+    const batched = textsOf(batch, this.#service.platform);
     for (const [at, message] of messages.entries()) {
       if (!mayChange(message)) continue;
       const usual = answer.rewrites.get(at) ?? earlier[at] ?? {};
       const withheld = failsClosed && !usual.redacted;
-      const entry = withheld
+      const entry: Entry = withheld
         ? { blocks: withheldBlocks(message.blocks), redacted: true, withheld }
         : { ...usual, redacted: redacting || usual.redacted };
+      entry.batch = batch && at === (batch.lastMessage ?? 0) ? batch : earlier[at]?.batch;
       // An answered text comes back with the service, or one outage could cost the whole history for good.
       if (!withheld || at >= answered) sent.set(at, entry);
-      if (entry.blocks) message.replace?.(entry.blocks);
+      const blocks = (!withheld && batched.get(at)) || entry.blocks;
+      if (blocks) message.replace?.(blocks);
     }
+    dropVoidThinking(batch, messages);
     record(sent, this.#scope.session || (answer.response.session ?? ""));
   }
 
   #ask(
     messages: Message[],
     earlier: Page["entries"],
-    circumstances: Circumstances,
+    { model, ...circumstances }: Circumstances,
     can: { canRefuse: boolean },
   ): Promise<Answer> {
     const { platform } = this.#service;
     const work = async (call: Caller): Promise<Answer> => {
       const listed = messages.map((message, at) => toWire(platform, message, earlier[at]));
-      const conversation = { ...circumstances, messages: listed };
-      const response = await call("TransformConversation", { ...this.#scope, ...can, conversation });
+      const conversation = { ...circumstances, messages: listed, canRetire: true, batch: latestBatch(earlier, messages) };
+      const settings = { ...this.#scope.settings, model };
+      const response = await call("TransformConversation", { ...this.#scope, ...can, settings, conversation });
+      if (response.batch && !fits(response.batch, messages)) throw new ServiceError("error", "the service's batch does not fit");
       const rewrites = new Map<number, Entry>();
       for (const { index = 0, blocks, private: isPrivate } of response.rewrites ?? []) {
         if (blocks && blocks.length !== messages[index]?.blocks.length) {
@@ -155,6 +163,10 @@ interface OpenPage extends Pick<Page, "record"> {
   earlier: Page["entries"];
   /** How many messages the model has answered. */
   answered: number;
+}
+
+function latestBatch(earlier: Page["entries"], messages: Message[]): api.Batch | undefined {
+  return earlier.findLast((entry) => entry?.batch && fits(entry.batch, messages))?.batch;
 }
 
 function toWire(platform: Platform, message: Message, earlier: Entry | undefined): api.Message {

@@ -29,6 +29,8 @@ const maxItemChars = 4_000_000;
 /** A live list ready to send. */
 export interface Listing {
   items: WireItem[];
+  /** The item that each of those stands for. */
+  sources: Item[];
   /** No unknown text was left for a later request. */
   complete: boolean;
   /** Notes which texts the service now knows, given those that it still wants. */
@@ -54,6 +56,7 @@ export class History {
   async list(items: Item[]): Promise<Listing> {
     const digests = new Map<string, Bytes>();
     const listed: WireItem[] = [];
+    const sources: Item[] = [];
     const tooLarge = new Set<string>();
     let room = this.#room;
     let complete = true;
@@ -75,6 +78,7 @@ export class History {
         }
       }
       listed.push(wire);
+      sources.push(item);
     }
     this.#digests = digests;
     const acknowledge = (wanted: number[] = []): void => {
@@ -87,7 +91,7 @@ export class History {
       }
       if (wanted.length === 0) this.#room = maxCharsPerRequest;
     };
-    return { items: listed, complete, acknowledge };
+    return { items: listed, sources, complete, acknowledge };
   }
 
   /** Notes that a request about these items ran out of time, so that the next one is smaller. */

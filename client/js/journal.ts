@@ -1,6 +1,7 @@
 // How each message of a whole request was sent. With this record, a request that the service
 // does not answer still extends the one before. internal/local/sent keeps the same folder.
 
+import type { Batch } from "./api.ts";
 import { isByModel, type Message } from "./messages.ts";
 import type { Platform } from "./platform.ts";
 
@@ -16,6 +17,8 @@ export interface Entry {
   withheld?: boolean;
   /** The blocks must not be written to disk. */
   isPrivate?: boolean;
+  /** It went with the request that ended with this message. */
+  batch?: Batch;
 }
 
 /** A later entry outranks an earlier one for the same place. A withdrawn one leaves the place unknown. */
@@ -145,5 +148,6 @@ function isSecret(entry: Entry): boolean {
 }
 
 function isSame(entry: Entry, earlier: Entry | undefined): boolean {
-  return earlier !== undefined && entry.blocks === earlier.blocks && !entry.redacted === !earlier.redacted;
+  if (earlier === undefined || entry.batch !== earlier.batch) return false;
+  return entry.blocks === earlier.blocks && !entry.redacted === !earlier.redacted;
 }

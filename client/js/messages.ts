@@ -12,6 +12,8 @@ export interface Message {
   isError?: boolean;
   /** Puts as many other blocks into the outgoing request. Without it the text cannot be changed. */
   replace?: (blocks: string[]) => void;
+  /** Takes the thinking in or just before this message out of the outgoing request. */
+  dropThinking?: () => void;
 }
 
 export function isByModel({ kind }: Message): boolean {
@@ -23,7 +25,12 @@ export function mayChange(message: Message): boolean {
 }
 
 /** Lists one turn of the model. A turn in which it only thought still shows that it has answered. */
-export function modelTurn(texts: string[], calls: Pick<Message, "callId" | "tool" | "args">[]): Message[] {
+export function modelTurn(
+  texts: string[],
+  calls: Pick<Message, "callId" | "tool" | "args">[],
+  dropThinking: () => void,
+): Message[] {
   const spoken: Message[] = texts.length > 0 || calls.length === 0 ? [{ kind: "assistant", blocks: texts }] : [];
-  return [...spoken, ...calls.map((call): Message => ({ kind: "call", blocks: [], ...call }))];
+  const made = calls.map((call): Message => ({ kind: "call", blocks: [], ...call }));
+  return [...spoken, ...made].map((message) => ({ ...message, dropThinking }));
 }

@@ -1,4 +1,5 @@
 import type * as api from "./api.ts";
+import { textsOf } from "./batch.ts";
 import { issuedChars, placeholderNotice, placeholderOpening, withheldBlock, withheldNotice } from "./constants.ts";
 import { encodeArguments, History, type Item, identity } from "./history.ts";
 import { ServiceError } from "./platform.ts";
@@ -65,6 +66,14 @@ export interface Holding {
   answered: boolean;
 }
 
+/** Old results that give way to markers from now on. */
+export interface Retirement {
+  /** The text that takes the place of all of an item's. Some get the text of their orphans back. */
+  texts: Map<Item, string>;
+  /** The model's thinking since the first of those items must be left out too. */
+  voidsThinking: boolean;
+}
+
 /** Gives what the context holds right now, oldest first. It must hold nothing that the model lacks. */
 export type LiveItems = () => Item[] | Promise<Item[]>;
 
@@ -80,6 +89,8 @@ export class Reader {
   #turn: Promise<unknown> = Promise.resolve();
   /** The markers that this process handed out, for when the service cannot name the orphans. */
   #issued: Orphan[] = [];
+  /** Undefined until the service has said. */
+  #retiring: boolean | undefined;
   #lastReport: { identities: string[]; orphans: Orphan[] } | undefined;
 
   constructor(service: Service, settings: api.Settings, session: string, context: string) {
@@ -139,11 +150,13 @@ export class Reader {
     const identities = async (): Promise<string[]> => (await this.#history.list(items)).items.map(identity);
     const work = async (call: Caller): Promise<Holding> => {
       const response = await this.#report(call, items);
+      this.#retiring = response.retiring === true;
       const orphans = (response.orphans ?? []).map((orphan) => ({ ...orphan, ...this.#decode(orphan) }));
       this.#lastReport = { identities: await identities(), orphans };
       return { orphans, answered: true };
     };
     return this.#inTurn(work, async (error) => {
+      this.#retiring = false;
       if (isTimeout(error)) await this.#history.timedOut(items);
       const now = await identities();
       const nothingLost = this.#lastReport?.identities.every((known, at) => known === now[at]);
@@ -152,6 +165,30 @@ export class Reader {
       const doubtful = this.#issued.filter(({ marker }) => since.some((item) => item.text.includes(marker)));
       return { orphans: [...(this.#lastReport?.orphans ?? []), ...doubtful], answered: false };
     });
+  }
+
+  /** False once it is known that `retire` would do nothing. */
+  get mayRetire(): boolean {
+    return this.#retiring !== false;
+  }
+
+  /**
+   * Asks whether old results go in a request that holds these items, and is about to leave. Call `holds` first.
+   * The model must have the expand tool, and the caller must send and list the new texts for good.
+   */
+  async retire(items: Item[], model?: string): Promise<Retirement | undefined> {
+    if (!this.mayRetire) return undefined;
+    const work = async (call: Caller): Promise<Retirement | undefined> => {
+      if (!this.#retiring) return undefined;
+      const listing = await this.#history.list(items);
+      const request = { ...this.#scope(), settings: { ...this.settings, model }, evidence: this.#evidence(listing.items) };
+      const { batch, wanted } = await call("ReportContext", { ...request, canRetire: true });
+      listing.acknowledge(wanted);
+      const blocks = textsOf(batch, this.#service.platform);
+      const texts = new Map(listing.sources.flatMap((item, at) => blocks.get(at)?.map((text) => [item, text] as const) ?? []));
+      return batch && { texts, voidsThinking: Boolean(batch.withoutThinking?.length) };
+    };
+    return this.#inTurn(work, async () => undefined);
   }
 
   /** Records what a request was billed. For a turn, the service must have been told what the request held. */

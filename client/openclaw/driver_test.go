@@ -21,6 +21,7 @@ type driver struct {
 func (driver) Traits() hosttest.Traits {
 	traits := hosttest.Traits{Name: "OpenClaw", Install: "openclaw", ChangesStatus: true, Impossible: map[string]string{
 		"tool swapped":     "before_tool_call can change only the arguments",
+		"retiring":         "no hook shows the outgoing request",
 		"prompt rewritten": "no hook replaces the user's text",
 	}}
 	traits.UsageGaps.Hides = hosttest.SideRequests

@@ -32,6 +32,8 @@ export interface Info {
   agent?: string;
   /** The tools that this prompt turns on or off. */
   tools?: Record<string, boolean>;
+  /** The model that this prompt goes to. */
+  model?: { modelID?: string };
   error?: { name?: string };
   id?: string;
   /** These describe an assistant's message. */

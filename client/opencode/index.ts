@@ -31,7 +31,8 @@ class Requests {
       await conversation.redact(listMessages(messages));
       return;
     }
-    const offers = { expandTool: await this.#permissions.offers(expandTool.name, messages) };
+    const model = messages.findLast(({ info }) => info.role === "user")?.info.model?.modelID;
+    const offers = { expandTool: await this.#permissions.offers(expandTool.name, messages), model };
     await conversation.rewrite(listMessages(messages), offers);
   }
 }

@@ -29,7 +29,12 @@ function assistantTurn(message: HostMessage): Message[] {
   const tools = message.parts.filter((part) => part.type === "tool" && !part.metadata?.providerExecuted);
   const calls = tools.map(({ callID, tool, state }) => ({ callId: callID, tool, args: state?.input }));
   const results = tools.map(({ callID, state }): Message => ({ kind: "result", callId: callID, ...resultOf(state) }));
-  return [...modelTurn(texts, calls), ...results];
+  return [...modelTurn(texts, calls, () => dropThinking(message)), ...results];
+}
+
+/** The host leaves out a turn of which nothing remains. */
+function dropThinking(message: HostMessage): void {
+  message.parts = message.parts.filter(({ type }) => type !== "reasoning");
 }
 
 /** The host leaves out a turn that failed, unless the user stopped it after it had said or done something. */

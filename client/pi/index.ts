@@ -95,7 +95,7 @@ export default function register(pi: Api): void {
   // After a change in the hook "context", the host would merge its system messages and so lose the cache.
   pi.on("context_with_system", ({ messages }, context) => {
     const rewrite = async () => {
-      const offers = { expandTool: pi.getActiveTools().includes(expandTool.name) };
+      const offers = { expandTool: pi.getActiveTools().includes(expandTool.name), model: context.model?.id };
       await ibid.conversation(sessionOf(context)).rewrite(listMessages(messages), offers);
       return { messages };
     };

@@ -1,5 +1,6 @@
 // Lists pi's messages as the model will read them.
 
+import { withoutThinking } from "../js/batch.ts";
 import { type Message, modelTurn } from "../js/messages.ts";
 import type { Block, HostMessage } from "./host.ts";
 
@@ -33,7 +34,13 @@ function assistantTurn(message: HostMessage): Message[] {
     tool: call.name,
     args: call.arguments,
   }));
-  return modelTurn(contentOf(message).blocks, calls);
+  return modelTurn(contentOf(message).blocks, calls, () => dropThinking(message));
+}
+
+function dropThinking(message: HostMessage): void {
+  if (!Array.isArray(message.content)) return;
+  const say = (text: string): Block => ({ type: "text", text });
+  message.content = withoutThinking(message.content, ({ type }) => type === "thinking", say);
 }
 
 function blocksOf({ content }: HostMessage, type: string): Block[] {

@@ -26,6 +26,7 @@ import { expandTool, type Ibid } from "../js/ibid.ts";
 import type { Holding, Reader } from "../js/reader.ts";
 import { Conversation } from "./conversation.ts";
 import { itemsOf, textsOf, withReply } from "./messages.ts";
+import { showsHistory, withBatch } from "./retire.ts";
 import { sizeCapOf } from "./sizecap.ts";
 import { usageOf } from "./usage.ts";
 
@@ -84,10 +85,10 @@ class Coverage {
     this.#hookPrompts();
     this.#hookTools();
     // The wrap phase is the last before the model, so it sees what other middleware left.
-    const restoreOrphans = (context: InvokeModelContext) => this.#restoreOrphans(context).catch(warn);
+    const prepare = (context: InvokeModelContext) => this.#prepare(context).catch(warn);
     const bill = (context: InvokeModelContext, reply: InvokeModelResult) => this.#bill(context, reply).catch(warn);
     agent.addMiddleware(InvokeModelStage, async function* (context, next) {
-      const reply = yield* next((await restoreOrphans(context)) ?? context);
+      const reply = yield* next((await prepare(context)) ?? context);
       await bill(context, reply);
       return reply;
     });
@@ -229,6 +230,18 @@ class Coverage {
   async #bill({ model }: InvokeModelContext, { result }: InvokeModelResult): Promise<void> {
     const counts = result.metadata?.usage;
     if (counts) await this.#context.billed(usageOf(counts, model));
+  }
+
+  async #prepare(made: InvokeModelContext): Promise<InvokeModelContext> {
+    const context = await this.#restoreOrphans(made);
+    const history = this.#agent.messages;
+    const canExpand = context.toolSpecs.some(({ name }) => name === expandTool.name);
+    if (!this.#context.mayRetire || !canExpand || !showsHistory(context.messages, history)) return context;
+    const batch = await this.#context.retire(itemsOf(context.messages), context.model.getConfig()?.modelId);
+    if (!batch) return context;
+    history.splice(0, history.length, ...withBatch(history, batch));
+    // This notes how each message goes now.
+    return this.#restoreOrphans({ ...context, messages: withBatch(context.messages, batch) });
   }
 
   async #restoreOrphans(context: InvokeModelContext): Promise<InvokeModelContext> {

@@ -17,7 +17,7 @@ import (
 type benchFlags struct {
 	settings
 	outputFlags
-	mine bool
+	mine, retire bool
 }
 
 func newBench() *cobra.Command {
@@ -27,7 +27,7 @@ func newBench() *cobra.Command {
 		Short: "Show what recorded sessions cost, and what ibid would have saved",
 		Long: `Replays recorded sessions, gzipped or not, found in the files and folders given,
 or else in the current folder. It keeps nothing, and nothing leaves the machine.
-It compares every profile, or with --profile replays only that one.
+It compares every profile and retiring, or with --profile replays only that one.
 
 Every reply is checked: its markers must stand for text that its context was shown,
 and unless lean shortened it, it must give back the recorded result, less what tidy
@@ -41,6 +41,7 @@ nothing was found. Other files, and a last line that was cut short, are named an
 	flags.settings.addTo(command)
 	flags.outputFlags.addTo(command)
 	command.Flags().BoolVar(&flags.mine, "mine", false, "read the sessions that your hosts keep in your home folder")
+	command.Flags().BoolVar(&flags.retire, "retire", false, "report on a replay in which old results are retired")
 	return command
 }
 
@@ -69,7 +70,7 @@ func (f *benchFlags) run(command *cobra.Command, paths []string) error {
 	}
 	progress := progressBar{out: command.ErrOrStderr()}
 	report, err := bench.Run(command.Context(), paths, bench.Options{
-		ConfigFile: configFile(), Profile: f.profile, Encoding: f.encoding,
+		ConfigFile: configFile(), Profile: f.profile, Retire: f.retire, Encoding: f.encoding,
 		InputPrice: f.input.value, OutputPrice: f.output.value,
 		CacheReadPrice: f.cacheRead.value, CacheWritePrice: f.cacheWrite.value,
 		Since: f.since.start, Until: f.until.end, Full: f.full, By: string(f.by),

@@ -36,7 +36,7 @@ func TestBenchTableShowsTheSameFigures(t *testing.T) {
 		t.Fatalf("%+v", got)
 	}
 	wantAll(t, got.stdout, "tokens in", "Read", terminal.Number(want.TokensIn), terminal.Number(want.TokensOut),
-		fmt.Sprintf("%d of %[1]d replies", want.Results*(len(config.Profiles())-1)))
+		fmt.Sprintf("%d of %[1]d replies", want.Results*len(config.Profiles())))
 }
 
 func TestBenchReadsGzipAndNamesOtherFiles(t *testing.T) {

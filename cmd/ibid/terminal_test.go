@@ -93,7 +93,7 @@ func TestBenchShowsProgressOnATerminal(t *testing.T) {
 	if err := command.Wait(); err != nil {
 		t.Errorf("%v: %s", err, rest)
 	}
-	wantAll(t, string(rest), "6 of 6 replies")
+	wantAll(t, string(rest), "8 of 8 replies")
 	wantOnlyText(t, string(rest))
 }
 

@@ -17,6 +17,10 @@ type Config struct {
 	Profile       Profile  `toml:"profile"`
 	Encoding      Encoding `toml:"encoding"`
 	HorizonTokens uint32   `toml:"horizon_tokens"`
+	// Retire replaces old results by markers, where that lowers the bill.
+	Retire bool `toml:"retire"`
+	// HoldoutPercent is the share of sessions that are only observed, to compare the others with.
+	HoldoutPercent Share `toml:"holdout_percent"`
 
 	Lean     Shortening `toml:"lean"`
 	Redact   Redact     `toml:"redact"`
@@ -34,6 +38,8 @@ type Config struct {
 
 	// Paused is set while "ibid pause" is in force.
 	Paused bool `toml:"-"`
+	// PriceOverride has a replay's prices for every model.
+	PriceOverride price.Changes `toml:"-"`
 	// Problems lists what was ignored, and why.
 	Problems []string `toml:"-"`
 	// unread means that there is a file, and it could not be read.

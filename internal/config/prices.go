@@ -73,6 +73,7 @@ func (c *Config) checkCurrency() {
 func (c *Config) PriceList() price.List {
 	list := price.List{
 		Currency: string(c.Prices.Currency),
+		Override: c.PriceOverride,
 		Fallback: price.Rates{
 			Input: float64(c.Prices.Input), Output: float64(c.Prices.Output),
 			CacheRead: float64(c.Prices.CacheRead), CacheWrite: float64(c.Prices.CacheWrite),

@@ -68,6 +68,11 @@ type Conversation struct {
 	Partial bool
 	// DryRun means that the request only counts tokens, so no model reads it.
 	DryRun bool
+	// CanRetire means that the caller applies a batch. Batch is the latest that it has sent, or nil.
+	CanRetire bool
+	Batch     *Batch
+	// Model is empty if the request names none.
+	Model string
 }
 
 // Answered is how many of the first messages the model has already had a turn after.

@@ -3,11 +3,21 @@ package llm
 // Request is a provider's request body, as one of the wire formats has read it.
 type Request struct {
 	Conversation
-	Model string
-	Body  []byte
+	Body []byte
 	// Strings says, for each block of each message that may change, where its JSON string
 	// stands in Body.
 	Strings [][]Span
+	// Thoughts are the model's thinking, in order.
+	Thoughts []Thought
+}
+
+// Thought is a JSON value in a body that holds a model's thinking.
+type Thought struct {
+	Span
+	// MessagesBefore is how many messages precede it.
+	MessagesBefore int
+	// Without is the JSON that takes its place if it is left out. If that is empty, it goes from its list.
+	Without string
 }
 
 // Span is a part of a body, by byte offsets.

@@ -68,7 +68,9 @@ func (p *Pipeline) writeExpansion(ctx context.Context, m *issued, selection Sele
 	if err != nil {
 		return err
 	}
-	expansion := &stored.Expansion{Id: m.ID, Tokens: uint32(counter.Count(text)), Unfenced: !selection.Fence}
+	expansion := &stored.Expansion{
+		Id: m.ID, Tokens: uint32(counter.Count(text)), Unfenced: !selection.Fence, Retired: m.reference.GetRetired(),
+	}
 	return p.transact(ctx, header{key: m.Key}, func(t *txn) error {
 		t.apply(stored.Expand(expansion))
 		return nil
@@ -124,7 +126,7 @@ func chargeCommand(ctx context.Context, j *job) {
 		// The command may have picked a few lines.
 		size := min(j.scope.counter.Count(text), left)
 		left -= size
-		expansion := &stored.Expansion{Id: id, Tokens: uint32(size)}
+		expansion := &stored.Expansion{Id: id, Tokens: uint32(size), Retired: m.reference.GetRetired()}
 		t.apply(stored.Expand(expansion))
 	}
 }

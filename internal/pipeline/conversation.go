@@ -27,6 +27,8 @@ type Rewritten struct {
 	// Rewrites has each message that must go otherwise than the caller sent it before, or,
 	// if the caller did not say, otherwise than it is.
 	Rewrites []llm.Rewrite
+	// Batch is set if it takes the place of the caller's.
+	Batch *llm.Batch
 	// Session is the one that the request was recorded under, if any.
 	Session string
 	// TokensIn and TokensOut are those of the messages that this request decided.
@@ -66,7 +68,7 @@ func (p *Pipeline) TransformConversation(
 		in, done := p.newIntake(ctx, t, s, nil)
 		defer done()
 		sent = slices.Clone(messages)
-		rewritten, err = p.rewrite(ctx, in, sent, c.FirstVisible)
+		rewritten, err = p.rewrite(ctx, in, c, sent)
 		if err == nil && c.DryRun {
 			return errDryRun
 		}
@@ -74,7 +76,7 @@ func (p *Pipeline) TransformConversation(
 	})
 	switch {
 	case errors.Is(err, errDryRun):
-		return Rewritten{Standing: rewritten.Standing, Rewrites: rewritten.Rewrites}, nil
+		return Rewritten{Standing: rewritten.Standing, Rewrites: rewritten.Rewrites, Batch: rewritten.Batch}, nil
 	case err != nil:
 		return Rewritten{}, err
 	case !relayed:
@@ -116,7 +118,7 @@ func prepareNew(ctx context.Context, s *scope, c llm.Conversation, messages []me
 }
 
 // rewrite settles how each message goes, and records that.
-func (p *Pipeline) rewrite(ctx context.Context, in *intake, messages []message, firstVisible int) (Rewritten, error) {
+func (p *Pipeline) rewrite(ctx context.Context, in *intake, c llm.Conversation, messages []message) (Rewritten, error) {
 	t := in.txn
 	m, err := newMeter(ctx, t, in.scope)
 	if err != nil {
@@ -129,16 +131,23 @@ func (p *Pipeline) rewrite(ctx context.Context, in *intake, messages []message, 
 	if err := p.redactUndecided(in.scope, messages); err != nil {
 		return Rewritten{}, err
 	}
+	batching := newBatching(in, c, messages)
+	if err := batching.replay(ctx); err != nil {
+		return Rewritten{}, err
+	}
 	firstNew := slices.IndexFunc(messages, func(m message) bool { return m.job != nil })
 	if firstNew < 0 {
 		firstNew = len(messages)
 	}
 	holdMessages(in, messages[:firstNew])
+	if err := batching.advance(ctx); err != nil {
+		return Rewritten{}, err
+	}
 	if _, err := renewMarkers(ctx, t); err != nil {
 		return Rewritten{}, err
 	}
-	if firstVisible > 0 {
-		t.horizon = min(t.horizon, tokensOf(messages[min(firstVisible, firstNew):firstNew]))
+	if c.FirstVisible > 0 {
+		t.horizon = min(t.horizon, tokensOf(messages[min(c.FirstVisible, firstNew):firstNew]))
 	}
 	for i := firstNew; i < len(messages); i++ {
 		if err := addMessage(ctx, in, m, &messages[i]); err != nil {
@@ -148,6 +157,7 @@ func (p *Pipeline) rewrite(ctx context.Context, in *intake, messages []message, 
 	recordPlaces(t, messages)
 	rewritten := outcomeOf(messages)
 	rewritten.Session, rewritten.Standing = t.key.Session.ID, m.standing(nil)
+	rewritten.Batch = batching.outcome()
 	return rewritten, nil
 }
 
@@ -195,7 +205,7 @@ func addMessage(ctx context.Context, in *intake, meter *meter, m *message) error
 func recordPlaces(t *txn, messages []message) {
 	places := &stored.Places{}
 	for _, m := range messages {
-		if m.MayChange() && t.ledger.SentAt(m.identity.Place) != m.item {
+		if m.MayChange() && m.beneath == nil && t.ledger.SentAt(m.identity.Place) != m.item {
 			places.Append(m.identity.Place, m.item.Number)
 		}
 	}
@@ -207,6 +217,10 @@ func recordPlaces(t *txn, messages []message) {
 func outcomeOf(messages []message) Rewritten {
 	var rewritten Rewritten
 	for i, m := range messages {
+		if m.beneath != nil {
+			// The caller keeps this apart from the batch.
+			m.send(m.beneath)
+		}
 		if m.job != nil {
 			rewritten.TokensIn += int(m.item.GetReply().GetTokensIn())
 			rewritten.TokensOut += int(m.item.GetTokens())

@@ -76,6 +76,9 @@ func selectLines(text string, reference *stored.Reference, selection Selection) 
 	if err != nil {
 		return "", fmt.Errorf("%w: the pattern is not a regular expression: %w", ErrInvalid, err)
 	}
+	if reference.GetLinesAreEscaped() {
+		text = dedup.Unescape(text, 1)
+	}
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	first := int64(max(reference.GetFirstLine(), 1))
 	last := first + int64(len(lines)) - 1

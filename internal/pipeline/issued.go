@@ -110,7 +110,7 @@ func aroundDamage(ids []string, do func([]string) error) (damaged []string, err 
 	return damaged, nil
 }
 
-// isGap reports whether lean left the text out, so that it never had a source.
+// isGap reports whether lean left the text out or it was retired, so that it has no source.
 func (m *issued) isGap() bool { return len(m.reference.GetSourceDigest()) == 0 }
 
 // hasSourceIn reports whether the marker's source is among these digests, or it needs none.

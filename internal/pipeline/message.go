@@ -20,6 +20,8 @@ type message struct {
 	// outgoing is the blocks to send, and digest is that of their text.
 	outgoing blocks
 	digest   []byte
+	// beneath is set if a batch has changed outgoing, and is the blocks that it would be without.
+	beneath blocks
 	// digestBefore is that of how it was sent at this same place before, if that is known.
 	digestBefore []byte
 	// formerDigests are those that it had before markers in it got their text back.
@@ -30,6 +32,9 @@ type message struct {
 
 // messagesOf starts each message as the caller has it, and tells each result of its call.
 func messagesOf(c llm.Conversation, identities []llm.Identity) ([]message, error) {
+	if c.Batch != nil && !c.Batch.Fits(c.Messages) {
+		return nil, fmt.Errorf("%w: the batch does not fit the messages", ErrInvalid)
+	}
 	messages := make([]message, len(c.Messages))
 	calls := map[string]llm.Message{}
 	for i, given := range c.Messages {
@@ -70,6 +75,15 @@ func (m *message) send(content blocks) {
 	}
 }
 
+// sendInBatch lays a batch's text over the message.
+func (m *message) sendInBatch(content blocks) {
+	if m.beneath == nil {
+		m.beneath = m.outgoing
+	}
+	m.formerDigests = nil
+	m.send(content)
+}
+
 func (m *message) isRewritten() bool { return !slices.Equal(m.outgoing, m.Blocks) }
 
 // markerIDs returns those of the markers that ibid put in, and not of any that the text only quotes.
@@ -100,7 +114,7 @@ func (m *message) shown() Shown {
 	}
 	shown := Shown{
 		Kind: stored.Kind(m.Kind), CallID: m.CallID, Tool: m.Tool, Arguments: m.Arguments,
-		Text: append([]byte{}, text...),
+		Text: append([]byte{}, text...), isError: m.IsError, fixed: m.Fixed,
 	}
 	if m.MayChange() {
 		shown.origin = m.origin()

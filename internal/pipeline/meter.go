@@ -63,5 +63,7 @@ func (m *meter) with(held, spent int64) (budget.Use, []budget.Limit) {
 
 func (m *meter) standing(wanted []uint32) Standing {
 	use, limits := m.with(0, 0)
-	return Standing{Wanted: wanted, Use: use, Limits: limits, Redacting: m.scope.config.Redact.Enabled}
+	return Standing{
+		Wanted: wanted, Use: use, Limits: limits, Redacting: m.scope.config.Redact.Enabled, Retiring: m.scope.retires(),
+	}
 }

@@ -20,6 +20,9 @@ func recordReply(j *job) (*stored.Item, error) {
 		Introduces: d.introduces, Secret: j.secret, Reply: storedReply(j), Edits: j.call.Edits(),
 	}
 	item.Failed = item.Edits && (j.failed || toolcall.EditFailed(j.base.text))
+	if !j.isMessage && !j.CannotReplace {
+		item.Retirable = j.scope.retirable(j.call, j.failed, j.Untrusted)
+	}
 	for _, span := range slices.Concat(d.gaps, d.folds) {
 		item.MarkerIds = append(item.MarkerIds, span.ID)
 	}

@@ -19,7 +19,7 @@ type Target struct {
 // Settings override the config where they are set.
 type Settings struct {
 	Profile, Encoding           string
-	Host, Project               string
+	Host, Project, Model        string
 	HorizonTokens, WindowTokens uint32
 	Prune                       *PruneRule
 	Redact                      bool
@@ -51,9 +51,10 @@ type Shown struct {
 	// Text is nil if the caller left it out.
 	Text []byte
 
-	// origin and markerIDs are set for a message of a whole request.
-	origin    *stored.Origin
-	markerIDs []string
+	// These are set for a message of a whole request.
+	origin         *stored.Origin
+	markerIDs      []string
+	isError, fixed bool
 }
 
 // Result is what a tool returned.
@@ -87,6 +88,7 @@ type Standing struct {
 	Use       budget.Use
 	Limits    []budget.Limit
 	Redacting bool
+	Retiring  bool
 }
 
 // Reply is what to deliver for one result.

@@ -5,8 +5,10 @@ import (
 	"fmt"
 
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/local/probe"
 	"github.com/ibid/ibid/internal/pipeline/stage/command"
 	"github.com/ibid/ibid/internal/pipeline/stage/redact"
+	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/internal/pipeline/toolcall"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/tokens"
@@ -27,6 +29,7 @@ type scope struct {
 	redactor *redact.Redactor
 	counter  *tokens.Counter
 	prune    *PruneRule
+	model    string
 }
 
 func (p *Pipeline) newScope(target Target) (*scope, error) {
@@ -48,6 +51,7 @@ func (p *Pipeline) newScope(target Target) (*scope, error) {
 		},
 		config:   current,
 		prune:    settings.Prune,
+		model:    shortID(settings.Model),
 		redactor: current.Redactor(settings.Redact),
 	}
 	if settings.Profile != "" {
@@ -57,6 +61,9 @@ func (p *Pipeline) newScope(target Target) (*scope, error) {
 	}
 	if current.Paused {
 		s.profile = config.Observe
+	}
+	if share := current.HoldoutPercent; share > 0 && !probe.Is(target.Session) {
+		s.holdout = &stored.Holdout{Percent: uint32(share), HeldOut: share.Has(target.Session)}
 	}
 	var err error
 	s.counter, err = tokens.Load(cmp.Or(settings.Encoding, string(current.Encoding)))
@@ -82,7 +89,26 @@ func (s *scope) policyFor(call toolcall.Call) config.Policy {
 		policy.Profile = s.profile
 		policy.ChoseObserve = s.profile == config.Observe
 	}
+	// The user's command may be a guard, so it still runs.
+	if s.holdout.GetHeldOut() {
+		policy.Profile = config.Observe
+	}
 	return policy
+}
+
+// retires reports whether old results may be retired in this session.
+func (s *scope) retires() bool {
+	return s.config.Retire && cmp.Or(s.profile, s.config.Profile) != config.Observe && !s.holdout.GetHeldOut()
+}
+
+// retirable returns nil if the call's result must stay whole.
+func (s *scope) retirable(call toolcall.Call, isError, untrusted bool) *stored.Retirable {
+	policy := s.config.PolicyFor(call.Name, call.Path)
+	onlyWatched := policy.Profile == config.Observe && s.config.Profile != config.Observe
+	if call.Expansion || call.Instructions || call.IsReadBack(s.host) || policy.Exempt || onlyWatched {
+		return nil
+	}
+	return &stored.Retirable{IsError: isError, Untrusted: untrusted || call.Untrusted}
 }
 
 // event begins what the user's command is told.

@@ -6,6 +6,7 @@ import (
 	"github.com/ibid/ibid/internal/pipeline/stored"
 	"github.com/ibid/ibid/internal/pipeline/toolcall"
 	"github.com/ibid/ibid/internal/text/marker"
+	"github.com/ibid/ibid/internal/text/view"
 )
 
 // digest trusts the text over a digest that came with it.
@@ -45,6 +46,7 @@ func (in *intake) addText(shown Shown, replaced *ledger.Item) *ledger.Item {
 		}
 		call = in.callOf(shown, found.call, replaced)
 		item.MarkerIds, item.Introduces = dedup.MarkerIDs(text), dedup.Introduces(text)
+		item.Retirable = in.retirableOf(shown, found.call, replaced)
 	}
 	if shown.origin != nil {
 		item.MarkerIds = shown.markerIDs
@@ -60,7 +62,9 @@ func (in *intake) addText(shown Shown, replaced *ledger.Item) *ledger.Item {
 	nameable := stored.Result <= shown.Kind && shown.Kind <= stored.AssistantMessage
 	// However short an edit is, its lines must stay visible when the file is read again.
 	isEdit := item.Edits && shown.Kind == stored.ToolInput
-	withinReach := (len(text) >= dedup.MinSourceBytes || isEdit) && int64(item.Tokens) <= t.horizon
+	// A batch may have to give a marker its text back.
+	hasMarkers := len(item.MarkerIds) > 0
+	withinReach := (len(text) >= dedup.MinSourceBytes || isEdit || hasMarkers) && int64(item.Tokens) <= t.horizon
 	// A rewritten message must be sent the same way again, whether or not it can be a source.
 	isRewrite := len(item.Origin.GetBlockSizes()) > 0
 	if (nameable && withinReach || isRewrite) && !item.Secret && fitsLimits(text) {
@@ -68,6 +72,19 @@ func (in *intake) addText(shown Shown, replaced *ledger.Item) *ledger.Item {
 	}
 	t.apply(stored.Add(item))
 	return t.ledger.Item(item.Number)
+}
+
+// retirableOf needs a result's arguments, which tell an instruction file from any other.
+func (in *intake) retirableOf(shown Shown, call toolcall.Call, replaced *ledger.Item) *stored.Retirable {
+	switch {
+	case shown.fixed || marker.Retires(view.String(shown.Text)):
+		return nil
+	case replaced != nil:
+		return replaced.Retirable
+	case len(shown.Arguments) == 0:
+		return nil
+	}
+	return in.scope.retirable(call, shown.isError, false)
 }
 
 // account spends a new item's tokens, less those of what it replaces.

@@ -28,6 +28,8 @@ type header struct {
 	window  uint32
 	// usage is set if the transaction only records what a provider billed.
 	usage *stored.Usage
+	// holdout is nil unless one is set.
+	holdout *stored.Holdout
 }
 
 // txn is one transaction on a context. It changes the cache as it goes and ends in at
@@ -46,6 +48,7 @@ type txn struct {
 	// spentBefore is the session's total as it was loaded.
 	spentBefore int64
 	changes     []*stored.Change
+	departure   *stored.Departure
 	commit      store.Commit
 }
 
@@ -187,13 +190,14 @@ func (t *txn) keepItem(item *stored.Item, text, delivered string) []store.Chunk 
 }
 
 func (t *txn) save(ctx context.Context) error {
-	if len(t.changes) == 0 && t.usage == nil {
+	if len(t.changes) == 0 && t.usage == nil && t.departure == nil {
 		return nil
 	}
 	record := &stored.Record{
-		UnixMillis: t.now.UnixMilli(), Changes: t.changes, Usage: t.usage,
+		UnixMillis: t.now.UnixMilli(), Changes: t.changes, Usage: t.usage, Departure: t.departure,
 		HorizonTokens: uint32(t.horizon), Host: shortID(t.host), WindowTokens: t.window,
 	}
+	t.ledger.NoteRequest(record)
 	if t.ledger.SnapshotIsDue() {
 		record.Snapshot = t.ledger.TakeSnapshot()
 		t.commit.Restart = true
@@ -202,7 +206,7 @@ func (t *txn) save(ctx context.Context) error {
 		record.UsageReceipts = t.receipts
 	}
 	if t.version.Generation == 0 || t.commit.Restart || t.usage != nil {
-		record.Project = t.project
+		record.Project, record.Holdout = t.project, t.holdout
 	}
 	data, err := proto.Marshal(record)
 	if err != nil {

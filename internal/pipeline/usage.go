@@ -22,7 +22,7 @@ const maxReceipts = 512
 // that the context holds. Requests with no session share one for each day, so that it expires like any other.
 func (p *Pipeline) RecordUsage(ctx context.Context, target Target, usage *stored.Usage) (redacting bool, err error) {
 	session := target.Session
-	target.Session = cmp.Or(session, "other-requests-"+budget.DayOf(p.now()))
+	target.Session = cmp.Or(session, budget.OtherRequests+budget.DayOf(p.now()))
 	s, err := p.newScope(target)
 	if err != nil {
 		return false, err

@@ -81,6 +81,14 @@ func (p *Player) Play(ctx context.Context, e event.Event, deliver func(client.Re
 	return nil
 }
 
+// Flush sends the evidence that waits in a context of the default session.
+func (p *Player) Flush(ctx context.Context, name string) error {
+	if r := p.readers[[2]string{p.session, name}]; r != nil {
+		return r.Flush(ctx)
+	}
+	return nil
+}
+
 func (r *reader) saw(ctx context.Context, item client.Item) {
 	if item.Text == "" {
 		return

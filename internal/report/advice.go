@@ -26,7 +26,7 @@ const (
 
 // Advice is a change that would have lowered the cost of these very sessions.
 type Advice struct {
-	// Kind is "profile", "cache_lifetime" or "fixed_prefix".
+	// Kind is "profile", "retire", "cache_lifetime" or "fixed_prefix".
 	Kind   string  `json:"kind"`
 	Change string  `json:"change"`
 	Worth  float64 `json:"worth"`
@@ -121,7 +121,7 @@ func (h *habits) weighLifetimes(bill timeline.Bill, rates price.Rates, keptAnHou
 
 // advise returns the changes that are worth most.
 func (r *Report) advise() []Advice {
-	advice := append(r.adviseProfiles(),
+	advice := append(r.adviseProfiles(), r.adviseRetiring(),
 		Advice{Kind: "cache_lifetime", Worth: r.habits.toHour,
 			Change: "Keep the cache for an hour. In Claude Code, set ENABLE_PROMPT_CACHING_1H=1."},
 		Advice{Kind: "cache_lifetime", Worth: r.habits.toMinutes,
@@ -143,7 +143,8 @@ func (r *Report) advise() []Advice {
 // adviseProfiles names the best profile that loses nothing, and lean if it is worth clearly more.
 func (r *Report) adviseProfiles() []Advice {
 	worth := func(t Totals) float64 { return t.Figures.Cost.Without - t.Figures.Cost.With }
-	if r.Profile == "" && r.Estimate != nil {
+	// A holdout leaves repeats unfolded on purpose.
+	if r.Profile == "" && r.Estimate != nil && r.Holdout == nil {
 		const change = `Let ibid fold: set profile = "tidy", and end any pause with "ibid resume".`
 		return []Advice{{Kind: "profile", Change: change, Worth: worth(*r.Estimate) - worth(r.Totals)}}
 	}
@@ -162,6 +163,22 @@ func (r *Report) adviseProfiles() []Advice {
 		return []Advice{lossless}
 	}
 	return []Advice{lossless, lean}
+}
+
+// adviseRetiring names retiring if it is worth clearly more than the same profile without.
+func (r *Report) adviseRetiring() Advice {
+	saved := map[string]float64{}
+	for _, m := range r.Comparison {
+		saved[m.Name] = m.Figures.Cost.Without - m.Figures.Cost.With
+	}
+	with := saved[r.Profile+WithRetiring]
+	if with-saved[r.Profile] < leastWorth*r.Figures.Cost.Without {
+		return Advice{}
+	}
+	return Advice{
+		Kind: "retire", Worth: with,
+		Change: `Use ibid with retire = true. It hides old results, so it may well save less.`,
+	}
 }
 
 // advisePrefix is about the project whose fixed prefix costs most beyond the usual one.

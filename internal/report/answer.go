@@ -9,9 +9,13 @@ import (
 	"github.com/ibid/ibid/internal/text/terminal"
 )
 
-// Answer says what was spent, and then what ibid saved of it.
+// Answer says what was spent, what ibid saved of it, and what any holdout shows.
 func (r *Report) Answer() []string {
-	return []string{r.spent(), r.saved() + r.medianWords()}
+	answer := []string{r.spent(), r.saved() + r.medianWords()}
+	if verdict := r.holdoutVerdict(); verdict != "" {
+		answer = append(answer, verdict)
+	}
+	return answer
 }
 
 func (r *Report) spent() string {
@@ -61,8 +65,12 @@ func (r *Report) medianWords() string {
 	if r.Median == nil || r.Sessions == 1 {
 		return ""
 	}
-	return fmt.Sprintf(" For the median session, at %s, the saving is %s.",
+	words := fmt.Sprintf(" For the median session, at %s, the saving is %s",
 		r.Money(r.Median.Cost), percent(r.Median.Saved))
+	if r.Retired.Batches > 0 {
+		words += ", and for the worst " + percent(r.Median.Worst)
+	}
+	return words + "."
 }
 
 // Scope says in a few words what the report covers.
@@ -78,6 +86,9 @@ func (r *Report) Scope() string {
 	if r.Profile != "" {
 		scope += ", replayed under the " + r.Profile + " profile"
 	}
+	if r.Retire {
+		scope += " with retiring"
+	}
 	return scope
 }
 
@@ -92,14 +103,14 @@ func (r *Report) dates() string {
 	return ", from " + days[0] + " to " + days[len(days)-1]
 }
 
-// Headline is one of the three figures, in words.
+// Headline is one of the main figures, in words.
 type Headline struct {
 	Share, Of, Amounts, Caveat string
 	// Loss means that ibid cost more than it saved.
 	Loss bool
 }
 
-// Headlines returns the three figures. With estimated set, they are what the
+// Headlines returns the three figures, and the peak if results were retired. With estimated set, they are what the
 // observe profile would have saved.
 func (r *Report) Headlines() (headlines []Headline, estimated bool) {
 	totals, estimated := lead(r.Totals, r.Estimate)
@@ -112,9 +123,16 @@ func (r *Report) Headlines() (headlines []Headline, estimated bool) {
 		return terminal.Number(int64(f.Without)) + " → " + terminal.Number(int64(f.With)) + " tokens"
 	}
 	money := r.Money(f.Cost.Without) + " → " + r.Money(f.Cost.With)
-	return []Headline{
+	headlines = []Headline{
 		{share(f.Cost), "of cost with caching", money, caveat, f.Cost.Saved < 0},
 		{share(f.Input), "of all input tokens", tokens(f.Input), caveat, f.Input.Saved < 0},
 		{share(f.ToolOutput), "of tool output", tokens(f.ToolOutput), "net of ibid's own costs", f.ToolOutput.Saved < 0},
-	}, estimated
+	}
+	if r.Retired.Batches > 0 {
+		sessions := float64(r.Sessions)
+		mean := Figure{Without: f.Peak.Without / sessions, With: f.Peak.With / sessions}
+		peak := Headline{share(f.Peak), "of the context's peak", tokens(mean), "in the mean session", f.Peak.Saved < 0}
+		headlines = append(headlines, peak)
+	}
+	return headlines, estimated
 }

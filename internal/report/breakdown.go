@@ -44,6 +44,7 @@ var (
 	missPart   = term{"cache_misses", "Paying again after a cache miss"}
 
 	afterIbid    = term{"changed_by_ibid", "ibid changed the history"}
+	afterBatch   = term{"retired", "ibid retired old results"}
 	afterModel   = term{"model_changed", "the model changed"}
 	afterPause   = term{"pause", "a pause of over 5 minutes"}
 	afterLoss    = term{"history_changed", "the history was compacted or trimmed"}
@@ -126,6 +127,8 @@ func causeOfMiss(bill timeline.Bill) term {
 	switch {
 	case bill.ChangedHistory:
 		return afterIbid
+	case bill.AfterBatch:
+		return afterBatch
 	case bill.ModelChanged:
 		return afterModel
 	case bill.AfterLoss:
@@ -155,7 +158,7 @@ func (r *Report) BillRows() (rows []BillRow) {
 			rows = append(rows, BillRow{part.words, amount.Cost, amount.Cost / r.Billed.Cost, false})
 		}
 	}
-	for _, cause := range []term{afterPause, afterLoss, afterModel, afterIbid, afterUnknown} {
+	for _, cause := range []term{afterPause, afterLoss, afterModel, afterBatch, afterIbid, afterUnknown} {
 		if amount, found := r.Bill.Misses[cause.key]; found {
 			words := cause.words + " (" + terminal.Number(amount.Calls) + ")"
 			rows = append(rows, BillRow{words, amount.Cost, amount.Cost / r.Billed.Cost, true})

@@ -7,6 +7,8 @@ type Median struct {
 	// Cost is without ibid.
 	Cost  float64 `json:"cost_without"`
 	Saved float64 `json:"share_saved"`
+	// Worst is the least share that one of them saved.
+	Worst float64 `json:"worst_share_saved"`
 }
 
 // sample has the figures of some sessions.
@@ -26,7 +28,7 @@ func (s sample) median() *Median {
 	if len(costs) == 0 {
 		return nil
 	}
-	return &Median{Cost: Middle(costs), Saved: Middle(shares)}
+	return &Median{Cost: Middle(costs), Saved: Middle(shares), Worst: slices.Min(shares)}
 }
 
 func (r *Report) medianSession() *Median {

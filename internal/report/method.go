@@ -1,12 +1,17 @@
 package report
 
+// WithRetiring ends the name of a method that also retires old results.
+const WithRetiring = " + retire"
+
 // Method is one way to treat the same sessions.
 type Method struct {
 	Name string `json:"name"`
 	Totals
 	// MedianSaved is the share of its cost that the median session saves.
-	MedianSaved float64           `json:"median_session_share_saved"`
-	ByFormat    map[string]Totals `json:"by_format"`
+	MedianSaved float64 `json:"median_session_share_saved"`
+	// WorstSaved is the least share that a session saves.
+	WorstSaved float64           `json:"worst_session_share_saved"`
+	ByFormat   map[string]Totals `json:"by_format"`
 
 	sessions sample
 }
@@ -30,6 +35,6 @@ func (m *Method) Merge(other Method) {
 
 func (m *Method) finish() {
 	if median := m.sessions.median(); median != nil {
-		m.MedianSaved = median.Saved
+		m.MedianSaved, m.WorstSaved = median.Saved, median.Worst
 	}
 }

@@ -33,8 +33,12 @@ func (r *Report) notes() []string {
 	}
 	note("Expansion rate: %.1f%% (%s of %s).", 100*r.ExpansionRate,
 		counted(r.Expansions, "expansion", "expansions"), counted(r.Markers, "marker", "markers"))
+	if r.Retired.Batches > 0 {
+		notes = append(notes, r.retiredNote())
+	}
 	if r.Profile != "" {
-		note("A replay shows what would have been sent, not how a model would have acted on it. It has no expansions.")
+		note("A replay shows what would have been sent, not how a model would have acted on it. " +
+			"It expands only a retired result, where the recorded model edits or quotes one of its lines.")
 	} else {
 		note("Changed replies not confirmed as delivered, and counted as saving nothing: %s.", terminal.Number(r.Unconfirmed))
 	}
@@ -52,6 +56,12 @@ func (r *Report) notes() []string {
 	}
 	note("Tokens are counted in %s, which only estimates other vendors' counts.", r.Encoding)
 	return notes
+}
+
+func (r *Report) retiredNote() string {
+	return fmt.Sprintf("Retired: %s in %s. Fetching %s again took %s, which the figures include.",
+		counted(r.Retired.Results, "result", "results"), counted(r.Retired.Batches, "batch", "batches"),
+		terminal.Number(r.Retired.Fetches), counted(r.Figures.ExtraCalls, "extra model call", "extra model calls"))
 }
 
 func (r *Report) usageNote() string {

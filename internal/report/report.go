@@ -10,6 +10,7 @@ import (
 
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/llm/price"
+	"github.com/ibid/ibid/internal/report/holdout"
 	"github.com/ibid/ibid/internal/report/timeline"
 	"github.com/ibid/ibid/internal/text/marker"
 	"github.com/ibid/ibid/tokens"
@@ -21,7 +22,9 @@ const topResults = 10
 // Report is the document that --json writes.
 type Report struct {
 	// Profile is set in a replay, which has one throughout.
-	Profile  string `json:"profile,omitempty"`
+	Profile string `json:"profile,omitempty"`
+	// Retire means that the replay retired old results.
+	Retire   bool   `json:"retire,omitempty"`
 	Encoding string `json:"encoding"`
 	// Currency is that of every cost and price.
 	Currency string `json:"currency"`
@@ -49,6 +52,9 @@ type Report struct {
 	DayCostLimit float64 `json:"day_cost_limit,omitempty"`
 	// Budgets is set in a live report.
 	Budgets *Budgets `json:"budgets,omitempty"`
+
+	// Holdout compares the sessions that ibid acted on with those that it only observed.
+	Holdout *holdout.Outcome `json:"holdout,omitempty"`
 
 	Median   *Median   `json:"median_session,omitempty"`
 	Bill     Breakdown `json:"bill"`
@@ -109,6 +115,10 @@ type Session struct {
 	RecordedUsage bool      `json:"recorded_usage"`
 	Estimate      *Totals   `json:"estimate,omitempty"`
 	Contexts      []Context `json:"contexts"`
+	// HeldOut means that a holdout has ibid only observe it.
+	HeldOut bool `json:"held_out,omitempty"`
+
+	trial *trial
 }
 
 // Shown returns the totals that a person is shown first.
@@ -243,6 +253,7 @@ func (r *Report) Finish() {
 	slices.SortStableFunc(r.Skipped, func(a, b Problem) int { return cmp.Compare(a.File, b.File) })
 	r.UnknownModels = append([]string{}, slices.Sorted(maps.Keys(r.unknownModels))...)
 	r.Median = r.medianSession()
+	r.Holdout = r.judgeHoldout()
 	for i := range r.Comparison {
 		r.Comparison[i].finish()
 	}

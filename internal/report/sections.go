@@ -39,9 +39,9 @@ var (
 // Sections returns every table that has a row.
 func (r *Report) Sections() []Section {
 	return slices.DeleteFunc([]Section{
-		r.budgets(), r.breakdown(), r.spendingBy(ByProject, maxRows), r.spendingBy(ByModel, maxRows),
+		r.budgets(), r.holdout(), r.breakdown(), r.spendingBy(ByProject, maxRows), r.spendingBy(ByModel, maxRows),
 		r.spendingBy(ByMonth, maxRows), r.spendingBy(ByDay, maxRows),
-		r.comparison(), r.comparisonByFormat(), r.tools(), r.stages(), r.days(), r.account(), r.billed(),
+		r.settings(), r.comparison(), r.comparisonByFormat(), r.tools(), r.stages(), r.days(), r.account(), r.billed(),
 		r.passed(), results("Largest results", r.Largest), results("Most repeated calls", r.Repeated), r.tokenizers(),
 		r.formats(), r.sessions(), r.contexts(),
 	}, func(s Section) bool { return len(s.Rows) == 0 })
@@ -107,6 +107,20 @@ func (r *Report) comparison() Section {
 	for _, m := range r.Comparison {
 		cells := append([]string{terminal.Number(m.TokensOut)}, shares(m.Figures)...)
 		s.Rows = append(s.Rows, Row{Name: m.Name, Cells: cells, Before: m.TokensIn, After: m.TokensOut})
+	}
+	return s
+}
+
+// settings compares what a user can choose.
+func (r *Report) settings() Section {
+	s := newSection("What each setting would save", "setting", "cost", "median session", "worst session", "extra calls")
+	const yardsticks = 2
+	if len(r.Comparison) <= yardsticks+1 {
+		return s
+	}
+	for _, m := range r.Comparison[yardsticks:] {
+		cost := shares(m.Figures)[len(figureColumns)-1]
+		s.add(m.Name, cost, percent(m.MedianSaved), percent(m.WorstSaved), terminal.Number(m.Figures.ExtraCalls))
 	}
 	return s
 }

@@ -50,6 +50,7 @@ func OfSession(source *timeline.Source, origin Origin, settings Settings) (*Repo
 		r.breakDown(session, c)
 		r.addSpending(session, c, settings.Prices)
 	}
+	session.HeldOut, session.trial = t.Holdout.GetHeldOut(), trialOf(t, contexts, session.Totals)
 	r.Contexts = int64(len(contexts))
 	r.Totals, r.estimate = session.Totals, session.Totals
 	r.BySession = []*Session{session}

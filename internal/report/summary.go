@@ -58,7 +58,9 @@ func joinBlocks(blocks [][]string) string {
 
 // summary gives the list of projects or sessions the lines that the rest leaves.
 func (r *Report) summary() [][]string {
-	before := [][]string{r.answer(), r.budgetLines(), renderPlain(r.breakdown())}
+	before := [][]string{
+		r.answer(), r.budgetLines(), renderPlain(r.holdout()), renderPlain(r.settings()), renderPlain(r.breakdown()),
+	}
 	after := [][]string{r.caveats(), r.adviceLines()}
 	rows := screenLines - listOverhead - strings.Count(joinBlocks(slices.Concat(before, after)), "\n")
 	if rows < leastRows || r.Sessions == 1 {
@@ -87,7 +89,7 @@ func (r *Report) answer() []string {
 	lines := wrap(append(r.Answer(), r.Scope()+".")...)
 	headlines, _ := r.Headlines()
 	for _, h := range headlines {
-		lines = append(lines, fmt.Sprintf("%7s %-20s  %s (%s)", h.Share, h.Of, h.Amounts, h.Caveat))
+		lines = append(lines, fmt.Sprintf("%7s %-21s  %s (%s)", h.Share, h.Of, h.Amounts, h.Caveat))
 	}
 	return lines
 }
@@ -100,6 +102,9 @@ func (r *Report) caveats() []string {
 	}
 	if len(r.Skipped) > 0 {
 		notes = append(notes, fmt.Sprintf("Skipped: %s.", counted(int64(len(r.Skipped)), "input", "inputs")))
+	}
+	if r.Retired.Batches > 0 {
+		notes = append(notes, r.retiredNote())
 	}
 	if r.Expansions > 0 {
 		notes = append(notes, fmt.Sprintf("Expansion rate: %s.", percent(r.ExpansionRate)))

@@ -2,6 +2,7 @@ package report
 
 import (
 	"github.com/ibid/ibid/internal/llm/price"
+	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/report/timeline"
 )
 
@@ -28,6 +29,25 @@ type Tally struct {
 	ToolTokens int64 `json:"expand_tool_tokens"`
 	// NetSaved is TokensIn less every other count of tokens here.
 	NetSaved int64 `json:"net_tokens_saved"`
+
+	Retired Retired `json:"retired,omitzero"`
+}
+
+// Retired counts old results that gave way to markers. That saves no tool output, only its being sent again.
+type Retired struct {
+	Batches int64 `json:"batches"`
+	Results int64 `json:"results"`
+	// Tokens is how much smaller the batches made their contexts.
+	Tokens int64 `json:"tokens"`
+	// Fetches are among the expansions.
+	Fetches int64 `json:"fetches"`
+}
+
+func (r *Retired) add(other Retired) {
+	r.Batches += other.Batches
+	r.Results += other.Results
+	r.Tokens += other.Tokens
+	r.Fetches += other.Fetches
 }
 
 func (t *Tally) add(other Tally) {
@@ -45,6 +65,7 @@ func (t *Tally) add(other Tally) {
 	t.RestoredTokens += other.RestoredTokens
 	t.ToolTokens += other.ToolTokens
 	t.NetSaved += other.NetSaved
+	t.Retired.add(other.Retired)
 }
 
 func tallyOfResult(entry *timeline.Entry) Tally {
@@ -63,6 +84,8 @@ func tallyOfCharge(charge timeline.Charge) Tally {
 	switch charge.Kind {
 	case timeline.Expansion:
 		t.Expansions, t.ExpansionTokens = 1, charge.Tokens
+	case timeline.Fetch:
+		t.Expansions, t.ExpansionTokens, t.Retired.Fetches = 1, charge.Tokens, 1
 	case timeline.ExpansionWrapping:
 		t.ExpansionTokens = charge.Tokens
 	case timeline.AskedAgain:
@@ -97,7 +120,11 @@ type Figures struct {
 	ToolOutput Figure `json:"tool_output"`
 	Input      Figure `json:"input"`
 	Cost       Figure `json:"cost"`
-	Calls      int64  `json:"model_calls"`
+	// Peak adds up the largest prompt of each session's main thread.
+	Peak  Figure `json:"context_peak"`
+	Calls int64  `json:"model_calls"`
+	// ExtraCalls were made only to fetch retired results. They are among Calls.
+	ExtraCalls int64 `json:"extra_model_calls"`
 	// RecordedCalls have the provider's usage. The others leave out the system
 	// prompt and the host's tool definitions.
 	RecordedCalls int64 `json:"recorded_model_calls"`
@@ -107,7 +134,9 @@ func (f *Figures) add(other Figures) {
 	f.ToolOutput.add(other.ToolOutput.Without, other.ToolOutput.With)
 	f.Input.add(other.Input.Without, other.Input.With)
 	f.Cost.add(other.Cost.Without, other.Cost.With)
+	f.Peak.add(other.Peak.Without, other.Peak.With)
 	f.Calls += other.Calls
+	f.ExtraCalls += other.ExtraCalls
 	f.RecordedCalls += other.RecordedCalls
 }
 
@@ -125,7 +154,11 @@ func (t *Totals) add(other Totals) {
 }
 
 func costOf(call timeline.Call, prices price.List) (cost Figure) {
-	cost.add(prices.Cost(call.Model, call.Tokens(call.Without, call.Output), call.At),
+	outputWithout := call.Output
+	if call.Extra {
+		outputWithout = max(call.Output-timeline.FetchOutput, 0)
+	}
+	cost.add(prices.Cost(call.Model, call.Tokens(call.Without, outputWithout), call.At),
 		prices.Cost(call.Model, call.Tokens(call.With, call.Output), call.At))
 	return cost
 }
@@ -140,10 +173,22 @@ func totalsOfContext(c *timeline.Context, prices price.List) (t Totals) {
 		t.Tally.add(tallyOfCharge(charge))
 	}
 	t.Figures.ToolOutput.add(float64(t.TokensIn), float64(t.TokensIn-t.NetSaved))
+	for _, batch := range c.Batches {
+		t.Markers += batch.Results
+		t.Retired.add(Retired{Batches: 1, Results: batch.Results, Tokens: batch.Tokens})
+	}
+	var peakWithout, peakWith int64
 	for _, call := range c.Calls {
+		peakWithout, peakWith = max(peakWithout, call.Without.Total()), max(peakWith, call.With.Total())
+		if call.Extra {
+			t.Figures.ExtraCalls++
+		}
 		t.Figures.Input.add(float64(call.Without.Total()), float64(call.With.Total()))
 		cost := costOf(call, prices)
 		t.Figures.Cost.add(cost.Without, cost.With)
+	}
+	if c.Name == event.MainContext {
+		t.Figures.Peak.add(float64(peakWithout), float64(peakWith))
 	}
 	for _, bill := range c.Bills {
 		t.Billed.add(billedOf(bill, prices))

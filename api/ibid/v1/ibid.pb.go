@@ -615,7 +615,9 @@ type Settings struct {
 	// Redacts secrets even if the config does not.
 	Redact bool `protobuf:"varint,7,opt,name=redact,proto3" json:"redact,omitempty"`
 	// The folder that the host works in. It is only recorded, for reports by project.
-	Project       string `protobuf:"bytes,8,opt,name=project,proto3" json:"project,omitempty"`
+	Project string `protobuf:"bytes,8,opt,name=project,proto3" json:"project,omitempty"`
+	// The model that a request is about to go to, if the host says. It serves only retiring.
+	Model         string `protobuf:"bytes,9,opt,name=model,proto3" json:"model,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -702,6 +704,13 @@ func (x *Settings) GetRedact() bool {
 func (x *Settings) GetProject() string {
 	if x != nil {
 		return x.Project
+	}
+	return ""
+}
+
+func (x *Settings) GetModel() string {
+	if x != nil {
+		return x.Model
 	}
 	return ""
 }
@@ -1644,7 +1653,11 @@ type Conversation struct {
 	// The history is on the provider's server, so these messages are only redacted.
 	Partial bool `protobuf:"varint,5,opt,name=partial,proto3" json:"partial,omitempty"`
 	// The request only counts tokens, so nothing is recorded.
-	DryRun        bool `protobuf:"varint,6,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	DryRun bool `protobuf:"varint,6,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// The caller applies and remembers a Batch. Without this, nothing is retired.
+	CanRetire bool `protobuf:"varint,7,opt,name=can_retire,json=canRetire,proto3" json:"can_retire,omitempty"`
+	// Of the batches that the caller has sent, the latest whose request these messages begin with.
+	Batch         *Batch `protobuf:"bytes,8,opt,name=batch,proto3" json:"batch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1721,6 +1734,139 @@ func (x *Conversation) GetDryRun() bool {
 	return false
 }
 
+func (x *Conversation) GetCanRetire() bool {
+	if x != nil {
+		return x.CanRetire
+	}
+	return false
+}
+
+func (x *Conversation) GetBatch() *Batch {
+	if x != nil {
+		return x.Batch
+	}
+	return nil
+}
+
+// Retires old results. It holds for the request in which it goes, and for every later one that
+// begins with that request's messages, until another batch takes its place. Lay it over the
+// other rewrites.
+type Batch struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The position of the last message of the request in which it went.
+	LastMessage uint32 `protobuf:"varint,1,opt,name=last_message,json=lastMessage,proto3" json:"last_message,omitempty"`
+	// The results that are retired, and those whose markers get their text back.
+	Rewrites []*Rewrite `protobuf:"bytes,2,rep,name=rewrites,proto3" json:"rewrites,omitempty"`
+	// The model's thinking is bound to what came before it, so leave it out in these stretches.
+	WithoutThinking []*Stretch `protobuf:"bytes,3,rep,name=without_thinking,json=withoutThinking,proto3" json:"without_thinking,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *Batch) Reset() {
+	*x = Batch{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Batch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Batch) ProtoMessage() {}
+
+func (x *Batch) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Batch.ProtoReflect.Descriptor instead.
+func (*Batch) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Batch) GetLastMessage() uint32 {
+	if x != nil {
+		return x.LastMessage
+	}
+	return 0
+}
+
+func (x *Batch) GetRewrites() []*Rewrite {
+	if x != nil {
+		return x.Rewrites
+	}
+	return nil
+}
+
+func (x *Batch) GetWithoutThinking() []*Stretch {
+	if x != nil {
+		return x.WithoutThinking
+	}
+	return nil
+}
+
+// What lies between the messages at two positions.
+type Stretch struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	After         uint32                 `protobuf:"varint,1,opt,name=after,proto3" json:"after,omitempty"`
+	Before        uint32                 `protobuf:"varint,2,opt,name=before,proto3" json:"before,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stretch) Reset() {
+	*x = Stretch{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stretch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stretch) ProtoMessage() {}
+
+func (x *Stretch) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stretch.ProtoReflect.Descriptor instead.
+func (*Stretch) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Stretch) GetAfter() uint32 {
+	if x != nil {
+		return x.After
+	}
+	return 0
+}
+
+func (x *Stretch) GetBefore() uint32 {
+	if x != nil {
+		return x.Before
+	}
+	return 0
+}
+
 // A result, a call, or what the user or the model said. List a turn's calls before
 // their results, since a result that the model has spoken after is no longer new.
 type Message struct {
@@ -1744,7 +1890,7 @@ type Message struct {
 
 func (x *Message) Reset() {
 	*x = Message{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[16]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1756,7 +1902,7 @@ func (x *Message) String() string {
 func (*Message) ProtoMessage() {}
 
 func (x *Message) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[16]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1769,7 +1915,7 @@ func (x *Message) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Message.ProtoReflect.Descriptor instead.
 func (*Message) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{16}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Message) GetKind() ItemKind {
@@ -1838,7 +1984,7 @@ type Sent struct {
 
 func (x *Sent) Reset() {
 	*x = Sent{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1850,7 +1996,7 @@ func (x *Sent) String() string {
 func (*Sent) ProtoMessage() {}
 
 func (x *Sent) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[17]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1863,7 +2009,7 @@ func (x *Sent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sent.ProtoReflect.Descriptor instead.
 func (*Sent) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{17}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Sent) GetBlocks() [][]byte {
@@ -1895,14 +2041,16 @@ type TransformConversationResponse struct {
 	// the user this. Nothing was decided or recorded.
 	BlockReason string `protobuf:"bytes,9,opt,name=block_reason,json=blockReason,proto3" json:"block_reason,omitempty"`
 	// As in TransformToolResultResponse.
-	Advice        string `protobuf:"bytes,10,opt,name=advice,proto3" json:"advice,omitempty"`
+	Advice string `protobuf:"bytes,10,opt,name=advice,proto3" json:"advice,omitempty"`
+	// For a conversation, a batch that takes the place of the request's.
+	Batch         *Batch `protobuf:"bytes,11,opt,name=batch,proto3" json:"batch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TransformConversationResponse) Reset() {
 	*x = TransformConversationResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1914,7 +2062,7 @@ func (x *TransformConversationResponse) String() string {
 func (*TransformConversationResponse) ProtoMessage() {}
 
 func (x *TransformConversationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[18]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1927,7 +2075,7 @@ func (x *TransformConversationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformConversationResponse.ProtoReflect.Descriptor instead.
 func (*TransformConversationResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{18}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *TransformConversationResponse) GetBody() []byte {
@@ -2000,6 +2148,13 @@ func (x *TransformConversationResponse) GetAdvice() string {
 	return ""
 }
 
+func (x *TransformConversationResponse) GetBatch() *Batch {
+	if x != nil {
+		return x.Batch
+	}
+	return nil
+}
+
 type Rewrite struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The message's position.
@@ -2014,7 +2169,7 @@ type Rewrite struct {
 
 func (x *Rewrite) Reset() {
 	*x = Rewrite{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2026,7 +2181,7 @@ func (x *Rewrite) String() string {
 func (*Rewrite) ProtoMessage() {}
 
 func (x *Rewrite) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[19]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2039,7 +2194,7 @@ func (x *Rewrite) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rewrite.ProtoReflect.Descriptor instead.
 func (*Rewrite) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{19}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Rewrite) GetIndex() uint32 {
@@ -2071,14 +2226,17 @@ type ReportContextRequest struct {
 	Evidence *Evidence              `protobuf:"bytes,4,opt,name=evidence,proto3" json:"evidence,omitempty"`
 	// What the provider billed for a request. It counts in reports and budgets. If it comes without
 	// evidence, the session may be empty and the response has only `redacting`.
-	Usage         *Usage `protobuf:"bytes,5,opt,name=usage,proto3" json:"usage,omitempty"`
+	Usage *Usage `protobuf:"bytes,5,opt,name=usage,proto3" json:"usage,omitempty"`
+	// The live list is a request that is about to leave, and the caller can change it for good. Set
+	// this only if the model has the expand tool. The response then names no orphans.
+	CanRetire     bool `protobuf:"varint,6,opt,name=can_retire,json=canRetire,proto3" json:"can_retire,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReportContextRequest) Reset() {
 	*x = ReportContextRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2090,7 +2248,7 @@ func (x *ReportContextRequest) String() string {
 func (*ReportContextRequest) ProtoMessage() {}
 
 func (x *ReportContextRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[20]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2103,7 +2261,7 @@ func (x *ReportContextRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportContextRequest.ProtoReflect.Descriptor instead.
 func (*ReportContextRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{20}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ReportContextRequest) GetSession() string {
@@ -2141,6 +2299,13 @@ func (x *ReportContextRequest) GetUsage() *Usage {
 	return nil
 }
 
+func (x *ReportContextRequest) GetCanRetire() bool {
+	if x != nil {
+		return x.CanRetire
+	}
+	return false
+}
+
 // What a provider says that it billed for one request.
 type Usage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2174,7 +2339,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2186,7 +2351,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[21]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2199,7 +2364,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{21}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Usage) GetReceipt() string {
@@ -2301,14 +2466,19 @@ type ReportContextResponse struct {
 	Orphans []*Orphan `protobuf:"bytes,2,rep,name=orphans,proto3" json:"orphans,omitempty"`
 	Budget  *Budget   `protobuf:"bytes,3,opt,name=budget,proto3" json:"budget,omitempty"`
 	// As in TransformToolResultResponse.
-	Redacting     bool `protobuf:"varint,4,opt,name=redacting,proto3" json:"redacting,omitempty"`
+	Redacting bool `protobuf:"varint,4,opt,name=redacting,proto3" json:"redacting,omitempty"`
+	// Retiring is on for this session, so `can_retire` is worth a call.
+	Retiring bool `protobuf:"varint,5,opt,name=retiring,proto3" json:"retiring,omitempty"`
+	// For `can_retire`, a batch by positions in the live list. Each rewrite has one block, which stands
+	// for all the item's text. From now on, send and list the items in these forms.
+	Batch         *Batch `protobuf:"bytes,6,opt,name=batch,proto3" json:"batch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReportContextResponse) Reset() {
 	*x = ReportContextResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2320,7 +2490,7 @@ func (x *ReportContextResponse) String() string {
 func (*ReportContextResponse) ProtoMessage() {}
 
 func (x *ReportContextResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[22]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2333,7 +2503,7 @@ func (x *ReportContextResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportContextResponse.ProtoReflect.Descriptor instead.
 func (*ReportContextResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{22}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ReportContextResponse) GetWanted() []uint32 {
@@ -2364,6 +2534,20 @@ func (x *ReportContextResponse) GetRedacting() bool {
 	return false
 }
 
+func (x *ReportContextResponse) GetRetiring() bool {
+	if x != nil {
+		return x.Retiring
+	}
+	return false
+}
+
+func (x *ReportContextResponse) GetBatch() *Batch {
+	if x != nil {
+		return x.Batch
+	}
+	return nil
+}
+
 // Put `text` in the place of `marker` to restore it.
 type Orphan struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2377,7 +2561,7 @@ type Orphan struct {
 
 func (x *Orphan) Reset() {
 	*x = Orphan{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2389,7 +2573,7 @@ func (x *Orphan) String() string {
 func (*Orphan) ProtoMessage() {}
 
 func (x *Orphan) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[23]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2402,7 +2586,7 @@ func (x *Orphan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Orphan.ProtoReflect.Descriptor instead.
 func (*Orphan) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{23}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Orphan) GetId() string {
@@ -2455,7 +2639,7 @@ type ExpandRequest struct {
 
 func (x *ExpandRequest) Reset() {
 	*x = ExpandRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2467,7 +2651,7 @@ func (x *ExpandRequest) String() string {
 func (*ExpandRequest) ProtoMessage() {}
 
 func (x *ExpandRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[24]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2480,7 +2664,7 @@ func (x *ExpandRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExpandRequest.ProtoReflect.Descriptor instead.
 func (*ExpandRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{24}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ExpandRequest) GetId() string {
@@ -2543,7 +2727,7 @@ type ExpandResponse struct {
 
 func (x *ExpandResponse) Reset() {
 	*x = ExpandResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2555,7 +2739,7 @@ func (x *ExpandResponse) String() string {
 func (*ExpandResponse) ProtoMessage() {}
 
 func (x *ExpandResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[25]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2568,7 +2752,7 @@ func (x *ExpandResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExpandResponse.ProtoReflect.Descriptor instead.
 func (*ExpandResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{25}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ExpandResponse) GetText() []byte {
@@ -2603,7 +2787,7 @@ type CheckToolCallRequest struct {
 
 func (x *CheckToolCallRequest) Reset() {
 	*x = CheckToolCallRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2615,7 +2799,7 @@ func (x *CheckToolCallRequest) String() string {
 func (*CheckToolCallRequest) ProtoMessage() {}
 
 func (x *CheckToolCallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[26]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2628,7 +2812,7 @@ func (x *CheckToolCallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckToolCallRequest.ProtoReflect.Descriptor instead.
 func (*CheckToolCallRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{26}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *CheckToolCallRequest) GetSession() string {
@@ -2702,7 +2886,7 @@ type CheckToolCallResponse struct {
 
 func (x *CheckToolCallResponse) Reset() {
 	*x = CheckToolCallResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2714,7 +2898,7 @@ func (x *CheckToolCallResponse) String() string {
 func (*CheckToolCallResponse) ProtoMessage() {}
 
 func (x *CheckToolCallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[27]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2727,7 +2911,7 @@ func (x *CheckToolCallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckToolCallResponse.ProtoReflect.Descriptor instead.
 func (*CheckToolCallResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{27}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *CheckToolCallResponse) GetBlockReason() string {
@@ -2767,7 +2951,7 @@ type TransformPromptRequest struct {
 
 func (x *TransformPromptRequest) Reset() {
 	*x = TransformPromptRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2779,7 +2963,7 @@ func (x *TransformPromptRequest) String() string {
 func (*TransformPromptRequest) ProtoMessage() {}
 
 func (x *TransformPromptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[28]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2792,7 +2976,7 @@ func (x *TransformPromptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformPromptRequest.ProtoReflect.Descriptor instead.
 func (*TransformPromptRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{28}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *TransformPromptRequest) GetSession() string {
@@ -2851,7 +3035,7 @@ type TransformPromptResponse struct {
 
 func (x *TransformPromptResponse) Reset() {
 	*x = TransformPromptResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2863,7 +3047,7 @@ func (x *TransformPromptResponse) String() string {
 func (*TransformPromptResponse) ProtoMessage() {}
 
 func (x *TransformPromptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[29]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2876,7 +3060,7 @@ func (x *TransformPromptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TransformPromptResponse.ProtoReflect.Descriptor instead.
 func (*TransformPromptResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{29}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *TransformPromptResponse) GetBlockReason() string {
@@ -2910,7 +3094,7 @@ type CountTokensRequest struct {
 
 func (x *CountTokensRequest) Reset() {
 	*x = CountTokensRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[30]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2922,7 +3106,7 @@ func (x *CountTokensRequest) String() string {
 func (*CountTokensRequest) ProtoMessage() {}
 
 func (x *CountTokensRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[30]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2935,7 +3119,7 @@ func (x *CountTokensRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountTokensRequest.ProtoReflect.Descriptor instead.
 func (*CountTokensRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{30}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *CountTokensRequest) GetText() []byte {
@@ -2961,7 +3145,7 @@ type CountTokensResponse struct {
 
 func (x *CountTokensResponse) Reset() {
 	*x = CountTokensResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[31]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2973,7 +3157,7 @@ func (x *CountTokensResponse) String() string {
 func (*CountTokensResponse) ProtoMessage() {}
 
 func (x *CountTokensResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[31]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2986,7 +3170,7 @@ func (x *CountTokensResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountTokensResponse.ProtoReflect.Descriptor instead.
 func (*CountTokensResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{31}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *CountTokensResponse) GetTokens() uint32 {
@@ -3018,7 +3202,7 @@ type GetReportRequest struct {
 
 func (x *GetReportRequest) Reset() {
 	*x = GetReportRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[32]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3030,7 +3214,7 @@ func (x *GetReportRequest) String() string {
 func (*GetReportRequest) ProtoMessage() {}
 
 func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[32]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3043,7 +3227,7 @@ func (x *GetReportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportRequest.ProtoReflect.Descriptor instead.
 func (*GetReportRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{32}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *GetReportRequest) GetSession() string {
@@ -3120,7 +3304,7 @@ type GetReportResponse struct {
 
 func (x *GetReportResponse) Reset() {
 	*x = GetReportResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[33]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3132,7 +3316,7 @@ func (x *GetReportResponse) String() string {
 func (*GetReportResponse) ProtoMessage() {}
 
 func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[33]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3145,7 +3329,7 @@ func (x *GetReportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetReportResponse.ProtoReflect.Descriptor instead.
 func (*GetReportResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{33}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *GetReportResponse) GetJson() []byte {
@@ -3173,7 +3357,7 @@ type ForgetRequest struct {
 
 func (x *ForgetRequest) Reset() {
 	*x = ForgetRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[34]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3185,7 +3369,7 @@ func (x *ForgetRequest) String() string {
 func (*ForgetRequest) ProtoMessage() {}
 
 func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[34]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3198,7 +3382,7 @@ func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetRequest.ProtoReflect.Descriptor instead.
 func (*ForgetRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{34}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ForgetRequest) GetSessions() []string {
@@ -3224,7 +3408,7 @@ type ForgetResponse struct {
 
 func (x *ForgetResponse) Reset() {
 	*x = ForgetResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[35]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3236,7 +3420,7 @@ func (x *ForgetResponse) String() string {
 func (*ForgetResponse) ProtoMessage() {}
 
 func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[35]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3249,7 +3433,7 @@ func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetResponse.ProtoReflect.Descriptor instead.
 func (*ForgetResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{35}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ForgetResponse) GetSessions() uint32 {
@@ -3267,7 +3451,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[36]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3279,7 +3463,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[36]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3292,7 +3476,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{36}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{38}
 }
 
 type GetStatusResponse struct {
@@ -3313,7 +3497,7 @@ type GetStatusResponse struct {
 
 func (x *GetStatusResponse) Reset() {
 	*x = GetStatusResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[37]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3325,7 +3509,7 @@ func (x *GetStatusResponse) String() string {
 func (*GetStatusResponse) ProtoMessage() {}
 
 func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[37]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3338,7 +3522,7 @@ func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusResponse.ProtoReflect.Descriptor instead.
 func (*GetStatusResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{37}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *GetStatusResponse) GetPid() uint32 {
@@ -3405,7 +3589,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[38]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3417,7 +3601,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[38]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3430,7 +3614,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{38}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{40}
 }
 
 type StopResponse struct {
@@ -3441,7 +3625,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[39]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3453,7 +3637,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[39]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3466,7 +3650,7 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{39}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{41}
 }
 
 var File_ibid_v1_ibid_proto protoreflect.FileDescriptor
@@ -3501,7 +3685,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\n" +
 	"head_chars\x18\x02 \x01(\rR\theadChars\x12\x1d\n" +
 	"\n" +
-	"tail_chars\x18\x03 \x01(\rR\ttailChars\"\xfc\x01\n" +
+	"tail_chars\x18\x03 \x01(\rR\ttailChars\"\x92\x02\n" +
 	"\bSettings\x12\x18\n" +
 	"\aprofile\x18\x01 \x01(\tR\aprofile\x12\x1a\n" +
 	"\bencoding\x18\x02 \x01(\tR\bencoding\x12%\n" +
@@ -3510,7 +3694,8 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x04host\x18\x05 \x01(\tR\x04host\x12#\n" +
 	"\rwindow_tokens\x18\x06 \x01(\rR\fwindowTokens\x12\x16\n" +
 	"\x06redact\x18\a \x01(\bR\x06redact\x12\x18\n" +
-	"\aproject\x18\b \x01(\tR\aproject\"\xa1\x01\n" +
+	"\aproject\x18\b \x01(\tR\aproject\x12\x14\n" +
+	"\x05model\x18\t \x01(\tR\x05model\"\xa1\x01\n" +
 	"\tPruneRule\x12.\n" +
 	"\x13from_context_tokens\x18\x01 \x01(\rR\x11fromContextTokens\x128\n" +
 	"\n" +
@@ -3592,14 +3777,24 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\arequest\"9\n" +
 	"\x0fProviderRequest\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
-	"\x04body\x18\x02 \x01(\fR\x04body\"\xe7\x01\n" +
+	"\x04body\x18\x02 \x01(\fR\x04body\"\xac\x02\n" +
 	"\fConversation\x12,\n" +
 	"\bmessages\x18\x01 \x03(\v2\x10.ibid.v1.MessageR\bmessages\x12+\n" +
 	"\bway_back\x18\x02 \x01(\x0e2\x10.ibid.v1.WayBackR\awayBack\x12#\n" +
 	"\rfirst_visible\x18\x03 \x01(\rR\ffirstVisible\x12$\n" +
 	"\x0emay_be_cleared\x18\x04 \x01(\bR\fmayBeCleared\x12\x18\n" +
 	"\apartial\x18\x05 \x01(\bR\apartial\x12\x17\n" +
-	"\adry_run\x18\x06 \x01(\bR\x06dryRun\"\xe7\x01\n" +
+	"\adry_run\x18\x06 \x01(\bR\x06dryRun\x12\x1d\n" +
+	"\n" +
+	"can_retire\x18\a \x01(\bR\tcanRetire\x12$\n" +
+	"\x05batch\x18\b \x01(\v2\x0e.ibid.v1.BatchR\x05batch\"\x95\x01\n" +
+	"\x05Batch\x12!\n" +
+	"\flast_message\x18\x01 \x01(\rR\vlastMessage\x12,\n" +
+	"\brewrites\x18\x02 \x03(\v2\x10.ibid.v1.RewriteR\brewrites\x12;\n" +
+	"\x10without_thinking\x18\x03 \x03(\v2\x10.ibid.v1.StretchR\x0fwithoutThinking\"7\n" +
+	"\aStretch\x12\x14\n" +
+	"\x05after\x18\x01 \x01(\rR\x05after\x12\x16\n" +
+	"\x06before\x18\x02 \x01(\rR\x06before\"\xe7\x01\n" +
 	"\aMessage\x12%\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x11.ibid.v1.ItemKindR\x04kind\x12\x17\n" +
 	"\acall_id\x18\x02 \x01(\tR\x06callId\x12\x12\n" +
@@ -3610,7 +3805,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x05fixed\x18\a \x01(\bR\x05fixed\x12!\n" +
 	"\x04sent\x18\b \x01(\v2\r.ibid.v1.SentR\x04sent\"\x1e\n" +
 	"\x04Sent\x12\x16\n" +
-	"\x06blocks\x18\x01 \x03(\fR\x06blocks\"\xe2\x02\n" +
+	"\x06blocks\x18\x01 \x03(\fR\x06blocks\"\x88\x03\n" +
 	"\x1dTransformConversationResponse\x12\x12\n" +
 	"\x04body\x18\x01 \x01(\fR\x04body\x12,\n" +
 	"\brewrites\x18\x02 \x03(\v2\x10.ibid.v1.RewriteR\brewrites\x12\x18\n" +
@@ -3623,17 +3818,20 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x0fchanged_history\x18\b \x01(\bR\x0echangedHistory\x12!\n" +
 	"\fblock_reason\x18\t \x01(\tR\vblockReason\x12\x16\n" +
 	"\x06advice\x18\n" +
-	" \x01(\tR\x06advice\"Q\n" +
+	" \x01(\tR\x06advice\x12$\n" +
+	"\x05batch\x18\v \x01(\v2\x0e.ibid.v1.BatchR\x05batch\"Q\n" +
 	"\aRewrite\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x16\n" +
 	"\x06blocks\x18\x02 \x03(\fR\x06blocks\x12\x18\n" +
-	"\aprivate\x18\x03 \x01(\bR\aprivate\"\xce\x01\n" +
+	"\aprivate\x18\x03 \x01(\bR\aprivate\"\xed\x01\n" +
 	"\x14ReportContextRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
 	"\acontext\x18\x02 \x01(\tR\acontext\x12-\n" +
 	"\bsettings\x18\x03 \x01(\v2\x11.ibid.v1.SettingsR\bsettings\x12-\n" +
 	"\bevidence\x18\x04 \x01(\v2\x11.ibid.v1.EvidenceR\bevidence\x12$\n" +
-	"\x05usage\x18\x05 \x01(\v2\x0e.ibid.v1.UsageR\x05usage\"\xdd\x03\n" +
+	"\x05usage\x18\x05 \x01(\v2\x0e.ibid.v1.UsageR\x05usage\x12\x1d\n" +
+	"\n" +
+	"can_retire\x18\x06 \x01(\bR\tcanRetire\"\xdd\x03\n" +
 	"\x05Usage\x12\x18\n" +
 	"\areceipt\x18\x01 \x01(\tR\areceipt\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12!\n" +
@@ -3649,12 +3847,14 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\n" +
 	"in_context\x18\v \x01(\bR\tinContext\x12$\n" +
 	"\x0eanswer_call_id\x18\f \x01(\tR\fanswerCallId\x12\x18\n" +
-	"\arelayed\x18\r \x01(\bR\arelayed\"\xa1\x01\n" +
+	"\arelayed\x18\r \x01(\bR\arelayed\"\xe3\x01\n" +
 	"\x15ReportContextResponse\x12\x16\n" +
 	"\x06wanted\x18\x01 \x03(\rR\x06wanted\x12)\n" +
 	"\aorphans\x18\x02 \x03(\v2\x0f.ibid.v1.OrphanR\aorphans\x12'\n" +
 	"\x06budget\x18\x03 \x01(\v2\x0f.ibid.v1.BudgetR\x06budget\x12\x1c\n" +
-	"\tredacting\x18\x04 \x01(\bR\tredacting\"b\n" +
+	"\tredacting\x18\x04 \x01(\bR\tredacting\x12\x1a\n" +
+	"\bretiring\x18\x05 \x01(\bR\bretiring\x12$\n" +
+	"\x05batch\x18\x06 \x01(\v2\x0e.ibid.v1.BatchR\x05batch\"b\n" +
 	"\x06Orphan\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06marker\x18\x02 \x01(\fR\x06marker\x12\x12\n" +
@@ -3802,7 +4002,7 @@ func file_ibid_v1_ibid_proto_rawDescGZIP() []byte {
 }
 
 var file_ibid_v1_ibid_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
+var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
 var file_ibid_v1_ibid_proto_goTypes = []any{
 	(ItemKind)(0),                         // 0: ibid.v1.ItemKind
 	(PassReason)(0),                       // 1: ibid.v1.PassReason
@@ -3824,32 +4024,34 @@ var file_ibid_v1_ibid_proto_goTypes = []any{
 	(*TransformConversationRequest)(nil),  // 17: ibid.v1.TransformConversationRequest
 	(*ProviderRequest)(nil),               // 18: ibid.v1.ProviderRequest
 	(*Conversation)(nil),                  // 19: ibid.v1.Conversation
-	(*Message)(nil),                       // 20: ibid.v1.Message
-	(*Sent)(nil),                          // 21: ibid.v1.Sent
-	(*TransformConversationResponse)(nil), // 22: ibid.v1.TransformConversationResponse
-	(*Rewrite)(nil),                       // 23: ibid.v1.Rewrite
-	(*ReportContextRequest)(nil),          // 24: ibid.v1.ReportContextRequest
-	(*Usage)(nil),                         // 25: ibid.v1.Usage
-	(*ReportContextResponse)(nil),         // 26: ibid.v1.ReportContextResponse
-	(*Orphan)(nil),                        // 27: ibid.v1.Orphan
-	(*ExpandRequest)(nil),                 // 28: ibid.v1.ExpandRequest
-	(*ExpandResponse)(nil),                // 29: ibid.v1.ExpandResponse
-	(*CheckToolCallRequest)(nil),          // 30: ibid.v1.CheckToolCallRequest
-	(*CheckToolCallResponse)(nil),         // 31: ibid.v1.CheckToolCallResponse
-	(*TransformPromptRequest)(nil),        // 32: ibid.v1.TransformPromptRequest
-	(*TransformPromptResponse)(nil),       // 33: ibid.v1.TransformPromptResponse
-	(*CountTokensRequest)(nil),            // 34: ibid.v1.CountTokensRequest
-	(*CountTokensResponse)(nil),           // 35: ibid.v1.CountTokensResponse
-	(*GetReportRequest)(nil),              // 36: ibid.v1.GetReportRequest
-	(*GetReportResponse)(nil),             // 37: ibid.v1.GetReportResponse
-	(*ForgetRequest)(nil),                 // 38: ibid.v1.ForgetRequest
-	(*ForgetResponse)(nil),                // 39: ibid.v1.ForgetResponse
-	(*GetStatusRequest)(nil),              // 40: ibid.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),             // 41: ibid.v1.GetStatusResponse
-	(*StopRequest)(nil),                   // 42: ibid.v1.StopRequest
-	(*StopResponse)(nil),                  // 43: ibid.v1.StopResponse
-	(*durationpb.Duration)(nil),           // 44: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),         // 45: google.protobuf.Timestamp
+	(*Batch)(nil),                         // 20: ibid.v1.Batch
+	(*Stretch)(nil),                       // 21: ibid.v1.Stretch
+	(*Message)(nil),                       // 22: ibid.v1.Message
+	(*Sent)(nil),                          // 23: ibid.v1.Sent
+	(*TransformConversationResponse)(nil), // 24: ibid.v1.TransformConversationResponse
+	(*Rewrite)(nil),                       // 25: ibid.v1.Rewrite
+	(*ReportContextRequest)(nil),          // 26: ibid.v1.ReportContextRequest
+	(*Usage)(nil),                         // 27: ibid.v1.Usage
+	(*ReportContextResponse)(nil),         // 28: ibid.v1.ReportContextResponse
+	(*Orphan)(nil),                        // 29: ibid.v1.Orphan
+	(*ExpandRequest)(nil),                 // 30: ibid.v1.ExpandRequest
+	(*ExpandResponse)(nil),                // 31: ibid.v1.ExpandResponse
+	(*CheckToolCallRequest)(nil),          // 32: ibid.v1.CheckToolCallRequest
+	(*CheckToolCallResponse)(nil),         // 33: ibid.v1.CheckToolCallResponse
+	(*TransformPromptRequest)(nil),        // 34: ibid.v1.TransformPromptRequest
+	(*TransformPromptResponse)(nil),       // 35: ibid.v1.TransformPromptResponse
+	(*CountTokensRequest)(nil),            // 36: ibid.v1.CountTokensRequest
+	(*CountTokensResponse)(nil),           // 37: ibid.v1.CountTokensResponse
+	(*GetReportRequest)(nil),              // 38: ibid.v1.GetReportRequest
+	(*GetReportResponse)(nil),             // 39: ibid.v1.GetReportResponse
+	(*ForgetRequest)(nil),                 // 40: ibid.v1.ForgetRequest
+	(*ForgetResponse)(nil),                // 41: ibid.v1.ForgetResponse
+	(*GetStatusRequest)(nil),              // 42: ibid.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),             // 43: ibid.v1.GetStatusResponse
+	(*StopRequest)(nil),                   // 44: ibid.v1.StopRequest
+	(*StopResponse)(nil),                  // 45: ibid.v1.StopResponse
+	(*durationpb.Duration)(nil),           // 46: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),         // 47: google.protobuf.Timestamp
 }
 var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	7,  // 0: ibid.v1.TransformToolResultRequest.settings:type_name -> ibid.v1.Settings
@@ -3857,7 +4059,7 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	5,  // 2: ibid.v1.TransformToolResultRequest.content:type_name -> ibid.v1.Block
 	6,  // 3: ibid.v1.TransformToolResultRequest.size_cap:type_name -> ibid.v1.SizeCap
 	8,  // 4: ibid.v1.Settings.prune:type_name -> ibid.v1.PruneRule
-	44, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
+	46, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
 	11, // 6: ibid.v1.Evidence.arrived:type_name -> ibid.v1.Item
 	10, // 7: ibid.v1.Evidence.live:type_name -> ibid.v1.LiveList
 	11, // 8: ibid.v1.LiveList.items:type_name -> ibid.v1.Item
@@ -3872,49 +4074,54 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	7,  // 17: ibid.v1.TransformConversationRequest.settings:type_name -> ibid.v1.Settings
 	18, // 18: ibid.v1.TransformConversationRequest.provider_request:type_name -> ibid.v1.ProviderRequest
 	19, // 19: ibid.v1.TransformConversationRequest.conversation:type_name -> ibid.v1.Conversation
-	20, // 20: ibid.v1.Conversation.messages:type_name -> ibid.v1.Message
+	22, // 20: ibid.v1.Conversation.messages:type_name -> ibid.v1.Message
 	3,  // 21: ibid.v1.Conversation.way_back:type_name -> ibid.v1.WayBack
-	0,  // 22: ibid.v1.Message.kind:type_name -> ibid.v1.ItemKind
-	21, // 23: ibid.v1.Message.sent:type_name -> ibid.v1.Sent
-	23, // 24: ibid.v1.TransformConversationResponse.rewrites:type_name -> ibid.v1.Rewrite
-	15, // 25: ibid.v1.TransformConversationResponse.budget:type_name -> ibid.v1.Budget
-	7,  // 26: ibid.v1.ReportContextRequest.settings:type_name -> ibid.v1.Settings
-	9,  // 27: ibid.v1.ReportContextRequest.evidence:type_name -> ibid.v1.Evidence
-	25, // 28: ibid.v1.ReportContextRequest.usage:type_name -> ibid.v1.Usage
-	27, // 29: ibid.v1.ReportContextResponse.orphans:type_name -> ibid.v1.Orphan
-	15, // 30: ibid.v1.ReportContextResponse.budget:type_name -> ibid.v1.Budget
-	7,  // 31: ibid.v1.CheckToolCallRequest.settings:type_name -> ibid.v1.Settings
-	7,  // 32: ibid.v1.TransformPromptRequest.settings:type_name -> ibid.v1.Settings
-	45, // 33: ibid.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
-	45, // 34: ibid.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
-	44, // 35: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
-	4,  // 36: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
-	24, // 37: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
-	28, // 38: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
-	30, // 39: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
-	32, // 40: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
-	34, // 41: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
-	36, // 42: ibid.v1.IbidService.GetReport:input_type -> ibid.v1.GetReportRequest
-	38, // 43: ibid.v1.IbidService.Forget:input_type -> ibid.v1.ForgetRequest
-	40, // 44: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
-	42, // 45: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
-	17, // 46: ibid.v1.ConversationService.TransformConversation:input_type -> ibid.v1.TransformConversationRequest
-	12, // 47: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
-	26, // 48: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
-	29, // 49: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
-	31, // 50: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
-	33, // 51: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
-	35, // 52: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
-	37, // 53: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
-	39, // 54: ibid.v1.IbidService.Forget:output_type -> ibid.v1.ForgetResponse
-	41, // 55: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
-	43, // 56: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
-	22, // 57: ibid.v1.ConversationService.TransformConversation:output_type -> ibid.v1.TransformConversationResponse
-	47, // [47:58] is the sub-list for method output_type
-	36, // [36:47] is the sub-list for method input_type
-	36, // [36:36] is the sub-list for extension type_name
-	36, // [36:36] is the sub-list for extension extendee
-	0,  // [0:36] is the sub-list for field type_name
+	20, // 22: ibid.v1.Conversation.batch:type_name -> ibid.v1.Batch
+	25, // 23: ibid.v1.Batch.rewrites:type_name -> ibid.v1.Rewrite
+	21, // 24: ibid.v1.Batch.without_thinking:type_name -> ibid.v1.Stretch
+	0,  // 25: ibid.v1.Message.kind:type_name -> ibid.v1.ItemKind
+	23, // 26: ibid.v1.Message.sent:type_name -> ibid.v1.Sent
+	25, // 27: ibid.v1.TransformConversationResponse.rewrites:type_name -> ibid.v1.Rewrite
+	15, // 28: ibid.v1.TransformConversationResponse.budget:type_name -> ibid.v1.Budget
+	20, // 29: ibid.v1.TransformConversationResponse.batch:type_name -> ibid.v1.Batch
+	7,  // 30: ibid.v1.ReportContextRequest.settings:type_name -> ibid.v1.Settings
+	9,  // 31: ibid.v1.ReportContextRequest.evidence:type_name -> ibid.v1.Evidence
+	27, // 32: ibid.v1.ReportContextRequest.usage:type_name -> ibid.v1.Usage
+	29, // 33: ibid.v1.ReportContextResponse.orphans:type_name -> ibid.v1.Orphan
+	15, // 34: ibid.v1.ReportContextResponse.budget:type_name -> ibid.v1.Budget
+	20, // 35: ibid.v1.ReportContextResponse.batch:type_name -> ibid.v1.Batch
+	7,  // 36: ibid.v1.CheckToolCallRequest.settings:type_name -> ibid.v1.Settings
+	7,  // 37: ibid.v1.TransformPromptRequest.settings:type_name -> ibid.v1.Settings
+	47, // 38: ibid.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
+	47, // 39: ibid.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
+	46, // 40: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
+	4,  // 41: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
+	26, // 42: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
+	30, // 43: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
+	32, // 44: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
+	34, // 45: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
+	36, // 46: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
+	38, // 47: ibid.v1.IbidService.GetReport:input_type -> ibid.v1.GetReportRequest
+	40, // 48: ibid.v1.IbidService.Forget:input_type -> ibid.v1.ForgetRequest
+	42, // 49: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
+	44, // 50: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
+	17, // 51: ibid.v1.ConversationService.TransformConversation:input_type -> ibid.v1.TransformConversationRequest
+	12, // 52: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
+	28, // 53: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
+	31, // 54: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
+	33, // 55: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
+	35, // 56: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
+	37, // 57: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
+	39, // 58: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
+	41, // 59: ibid.v1.IbidService.Forget:output_type -> ibid.v1.ForgetResponse
+	43, // 60: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
+	45, // 61: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
+	24, // 62: ibid.v1.ConversationService.TransformConversation:output_type -> ibid.v1.TransformConversationResponse
+	52, // [52:63] is the sub-list for method output_type
+	41, // [41:52] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_ibid_v1_ibid_proto_init() }
@@ -3932,15 +4139,15 @@ func file_ibid_v1_ibid_proto_init() {
 		(*TransformConversationRequest_ProviderRequest)(nil),
 		(*TransformConversationRequest_Conversation)(nil),
 	}
-	file_ibid_v1_ibid_proto_msgTypes[29].OneofWrappers = []any{}
-	file_ibid_v1_ibid_proto_msgTypes[32].OneofWrappers = []any{}
+	file_ibid_v1_ibid_proto_msgTypes[31].OneofWrappers = []any{}
+	file_ibid_v1_ibid_proto_msgTypes[34].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ibid_v1_ibid_proto_rawDesc), len(file_ibid_v1_ibid_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   40,
+			NumMessages:   42,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import hermes, replay, usage
+from .batches import Batches
 from .contexts import Contexts
 from .hermes import PluginContext
 from .ibid_dedup import _markers as markers
@@ -97,9 +98,17 @@ class Plugin:
         step = self._contexts.begin_step(event, reader)
         request = Request(original)
         self._rewrite_prompts(request, event, reader, is_review=agent.is_review)
-        items = request.items()
-        step.items.extend(items)
-        replay.restore_orphans(request, self._record, reader.name, reader.holds(items))
+        batches = Batches(request, self._record)
+        batches.replay()
+        step.items.extend(request.items())
+        orphans = reader.holds(tuple(step.items))
+        # A review shares its parent's history, and must not change it.
+        may_retire = reader.may_retire and not agent.is_review and EXPAND_TOOL.name in str(original.get("tools"))
+        if may_retire and (retirement := reader.retire(tuple(step.items), wire.name(original.get("model")))):
+            batches.add(retirement)
+            step.items[:] = request.items()
+            orphans = reader.holds(tuple(step.items))
+        replay.restore_orphans(request, self._record, reader.name, orphans)
         return request.value
 
     def _rewrite_prompts(self, request: Request, event: Object, reader: Reader, *, is_review: bool) -> None:

@@ -1,5 +1,6 @@
 // Finds the texts in a message of Chat Completions, Responses, Anthropic's Messages or Bedrock's Converse.
 
+import { withoutThinking } from "../batch.ts";
 import type { Message } from "../messages.ts";
 
 export type Fields = Record<string, unknown>;
@@ -18,6 +19,9 @@ export interface Part extends Omit<Message, "blocks" | "replace"> {
 /** The calls that a caller of the Responses API runs itself. */
 const callTypes = ["function_call", "custom_tool_call", "shell_call", "local_shell_call", "apply_patch_call"];
 const textFields = ["text", "stdout", "stderr"];
+const thinkingTypes = ["thinking", "redacted_thinking"];
+/** Gateways carry Claude's thinking in these. */
+const thinkingFields = ["reasoning_details", "thinking_blocks"];
 
 export function read({ holder, key }: Slot): string {
   // A JSON block reaches the model in about this form.
@@ -99,4 +103,22 @@ export function isFields(value: unknown): value is Fields {
 
 function objects(value: unknown): Fields[] {
   return Array.isArray(value) ? value.filter(isFields) : [];
+}
+
+/** Whether an item of the Responses API is nothing but thinking. */
+export function isReasoning(message: Fields): boolean {
+  return message.type === "reasoning";
+}
+
+/** Takes the thinking out of a model's turn, and reports whether it had any. */
+export function dropThinking(message: Fields): boolean {
+  const isThinking = (block: Fields) => thinkingTypes.includes(String(block.type)) || "reasoningContent" in block;
+  const fields = thinkingFields.filter((field) => field in message);
+  for (const field of fields) delete message[field];
+  const blocks = objects(message.content);
+  if (!blocks.some(isThinking)) return fields.length > 0;
+  // Bedrock's blocks have no type.
+  const say = (text: string): Fields => (blocks.some((block) => "type" in block) ? { type: "text", text } : { text });
+  message.content = withoutThinking(blocks, isThinking, say);
+  return true;
 }

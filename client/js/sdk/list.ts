@@ -2,18 +2,22 @@
 
 import type { Item } from "../history.ts";
 import type { Message } from "../messages.ts";
-import { type Fields, isCompaction, isFields, partsOf, read, write } from "./formats.ts";
+import { dropThinking, type Fields, isCompaction, isFields, isReasoning, partsOf, read, write } from "./formats.ts";
 
 export class MessageList<Given> {
   readonly parts: Message[] = [];
   /** The position of the first part that the provider has not hidden behind a summary. */
   readonly firstVisible: number = 0;
   readonly #outgoing: Given[];
+  /** The positions of the messages that are left out. */
+  readonly #dropped = new Set<number>();
 
   constructor(messages: readonly Given[]) {
     this.#outgoing = [...messages];
+    const reasoning: number[] = [];
     for (const [at, message] of messages.entries()) {
       const copy = copyOf(message, at);
+      if (isReasoning(copy)) reasoning.push(at);
       for (const { slots, args, ...part } of partsOf(copy)) {
         const blocks = slots.map(read);
         const replace = (others: string[]): void => {
@@ -21,7 +25,12 @@ export class MessageList<Given> {
           for (const [position, slot] of slots.entries()) write(slot, others[position] ?? "");
           this.#outgoing[at] = copy as Given;
         };
-        this.parts.push({ ...part, args: parsed(args), blocks, replace });
+        const reasoningBefore = reasoning.splice(0);
+        const drop = (): void => {
+          for (const position of reasoningBefore) this.#dropped.add(position);
+          if (copy.role === "assistant" && dropThinking(copy)) this.#outgoing[at] = copy as Given;
+        };
+        this.parts.push({ ...part, args: parsed(args), blocks, replace, dropThinking: drop });
       }
       // The summary may stand anywhere in the message, so none of that counts.
       if (isCompaction(copy)) this.firstVisible = this.parts.length;
@@ -30,7 +39,7 @@ export class MessageList<Given> {
 
   /** A message that has not changed is the caller's own object. */
   outgoing(): Given[] {
-    return this.#outgoing;
+    return this.#outgoing.filter((_, at) => !this.#dropped.has(at));
   }
 
   visibleItems(): Item[] {

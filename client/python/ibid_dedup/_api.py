@@ -127,6 +127,8 @@ class Settings(TypedDict, total=False):
     redact: bool
     # The folder that the host works in. It is only recorded, for reports by project.
     project: str
+    # The model that a request is about to go to, if the host says. It serves only retiring.
+    model: str
 
 
 # Once both thresholds are met, all but the last results count as cleared.
@@ -282,6 +284,28 @@ class Conversation(TypedDict, total=False):
     partial: bool
     # The request only counts tokens, so nothing is recorded.
     dryRun: bool
+    # The caller applies and remembers a Batch. Without this, nothing is retired.
+    canRetire: bool
+    # Of the batches that the caller has sent, the latest whose request these messages begin with.
+    batch: Batch
+
+
+# Retires old results. It holds for the request in which it goes, and for every later one that
+# begins with that request's messages, until another batch takes its place. Lay it over the
+# other rewrites.
+class Batch(TypedDict, total=False):
+    # The position of the last message of the request in which it went.
+    lastMessage: int
+    # The results that are retired, and those whose markers get their text back.
+    rewrites: list[Rewrite]
+    # The model's thinking is bound to what came before it, so leave it out in these stretches.
+    withoutThinking: list[Stretch]
+
+
+# What lies between the messages at two positions.
+class Stretch(TypedDict, total=False):
+    after: int
+    before: int
 
 
 # A result, a call, or what the user or the model said. List a turn's calls before
@@ -329,6 +353,8 @@ class TransformConversationResponse(TypedDict, total=False):
     blockReason: str
     # As in TransformToolResultResponse.
     advice: str
+    # For a conversation, a batch that takes the place of the request's.
+    batch: Batch
 
 
 class Rewrite(TypedDict, total=False):
@@ -348,6 +374,9 @@ class ReportContextRequest(TypedDict, total=False):
     # What the provider billed for a request. It counts in reports and budgets. If it comes without
     # evidence, the session may be empty and the response has only `redacting`.
     usage: Usage
+    # The live list is a request that is about to leave, and the caller can change it for good. Set
+    # this only if the model has the expand tool. The response then names no orphans.
+    canRetire: bool
 
 
 # What a provider says that it billed for one request.
@@ -386,6 +415,11 @@ class ReportContextResponse(TypedDict, total=False):
     budget: Budget
     # As in TransformToolResultResponse.
     redacting: bool
+    # Retiring is on for this session, so `can_retire` is worth a call.
+    retiring: bool
+    # For `can_retire`, a batch by positions in the live list. Each rewrite has one block, which stands
+    # for all the item's text. From now on, send and list the items in these forms.
+    batch: Batch
 
 
 # Put `text` in the place of `marker` to restore it.

@@ -13,6 +13,10 @@ EXPAND_UNANSWERED = "ibid's service did not answer. To get the text, repeat the 
 WITHHELD_NOTICE = "ibid withheld this, because redaction is on and its service did not answer. Ask the user to run: ibid doctor"
 # What stands for each further block of such a result.
 WITHHELD_BLOCK = "(withheld)"
+# What stands in a turn of the model that had nothing but thinking, once that is left out.
+NO_THINKING = "(no reply)"
+# What stands for each further text block of a result, if a batch has put all into the first.
+FURTHER_BLOCK = "(see above)"
 # Begins every marker, placeholder and note.
 MARKER_OPENING = "[ibid "
 # Begins what stands for a redacted secret.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _api as api
+from . import _batch as batches
 from . import _wire as wire
 from ._constants import WITHHELD_NOTICE
 from ._formats import Part
@@ -42,10 +43,12 @@ def transform(service: Service, journal: Journal, messages: Iterable[MessageT], 
     # A file is named by the messages up to the model's first, so that a fork finds it.
     by_model = [place for place, part in zip(places, listed.parts, strict=True) if part.is_by_model]
     file = by_model[0] if by_model and not about.partial else None
-    known = journal.read(file) if file else {}
+    known, sent_batches = journal.read(file) if file else ({}, {})
     earlier = [_fitting(known.get(place), part) for place, part in zip(places, listed.parts, strict=True)]
+    found = (sent_batches.get(place) for place in reversed(places))
+    batch = next((batch for batch in found if batch and batches.fits(batch, listed.parts)), None)
 
-    answer = _ask(service, listed, earlier, about)
+    answer = _ask(service, listed, earlier, batch, about)
     if reason := answer.response.get("blockReason"):
         raise RefusedError(reason)
     if answer.error and service.fails_closed():
@@ -56,9 +59,7 @@ def transform(service: Service, journal: Journal, messages: Iterable[MessageT], 
     if file:
         entries = _new_entries(listed.parts, places, earlier, answer)
         journal.record(file, session, entries, is_only_record=answer.error is not None)
-    for at, before in enumerate(earlier):
-        if blocks := answer.rewrites.get(at, before):
-            listed.rewrite(at, blocks)
+    _rewrite(listed, earlier, answer, answer.response.get("batch") or batch or {})
     return Outcome(
         messages=listed.outgoing(),
         session=session,
@@ -82,12 +83,21 @@ def report_usage(service: Service, outcome: Outcome[Any], usage: Usage) -> None:
     service.attempt(lambda call: call(api.REPORT_CONTEXT, request), lambda _: None)
 
 
+def _rewrite(listed: MessageList[Any], earlier: _Sent, answer: _Answer, batch: api.Batch) -> None:
+    rewrites = answer.rewrites | batches.texts_of(batch)
+    for at, before in enumerate(earlier):
+        if blocks := rewrites.get(at, before):
+            listed.rewrite(at, blocks)
+    for stretch in batches.stretches_of(batch):
+        listed.drop_thinking(*stretch)
+
+
 def _fitting(blocks: list[str] | None, part: Part) -> list[str] | None:
     """The service would refuse every request that had a damaged entry."""
     return blocks if blocks is not None and len(blocks) in (0, len(part.slots)) else None
 
 
-def _ask(service: Service, listed: MessageList[Any], earlier: _Sent, about: About) -> _Answer:
+def _ask(service: Service, listed: MessageList[Any], earlier: _Sent, batch: api.Batch | None, about: About) -> _Answer:
     def work(call: Caller) -> _Answer:
         conversation: api.Conversation = {
             "messages": [_on_wire(part, sent) for part, sent in zip(listed.parts, earlier, strict=True)],
@@ -95,7 +105,10 @@ def _ask(service: Service, listed: MessageList[Any], earlier: _Sent, about: Abou
             "firstVisible": listed.first_visible,
             "mayBeCleared": about.may_be_cleared,
             "partial": about.partial,
+            "canRetire": True,
         }
+        if batch:
+            conversation["batch"] = batch
         request: api.TransformConversationRequest = {
             "session": about.session,
             "context": about.context,
@@ -133,6 +146,8 @@ def _answer_of(response: api.TransformConversationResponse, parts: Sequence[Part
         answer.rewrites[at] = blocks
         if rewrite.get("private"):
             answer.private.add(at)
+    if not batches.fits(response.get("batch", {}), parts):
+        raise AnsweredError("the service's batch does not fit the messages")
     return answer
 
 
@@ -146,4 +161,6 @@ def _new_entries(parts: Sequence[Part], places: Sequence[str], earlier: _Sent, a
                 entries.append({"place": places[at], "withdrawn": True})
         elif part.may_change and (at in answer.rewrites or not is_known):
             entries.append({"place": places[at], "blocks": answer.rewrites.get(at, [])})
+    if batch := answer.response.get("batch"):
+        entries.append({"place": places[batch.get("lastMessage", 0)], "batch": batch})
     return entries

@@ -60,6 +60,10 @@ class History:
             self._shown.append(item)
         return {"live": {"items": entries}}, complete
 
+    def listed(self, position: int) -> Item:
+        """Returns an item of the latest list."""
+        return self._listed[position]
+
     def acknowledge(self, positions_wanted: Sequence[int]) -> None:
         """Notes which texts of the latest list the service now knows."""
         wanted = {self._listed[at] for at in positions_wanted}

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypedDict
 
+from . import _api as api
 from . import _wire as wire
 from ._constants import JOURNAL_BYTES, JOURNAL_DAYS
 from ._formats import Part
@@ -32,6 +33,8 @@ class Entry(TypedDict, total=False):
     """Empty means that the message went as it is."""
     withdrawn: bool
     """The place is unknown again."""
+    batch: api.Batch
+    """It went with the request that ended at this place. Such an entry says nothing else."""
 
 
 def places_of(parts: Sequence[Part]) -> Iterator[str]:
@@ -52,12 +55,15 @@ class Journal:
         self._unsaved = Recent[str, list[Entry]](_MAX_UNSAVED_FILES)
         self._sweep_at = 0.0
 
-    def read(self, name: str) -> dict[str, list[str]]:
-        """Returns the blocks that were sent at each known place."""
-        sent = {}
+    def read(self, name: str) -> tuple[dict[str, list[str]], dict[str, api.Batch]]:
+        """Returns the blocks that were sent at each known place, and the batches by their places."""
+        sent, batches = {}, {}
         for entry in [*self._entries_on_disk(name), *(self._unsaved.get(name) or ())]:
-            sent[entry["place"]] = None if entry.get("withdrawn") else entry.get("blocks", [])
-        return {place: blocks for place, blocks in sent.items() if blocks is not None}
+            if "batch" in entry:
+                batches[entry["place"]] = entry["batch"]
+            else:
+                sent[entry["place"]] = None if entry.get("withdrawn") else entry.get("blocks", [])
+        return {place: blocks for place, blocks in sent.items() if blocks is not None}, batches
 
     def record(self, name: str, session: str, entries: list[Entry], *, is_only_record: bool) -> None:
         if not entries:

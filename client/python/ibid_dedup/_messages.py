@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Generic
 
+from . import _thinking as thinking
 from ._formats import Part, is_compaction, items_of, parts_of
 from ._history import Item
 from ._values import MessageT
@@ -20,6 +21,7 @@ class MessageList(Generic[MessageT]):
         # For each part, the position of its message.
         self._owners: list[int] = []
         self._changed: set[int] = set()
+        self._dropped: set[int] = set()
         for at, message in enumerate(self._copies):
             for part in parts_of(message):
                 self.parts.append(part)
@@ -37,9 +39,18 @@ class MessageList(Generic[MessageT]):
             self.parts[at].write(blocks)
             self._changed.add(self._owners[at])
 
+    def drop_thinking(self, after: int, before: int) -> None:
+        """Takes out the thinking between the parts at two positions."""
+        for at in range(self._owners[after] + 1, self._owners[before]):
+            if thinking.is_reasoning(self._copies[at]):
+                self._dropped.add(at)
+            elif thinking.drop(self._copies[at]):
+                self._changed.add(at)
+
     def outgoing(self) -> list[MessageT]:
         """A message that has not changed is the caller's own object."""
-        return [self._copies[at] if at in self._changed else original for at, original in enumerate(self._originals)]
+        kept = [at for at in range(len(self._originals)) if at not in self._dropped]
+        return [self._copies[at] if at in self._changed else self._originals[at] for at in kept]
 
 
 def _copy_of(message: object, at: int) -> Any:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from . import _api as api
+from . import _batch as batches
 from . import _constants as constants
 from . import _markers as markers
 from . import _wire as wire
@@ -25,12 +26,24 @@ class PromptVerdict:
     """Redaction is on, and the service did not answer."""
 
 
+@dataclass(frozen=True)
+class Retirement:
+    """Old results that give way to markers from now on."""
+
+    texts: dict[Item, str]
+    """The text that takes the place of all of an item's. Some get the text of their orphans back."""
+    voids_thinking: bool
+    """The model's thinking since the first of those items must be left out too."""
+
+
 class Reader:
     """A session's main thread or a sub-agent. A failed call is counted, and never raises."""
 
     def __init__(self, service: Service, issued: Issued, session: str, context: str) -> None:
         self.settings = service.options.settings()
         self.name = f"{session}/{context}"
+        # The service said, when it was last told what the context holds, that retiring is on.
+        self.may_retire = False
         self._service = service
         self._issued = issued
         self._session = session
@@ -73,11 +86,14 @@ class Reader:
 
         def work(call: Caller) -> Orphans:
             with self._listing(call):
-                orphans = markers.read(self._report(call, items).get("orphans", ()))
+                response = self._report(call, items)
+                orphans = markers.read(response.get("orphans", ()))
+                self.may_retire = response.get("retiring", False)
                 self._last_report = (items, orphans)
             return Orphans(orphans, certain=True)
 
         def guess(_: Exception) -> Orphans:
+            self.may_retire = False
             reported, orphans = self._last_report
             nothing_lost = items[: len(reported)] == reported
             # A marker since the last report may have had its own result cut by the host.
@@ -85,6 +101,25 @@ class Reader:
             return Orphans(orphans | self._issued.within(item.text for item in doubtful), certain=False)
 
         return self._service.attempt(work, guess)
+
+    def retire(self, items: Sequence[Item], model: str) -> Retirement | None:
+        """Asks whether old results go in a request that holds these items, and is about to leave.
+
+        The model must have the expand tool, and the caller must send and list the new texts for good.
+        """
+
+        def work(call: Caller) -> Retirement | None:
+            request = self._report_request()
+            request.update({"settings": {**self.settings, "model": model}, "canRetire": True})
+            with self._listing(call):
+                request["evidence"], _ = self._history.listing(items)
+                response = call(api.REPORT_CONTEXT, request)
+                self._history.acknowledge(response.get("wanted", ()))
+                batch = response.get("batch", {})
+                texts = {self._history.listed(at): blocks[0] for at, blocks in batches.texts_of(batch).items()}
+            return Retirement(texts, bool(batches.stretches_of(batch))) if texts else None
+
+        return self._service.attempt(work, lambda _: None)
 
     def billed(self, usage: Usage) -> None:
         """Records what the last request was billed. A report that is lost costs only a figure."""

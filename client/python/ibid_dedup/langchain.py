@@ -10,6 +10,7 @@ from langchain_core.tools import StructuredTool, ToolException
 from langgraph.runtime import ExecutionInfo
 from langgraph.types import Command
 
+from . import _thinking as thinking
 from ._adapting import UNNAMED_SESSION, choose_client, has_expand_tool, is_partial, may_be_cleared
 from ._async import AsyncClient, awaitable
 from ._client import Client
@@ -21,6 +22,8 @@ from ._wire import Object
 __all__ = ["IbidMiddleware"]
 
 _ToolOutput = ToolMessage | Command[Any]
+
+_THINKING_TYPES = ("thinking", "redacted_thinking", "reasoning", "reasoning_content")
 
 _NOT_LAST = (
     "ibid folds nothing, because other middleware comes after it and could remove what a marker refers to. "
@@ -95,7 +98,7 @@ class IbidMiddleware(AgentMiddleware[Any, Any, Any]):
             partial=is_partial(*settings),
         )
         messages = [
-            message if after is before else message.model_copy(update={"content": after["content"]})
+            message if after is before else _rewritten(message, after)
             for message, before, after in zip(request.messages, listed, outcome.messages, strict=True)
         ]
         return request.override(messages=messages), outcome
@@ -146,11 +149,24 @@ def _as_chat(message: AnyMessage) -> Object:
         ]
         # Its own content may list the calls a second time, in the provider's form.
         spoken: list[Object] = [{"type": "text", "text": str(message.text)}]
+        # Any turn may hold thinking, in a form of its provider's.
+        spoken.append({"type": "thinking"})
         if any(_is_compaction(block) for block in objects(content)):
             spoken.insert(0, {"type": "compaction", "content": "A summary."})
         return {"role": "assistant", "content": spoken, "tool_calls": calls}
     role = "user" if isinstance(message, HumanMessage) else getattr(message, "role", "system")
     return {"role": role, "content": content}
+
+
+def _rewritten(message: AnyMessage, listed: Object) -> AnyMessage:
+    if not isinstance(message, AIMessage):
+        return message.model_copy(update={"content": listed["content"]})
+    # Only the loss of its thinking changes the model's own turn.
+    content = message.content
+    if isinstance(content, list):
+        content = thinking.without(content, _THINKING_TYPES)
+    others = {key: value for key, value in message.additional_kwargs.items() if key not in thinking.FIELDS}
+    return message.model_copy(update={"content": content, "additional_kwargs": others})
 
 
 def _is_compaction(block: Object) -> bool:

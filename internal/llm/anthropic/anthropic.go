@@ -57,6 +57,7 @@ func readUser(b *body.Builder, content body.Value) {
 }
 
 func readAssistant(b *body.Builder, content body.Value) {
+	b.ThinkingBlocks(content)
 	b.Assistant(content)
 	for block := range content.Objects() {
 		switch block.Get("type").Text() {

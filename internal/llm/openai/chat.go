@@ -31,6 +31,10 @@ func ReadChatMessage(b *body.Builder, role string, message body.Value) {
 	case "user":
 		b.User(content.Texts()...)
 	case "assistant":
+		// Gateways carry Claude's thinking in these.
+		b.ThinkingBlocks(content)
+		b.Thinking(message.Get("reasoning_details"), "[]")
+		b.Thinking(message.Get("thinking_blocks"), "[]")
 		b.Assistant(content.Texts()...)
 		readChatCalls(b, message)
 	case "tool":

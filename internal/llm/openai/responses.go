@@ -51,7 +51,10 @@ func ReadItem(b *body.Builder, item body.Value) {
 		offerTools(b, item.Get("tools"))
 	case "compaction", "compaction_summary":
 		b.Compaction()
-	case "reasoning", "item_reference", "mcp_approval_request":
+	case "reasoning":
+		b.Thinking(item, "")
+		b.ModelTurn()
+	case "item_reference", "mcp_approval_request":
 		b.ModelTurn()
 	default:
 		// The provider's own tools have such names, as web_search_call does.

@@ -19,7 +19,7 @@ func TestSpliceChangesOnlyWhatDiffers(t *testing.T) {
 	const body = "\ufeff" + `{"t": 0.50, "messages":[ {"role":"tool","content":[{"type":"text","text":"\u0061"},
 		{"type":"text","text":  "b" }]},{"role":"assistant","content":"c"},{"role":"tool","content":"\ud800"}]} `
 	request := parse(t, chatPath, body)
-	got := request.Splice([]llm.Rewrite{{Index: 0, Blocks: []string{"a", "<\"é\n"}}})
+	got := request.Splice([]llm.Rewrite{{Index: 0, Blocks: []string{"a", "<\"é\n"}}}, nil)
 	if want := strings.Replace(body, `"b"`, `"<\"é\n"`, 1); string(got) != want {
 		t.Errorf("got %s", got)
 	}
@@ -28,7 +28,7 @@ func TestSpliceChangesOnlyWhatDiffers(t *testing.T) {
 		{Index: 1, Blocks: []string{"the model's"}}, {Index: 2, Blocks: []string{"fixed"}},
 		{Index: 3, Blocks: []string{"x"}}, {Index: -1, Blocks: []string{"x"}},
 	} {
-		if got := request.Splice([]llm.Rewrite{rewrite}); got != nil {
+		if got := request.Splice([]llm.Rewrite{rewrite}, nil); got != nil {
 			t.Errorf("%+v gave %s", rewrite, got)
 		}
 	}
@@ -68,7 +68,7 @@ func FuzzSplice(f *testing.F) {
 		if len(rewrites) == 0 {
 			return
 		}
-		spliced := parse(t, path, string(request.Splice(rewrites)))
+		spliced := parse(t, path, string(request.Splice(rewrites, nil)))
 		if !reflect.DeepEqual(spliced.Messages, want) {
 			t.Errorf("got %+v, want %+v", spliced.Messages, want)
 		}
@@ -104,4 +104,36 @@ func BenchmarkParse(b *testing.B) {
 			}
 		}
 	})
+}
+
+func TestABatchTakesOutOnlyTheThinkingThatItVoids(t *testing.T) {
+	const (
+		think, hidden = `{"type":"thinking","signature":"s"}`, `{"type":"redacted_thinking"}`
+		use           = `{"type":"tool_use","id":"a"}`
+		result        = `{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":"r"}]}`
+		reasoning     = `{"type":"reasoning"}`
+		call, output  = `{"type":"function_call"}`, `{"type":"function_call_output","output":"r"}`
+		tool          = `{"role":"tool","content":"r"}`
+	)
+	turn := func(blocks string) string { return `{"role":"assistant","content":[` + blocks + `]},` + result + "," }
+	kept := turn(think + "," + use)
+	chatTurn := func(details string) string {
+		return `{"role":"assistant","reasoning_details":` + details + `},` + tool + ","
+	}
+	for _, c := range []struct{ path, list, before, voided, want, after string }{
+		{"/messages", "messages", kept, turn(think + " , " + hidden + ", " + use), turn("  " + use), kept + result},
+		{"/messages", "messages", kept, turn(use + " , " + think), turn(use + " "), kept + result},
+		{"/messages", "messages", kept, turn(think + "," + hidden), turn(`{"type":"text","text":"(no reply)"}`), kept + result},
+		{"/chat/completions", "messages", chatTurn("[1]"), chatTurn("[2]"), chatTurn("[]"), chatTurn("[3]") + tool},
+		{
+			"/responses", "input", reasoning + "," + call + "," + output + ",", reasoning + "," + call + "," + reasoning + "," + output + ",",
+			call + "," + output + ",", reasoning + "," + call + "," + output,
+		},
+	} {
+		bodyWith := func(middle string) string { return `{"` + c.list + `":[` + c.before + middle + c.after + `]}` }
+		batch := &llm.Batch{Last: 3, WithoutThinking: []llm.Stretch{{After: 1, Before: 3}}}
+		if got := string(parse(t, c.path, bodyWith(c.voided)).Splice(nil, batch)); got != bodyWith(c.want) {
+			t.Errorf("got\n%s\nwant\n%s", got, bodyWith(c.want))
+		}
+	}
 }

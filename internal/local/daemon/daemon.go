@@ -11,6 +11,7 @@ import (
 
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/local/sent"
 	"github.com/ibid/ibid/internal/local/version"
 	"github.com/ibid/ibid/server"
 	"github.com/ibid/ibid/store"
@@ -82,6 +83,8 @@ func Run(ctx context.Context, dir home.Dir, options Options) (err error) {
 	defer stop()
 	go watch(ctx, stop, kept, options.IdleExit > 0)
 	serving := server.Options{IdleExit: options.IdleExit, ConfigFile: dir.Config(), Home: string(dir)}
+	// A plugin inside Claude Code cannot list the folder that it writes to.
+	go sent.Sweep(dir.Sent(), time.Now())
 	return server.New(kept, serving).Serve(ctx, listeners)
 }
 

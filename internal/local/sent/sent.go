@@ -38,9 +38,17 @@ type Entry struct {
 	Withdrawn bool `json:"withdrawn,omitempty"`
 }
 
+// Batch is one that went with the request that ended at a place.
+type Batch struct {
+	Place []byte `json:"place"`
+	// Message is an ibid.v1.Batch.
+	Message []byte `json:"message"`
+}
+
 type line struct {
 	Session string  `json:"session"`
 	Entries []Entry `json:"entries"`
+	Batch   *Batch  `json:"batch,omitempty"`
 }
 
 // Journal is safe for concurrent use.
@@ -57,7 +65,12 @@ type conversation struct {
 	file     fs.FileInfo
 	offset   int64
 	blocks   map[llm.Hash][]string
+	batches  map[llm.Hash][]byte
 	sessions map[string]bool
+}
+
+func newConversation() *conversation {
+	return &conversation{blocks: map[llm.Hash][]string{}, batches: map[llm.Hash][]byte{}, sessions: map[string]bool{}}
 }
 
 // New returns a journal in this folder, or only in memory if folder is empty.
@@ -70,8 +83,9 @@ func New(folder string) *Journal {
 	return &Journal{folder: folder, open: open}
 }
 
-// Recall fills in Sent for each of the named conversation's messages that went before.
-func (j *Journal) Recall(name string, messages []llm.Message, identities []llm.Identity) {
+// Recall fills in Sent for each of the named conversation's messages that went before. It returns
+// the message of the latest batch that went with some of them, or nil.
+func (j *Journal) Recall(name string, messages []llm.Message, identities []llm.Identity) (batch []byte) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	known := j.load(name)
@@ -80,16 +94,20 @@ func (j *Journal) Recall(name string, messages []llm.Message, identities []llm.I
 		if m.MayChange() {
 			m.Sent, m.HasSent = known.blocks[identities[i].Place]
 		}
+		if later := known.batches[identities[i].Place]; later != nil {
+			batch = later
+		}
 	}
+	return batch
 }
 
-// Record adds entries. durable waits for the disk, which matters if the service has no record
-// of them. After an error this process still knows them.
-func (j *Journal) Record(name, session string, entries []Entry, durable bool) error {
-	if len(entries) == 0 {
+// Record adds entries, and a batch unless that is nil. durable waits for the disk, which matters if
+// the service has no record of them. After an error this process still knows them.
+func (j *Journal) Record(name, session string, entries []Entry, batch *Batch, durable bool) error {
+	if len(entries) == 0 && batch == nil {
 		return nil
 	}
-	added := line{Session: session, Entries: entries}
+	added := line{Session: session, Entries: entries, Batch: batch}
 	j.mu.Lock()
 	j.load(name).apply(added)
 	j.mu.Unlock()
@@ -132,7 +150,7 @@ func (j *Journal) load(name string) *conversation {
 	}
 	wasRemoved := isOpen && known.file != nil && (now == nil || !os.SameFile(known.file, now) || now.Size() < known.offset)
 	if !isOpen || wasRemoved {
-		known = &conversation{blocks: map[llm.Hash][]string{}, sessions: map[string]bool{}}
+		known = newConversation()
 		j.open.Add(name, known)
 	}
 	known.file = now
@@ -162,6 +180,9 @@ func (c *conversation) readOn(path string) {
 
 func (c *conversation) apply(l line) {
 	c.sessions[l.Session] = true
+	if l.Batch != nil && len(l.Batch.Place) == len(llm.Hash{}) {
+		c.batches[llm.Hash(l.Batch.Place)] = l.Batch.Message
+	}
 	for _, entry := range l.Entries {
 		if len(entry.Place) != len(llm.Hash{}) {
 			continue

@@ -82,3 +82,6 @@ func FirstPassed(limits []Limit) (passed Limit, found bool) {
 	}
 	return Limit{}, false
 }
+
+// OtherRequests and a day name the session that requests of no session count under.
+const OtherRequests = "other-requests-"

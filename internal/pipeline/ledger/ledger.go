@@ -34,6 +34,8 @@ type Ledger struct {
 	byReceipt     map[string]*Item
 	namesakes     map[name][]*Item
 	places        places
+	modelCalls    *stored.Calls
+	batches       []*Batch
 	// calls outlives the items, since a host may show a result again in another form.
 	calls map[string]Call
 	// dropped holds the tokens of what the latest shrinking list left out.
@@ -55,6 +57,7 @@ func (l *Ledger) ApplyRecord(record *stored.Record) {
 	for _, change := range record.GetChanges() {
 		l.Apply(change, time.UnixMilli(record.GetUnixMillis()))
 	}
+	l.NoteRequest(record)
 }
 
 // Apply makes one change. A change that it does not know, written by a later
@@ -81,7 +84,11 @@ func (l *Ledger) Apply(change *stored.Change, at time.Time) {
 	case *stored.Change_Place:
 		l.places.apply(c.Place, l.heldItem)
 	case *stored.Change_Expansion:
-		l.strike()
+		if c.Expansion.GetRetired() {
+			l.Calls().Fetched++
+		} else {
+			l.strike()
+		}
 	default:
 		*l = Ledger{losses: l.losses + 1}
 	}
@@ -90,6 +97,7 @@ func (l *Ledger) Apply(change *stored.Change, at time.Time) {
 func (l *Ledger) add(item *Item) {
 	l.nextNumber = item.Number + 1
 	l.noteCall(item)
+	l.countRetired(item)
 	delete(l.dropped, IdentityOf(item.Item))
 	if item.Reply == nil {
 		l.hold(item)

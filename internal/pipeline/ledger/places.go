@@ -20,14 +20,22 @@ type places struct {
 // SentAt returns the item that was sent at this place, or nil.
 func (l *Ledger) SentAt(place llm.Hash) *stored.Item { return l.places.items[place] }
 
-// Placed returns the item of every place that is remembered, each once.
+// Placed returns the item of every place and every batch that is remembered, each once.
 func (l *Ledger) Placed() []*stored.Item {
 	var items []*stored.Item
 	listed := map[*stored.Item]bool{}
-	for _, place := range l.places.order {
-		if item := l.places.items[place]; !listed[item] {
+	list := func(item *stored.Item) {
+		if !listed[item] {
 			listed[item] = true
 			items = append(items, item)
+		}
+	}
+	for _, place := range l.places.order {
+		list(l.places.items[place])
+	}
+	for _, batch := range l.batches {
+		for _, item := range batch.Items {
+			list(item)
 		}
 	}
 	return items
@@ -87,5 +95,9 @@ func (l *Ledger) restorePlaces(s *stored.Snapshot) {
 	for _, item := range slices.Concat(s.GetPlaced(), s.GetHeld()) {
 		items[item.Number] = item
 	}
-	l.places.apply(s.GetPlaces(), func(number uint64) *stored.Item { return items[number] })
+	find := func(number uint64) *stored.Item { return items[number] }
+	l.places.apply(s.GetPlaces(), find)
+	for _, batch := range s.GetBatches() {
+		l.addBatch(batch, find)
+	}
 }

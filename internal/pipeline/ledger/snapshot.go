@@ -3,6 +3,8 @@ package ledger
 import (
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/ibid/ibid/internal/pipeline/stored"
 )
 
@@ -41,6 +43,7 @@ func (l *Ledger) TakeSnapshot() *stored.Snapshot {
 		s.Strikes = append(s.Strikes, uint64(strike))
 	}
 	l.savePlaces(s)
+	l.saveCalls(s)
 	return s
 }
 
@@ -75,6 +78,7 @@ func (l *Ledger) Restore(s *stored.Snapshot) {
 		l.recent = append(l.recent, restored(kept))
 	}
 	l.restorePlaces(s)
+	l.modelCalls = proto.CloneOf(s.GetCalls())
 	for _, number := range s.GetPruned() {
 		if item := l.byNumber[number]; item != nil {
 			item.Pruned = true

@@ -8,9 +8,9 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/llm"
+	"github.com/ibid/ibid/internal/llm/onwire"
 	"github.com/ibid/ibid/internal/llm/wire"
 	"github.com/ibid/ibid/internal/pipeline"
-	"github.com/ibid/ibid/internal/text/view"
 )
 
 // TransformConversation rewrites a whole request.
@@ -33,13 +33,8 @@ func (s Service) TransformConversation(
 	}
 	response := conversationResponseOf(rewritten)
 	response.Advice = pipeline.AdviceOn(conversation)
-	for _, rewrite := range rewritten.Rewrites {
-		converted := &ibidv1.Rewrite{Index: uint32(rewrite.Index), Private: rewrite.Private}
-		for _, text := range rewrite.Blocks {
-			converted.Blocks = append(converted.Blocks, []byte(text))
-		}
-		response.Rewrites = append(response.Rewrites, converted)
-	}
+	response.Rewrites = onwire.Rewrites(rewritten.Rewrites)
+	response.Batch = onwire.Batch(rewritten.Batch)
 	return response, nil
 }
 
@@ -58,12 +53,14 @@ func (s Service) transformBody(
 	if refused, err := s.refuse(ctx, request, parsed.Conversation); refused != nil || err != nil {
 		return refused, err
 	}
+	parsed.CanRetire = true
+	target.Settings.Model = cmp.Or(target.Settings.Model, strings.ToValidUTF8(parsed.Model, ""))
 	rewritten, err := s.Pipeline.TransformConversation(ctx, target, parsed.Conversation, request.GetRelayed())
 	if err != nil {
 		return nil, err
 	}
 	response := conversationResponseOf(rewritten)
-	response.Body = parsed.Splice(rewritten.Rewrites)
+	response.Body = parsed.Splice(rewritten.Rewrites, rewritten.Batch)
 	return response, nil
 }
 
@@ -91,24 +88,17 @@ func conversationOf(given *ibidv1.Conversation) llm.Conversation {
 		WayBack:      min(max(llm.WayBack(given.GetWayBack()), llm.AskAgain), llm.ExpandTool),
 		FirstVisible: int(given.GetFirstVisible()),
 		MayBeCleared: given.GetMayBeCleared(), Partial: given.GetPartial(), DryRun: given.GetDryRun(),
+		CanRetire: given.GetCanRetire(), Batch: onwire.ReadBatch(given.GetBatch()),
 	}
 	for i, m := range given.GetMessages() {
 		c.Messages[i] = llm.Message{
 			Kind:   cmp.Or(llm.Kind(m.GetKind()), llm.Result),
 			CallID: m.GetCallId(), Tool: m.GetTool(), Arguments: m.GetArguments(),
-			Blocks: textsOf(m.GetBlocks()), IsError: m.GetIsError(), Fixed: m.GetFixed(),
-			Sent: textsOf(m.GetSent().GetBlocks()), HasSent: m.GetSent() != nil,
+			Blocks: onwire.ReadBlocks(m.GetBlocks()), IsError: m.GetIsError(), Fixed: m.GetFixed(),
+			Sent: onwire.ReadBlocks(m.GetSent().GetBlocks()), HasSent: m.GetSent() != nil,
 		}
 	}
 	return c
-}
-
-func textsOf(blocks [][]byte) []string {
-	texts := make([]string, len(blocks))
-	for i, block := range blocks {
-		texts[i] = view.String(block)
-	}
-	return texts
 }
 
 func conversationResponseOf(rewritten pipeline.Rewritten) *ibidv1.TransformConversationResponse {

@@ -27,6 +27,7 @@ func settingsOf(given *ibidv1.Settings) pipeline.Settings {
 	settings := pipeline.Settings{
 		Profile: given.GetProfile(), Encoding: given.GetEncoding(), Host: given.GetHost(), Project: given.GetProject(),
 		HorizonTokens: given.GetHorizonTokens(), WindowTokens: given.GetWindowTokens(), Redact: given.GetRedact(),
+		Model: given.GetModel(),
 	}
 	if rule := given.GetPrune(); rule != nil {
 		settings.Prune = &pipeline.PruneRule{

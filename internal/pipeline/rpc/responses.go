@@ -61,6 +61,12 @@ func responseOf(content []*ibidv1.Block, outcome pipeline.Outcome) *ibidv1.Trans
 	return response
 }
 
+func reportResponseOf(standing pipeline.Standing) *ibidv1.ReportContextResponse {
+	return &ibidv1.ReportContextResponse{
+		Wanted: standing.Wanted, Budget: budgetOf(standing), Redacting: standing.Redacting, Retiring: standing.Retiring,
+	}
+}
+
 func orphansOf(orphans []pipeline.Orphan) []*ibidv1.Orphan {
 	var converted []*ibidv1.Orphan
 	for _, orphan := range orphans {

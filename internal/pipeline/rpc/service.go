@@ -4,8 +4,10 @@ package rpc
 
 import (
 	"context"
+	"fmt"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/llm/onwire"
 	"github.com/ibid/ibid/internal/pipeline"
 	"github.com/ibid/ibid/store"
 )
@@ -55,13 +57,32 @@ func (s Service) ReportContext(
 			return &ibidv1.ReportContextResponse{Redacting: redacting}, nil
 		}
 	}
-	standing, orphans, err := s.Pipeline.Report(ctx, targetOf(ctx, request), evidenceOf(request.GetEvidence()))
+	target, evidence := targetOf(ctx, request), evidenceOf(request.GetEvidence())
+	if request.GetCanRetire() {
+		return s.retire(ctx, target, evidence)
+	}
+	standing, orphans, err := s.Pipeline.Report(ctx, target, evidence)
 	if err != nil {
 		return nil, err
 	}
-	return &ibidv1.ReportContextResponse{
-		Wanted: standing.Wanted, Orphans: orphansOf(orphans), Budget: budgetOf(standing), Redacting: standing.Redacting,
-	}, nil
+	response := reportResponseOf(standing)
+	response.Orphans = orphansOf(orphans)
+	return response, nil
+}
+
+func (s Service) retire(
+	ctx context.Context, target pipeline.Target, evidence pipeline.Evidence,
+) (*ibidv1.ReportContextResponse, error) {
+	if !evidence.HasLive {
+		return nil, fmt.Errorf("%w: can_retire needs a live list", pipeline.ErrInvalid)
+	}
+	retired, err := s.Pipeline.Retire(ctx, target, evidence)
+	if err != nil {
+		return nil, err
+	}
+	response := reportResponseOf(retired.Standing)
+	response.Batch = onwire.Batch(retired.Batch)
+	return response, nil
 }
 
 // Expand returns a marker's text.

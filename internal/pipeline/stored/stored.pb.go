@@ -38,6 +38,10 @@ type Record struct {
 	Project string `protobuf:"bytes,8,opt,name=project,proto3" json:"project,omitempty"`
 	// Hashes of the receipts of the latest usages, oldest first. A record that restarts the log has them.
 	UsageReceipts []uint64 `protobuf:"fixed64,9,rep,packed,name=usage_receipts,json=usageReceipts,proto3" json:"usage_receipts,omitempty"`
+	// Set if a request left for the model at this time, while retiring was on or a batch was in force.
+	Departure *Departure `protobuf:"bytes,10,opt,name=departure,proto3" json:"departure,omitempty"`
+	// The session's group, while a holdout is set. Only records with a snapshot or usage, and the first, have it.
+	Holdout       *Holdout `protobuf:"bytes,11,opt,name=holdout,proto3" json:"holdout,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -135,6 +139,348 @@ func (x *Record) GetUsageReceipts() []uint64 {
 	return nil
 }
 
+func (x *Record) GetDeparture() *Departure {
+	if x != nil {
+		return x.Departure
+	}
+	return nil
+}
+
+func (x *Record) GetHoldout() *Holdout {
+	if x != nil {
+		return x.Holdout
+	}
+	return nil
+}
+
+type Departure struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Old results were retired in it, so the provider's cache ends at the first of them.
+	Retires bool `protobuf:"varint,1,opt,name=retires,proto3" json:"retires,omitempty"`
+	// The cache was taken to have expired anyway.
+	CacheExpired bool `protobuf:"varint,2,opt,name=cache_expired,json=cacheExpired,proto3" json:"cache_expired,omitempty"`
+	// For a whole request, the batch that is in force from now on.
+	Batch *Batch `protobuf:"bytes,3,opt,name=batch,proto3" json:"batch,omitempty"`
+	// As the request's settings gave it.
+	Model         string `protobuf:"bytes,4,opt,name=model,proto3" json:"model,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Departure) Reset() {
+	*x = Departure{}
+	mi := &file_stored_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Departure) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Departure) ProtoMessage() {}
+
+func (x *Departure) ProtoReflect() protoreflect.Message {
+	mi := &file_stored_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Departure.ProtoReflect.Descriptor instead.
+func (*Departure) Descriptor() ([]byte, []int) {
+	return file_stored_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Departure) GetRetires() bool {
+	if x != nil {
+		return x.Retires
+	}
+	return false
+}
+
+func (x *Departure) GetCacheExpired() bool {
+	if x != nil {
+		return x.CacheExpired
+	}
+	return false
+}
+
+func (x *Departure) GetBatch() *Batch {
+	if x != nil {
+		return x.Batch
+	}
+	return nil
+}
+
+func (x *Departure) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+// The fields of ibid.v1.Batch.
+type Batch struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The place of the last message of the request in which it went.
+	Place []byte `protobuf:"bytes,1,opt,name=place,proto3" json:"place,omitempty"`
+	// The messages that go otherwise, and the items that they go as.
+	Indexes []uint32 `protobuf:"varint,2,rep,packed,name=indexes,proto3" json:"indexes,omitempty"`
+	Numbers []uint64 `protobuf:"varint,3,rep,packed,name=numbers,proto3" json:"numbers,omitempty"`
+	// Pairs of indexes, between which thinking is left out.
+	Thinking      []uint32 `protobuf:"varint,4,rep,packed,name=thinking,proto3" json:"thinking,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Batch) Reset() {
+	*x = Batch{}
+	mi := &file_stored_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Batch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Batch) ProtoMessage() {}
+
+func (x *Batch) ProtoReflect() protoreflect.Message {
+	mi := &file_stored_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Batch.ProtoReflect.Descriptor instead.
+func (*Batch) Descriptor() ([]byte, []int) {
+	return file_stored_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Batch) GetPlace() []byte {
+	if x != nil {
+		return x.Place
+	}
+	return nil
+}
+
+func (x *Batch) GetIndexes() []uint32 {
+	if x != nil {
+		return x.Indexes
+	}
+	return nil
+}
+
+func (x *Batch) GetNumbers() []uint64 {
+	if x != nil {
+		return x.Numbers
+	}
+	return nil
+}
+
+func (x *Batch) GetThinking() []uint32 {
+	if x != nil {
+		return x.Thinking
+	}
+	return nil
+}
+
+type Holdout struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Percent       uint32                 `protobuf:"varint,1,opt,name=percent,proto3" json:"percent,omitempty"`
+	HeldOut       bool                   `protobuf:"varint,2,opt,name=held_out,json=heldOut,proto3" json:"held_out,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Holdout) Reset() {
+	*x = Holdout{}
+	mi := &file_stored_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Holdout) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Holdout) ProtoMessage() {}
+
+func (x *Holdout) ProtoReflect() protoreflect.Message {
+	mi := &file_stored_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Holdout.ProtoReflect.Descriptor instead.
+func (*Holdout) Descriptor() ([]byte, []int) {
+	return file_stored_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Holdout) GetPercent() uint32 {
+	if x != nil {
+		return x.Percent
+	}
+	return 0
+}
+
+func (x *Holdout) GetHeldOut() bool {
+	if x != nil {
+		return x.HeldOut
+	}
+	return false
+}
+
+// What a context has learnt of its requests to the model.
+type Calls struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// When the last one left, or else was billed, and the number that the next item had then.
+	LastUnixMillis int64  `protobuf:"varint,1,opt,name=last_unix_millis,json=lastUnixMillis,proto3" json:"last_unix_millis,omitempty"`
+	NextNumber     uint64 `protobuf:"varint,2,opt,name=next_number,json=nextNumber,proto3" json:"next_number,omitempty"`
+	Model          string `protobuf:"bytes,3,opt,name=model,proto3" json:"model,omitempty"`
+	// The provider bills writes to its cache, and kept the latest for an hour.
+	BillsWrites bool `protobuf:"varint,4,opt,name=bills_writes,json=billsWrites,proto3" json:"bills_writes,omitempty"`
+	KeepsAnHour bool `protobuf:"varint,5,opt,name=keeps_an_hour,json=keepsAnHour,proto3" json:"keeps_an_hour,omitempty"`
+	// How many results were retired, and how many times the model has fetched one.
+	Retired uint32 `protobuf:"varint,6,opt,name=retired,proto3" json:"retired,omitempty"`
+	Fetched uint32 `protobuf:"varint,7,opt,name=fetched,proto3" json:"fetched,omitempty"`
+	// How many more tokens the provider counted than the context held: at the least, which is taken
+	// for the fixed prefix, and in the last request.
+	LeastUnseen *uint32 `protobuf:"varint,8,opt,name=least_unseen,json=leastUnseen,proto3,oneof" json:"least_unseen,omitempty"`
+	LastUnseen  uint32  `protobuf:"varint,9,opt,name=last_unseen,json=lastUnseen,proto3" json:"last_unseen,omitempty"`
+	// The last request was seen to leave, and has not been billed.
+	AwaitsUsage bool `protobuf:"varint,10,opt,name=awaits_usage,json=awaitsUsage,proto3" json:"awaits_usage,omitempty"`
+	// What that request called its model. A bill may have another name for it.
+	AskedModel    string `protobuf:"bytes,11,opt,name=asked_model,json=askedModel,proto3" json:"asked_model,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Calls) Reset() {
+	*x = Calls{}
+	mi := &file_stored_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Calls) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Calls) ProtoMessage() {}
+
+func (x *Calls) ProtoReflect() protoreflect.Message {
+	mi := &file_stored_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Calls.ProtoReflect.Descriptor instead.
+func (*Calls) Descriptor() ([]byte, []int) {
+	return file_stored_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Calls) GetLastUnixMillis() int64 {
+	if x != nil {
+		return x.LastUnixMillis
+	}
+	return 0
+}
+
+func (x *Calls) GetNextNumber() uint64 {
+	if x != nil {
+		return x.NextNumber
+	}
+	return 0
+}
+
+func (x *Calls) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *Calls) GetBillsWrites() bool {
+	if x != nil {
+		return x.BillsWrites
+	}
+	return false
+}
+
+func (x *Calls) GetKeepsAnHour() bool {
+	if x != nil {
+		return x.KeepsAnHour
+	}
+	return false
+}
+
+func (x *Calls) GetRetired() uint32 {
+	if x != nil {
+		return x.Retired
+	}
+	return 0
+}
+
+func (x *Calls) GetFetched() uint32 {
+	if x != nil {
+		return x.Fetched
+	}
+	return 0
+}
+
+func (x *Calls) GetLeastUnseen() uint32 {
+	if x != nil && x.LeastUnseen != nil {
+		return *x.LeastUnseen
+	}
+	return 0
+}
+
+func (x *Calls) GetLastUnseen() uint32 {
+	if x != nil {
+		return x.LastUnseen
+	}
+	return 0
+}
+
+func (x *Calls) GetAwaitsUsage() bool {
+	if x != nil {
+		return x.AwaitsUsage
+	}
+	return false
+}
+
+func (x *Calls) GetAskedModel() string {
+	if x != nil {
+		return x.AskedModel
+	}
+	return ""
+}
+
 // The fields of ibid.v1.Usage.
 type Usage struct {
 	state                protoimpl.MessageState `protogen:"open.v1"`
@@ -159,7 +505,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_stored_proto_msgTypes[1]
+	mi := &file_stored_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -171,7 +517,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[1]
+	mi := &file_stored_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -184,7 +530,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{1}
+	return file_stored_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Usage) GetReceipt() string {
@@ -302,15 +648,18 @@ type Snapshot struct {
 	// No result is folded until `results` reaches this.
 	PausedUntil uint64 `protobuf:"varint,9,opt,name=paused_until,json=pausedUntil,proto3" json:"paused_until,omitempty"`
 	// Every place that is remembered, oldest first, and the items of theirs that are not held.
-	Places        *Places `protobuf:"bytes,10,opt,name=places,proto3" json:"places,omitempty"`
-	Placed        []*Item `protobuf:"bytes,11,rep,name=placed,proto3" json:"placed,omitempty"`
+	Places *Places `protobuf:"bytes,10,opt,name=places,proto3" json:"places,omitempty"`
+	Placed []*Item `protobuf:"bytes,11,rep,name=placed,proto3" json:"placed,omitempty"`
+	Calls  *Calls  `protobuf:"bytes,12,opt,name=calls,proto3" json:"calls,omitempty"`
+	// Oldest first. Their items are among the held and the placed.
+	Batches       []*Batch `protobuf:"bytes,13,rep,name=batches,proto3" json:"batches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_stored_proto_msgTypes[2]
+	mi := &file_stored_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -322,7 +671,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[2]
+	mi := &file_stored_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -335,7 +684,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{2}
+	return file_stored_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Snapshot) GetHeld() []*Item {
@@ -415,6 +764,20 @@ func (x *Snapshot) GetPlaced() []*Item {
 	return nil
 }
 
+func (x *Snapshot) GetCalls() *Calls {
+	if x != nil {
+		return x.Calls
+	}
+	return nil
+}
+
+func (x *Snapshot) GetBatches() []*Batch {
+	if x != nil {
+		return x.Batches
+	}
+	return nil
+}
+
 type Change struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
@@ -434,7 +797,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_stored_proto_msgTypes[3]
+	mi := &file_stored_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -446,7 +809,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[3]
+	mi := &file_stored_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -459,7 +822,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{3}
+	return file_stored_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Change) GetKind() isChange_Kind {
@@ -611,7 +974,7 @@ type Places struct {
 
 func (x *Places) Reset() {
 	*x = Places{}
-	mi := &file_stored_proto_msgTypes[4]
+	mi := &file_stored_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -623,7 +986,7 @@ func (x *Places) String() string {
 func (*Places) ProtoMessage() {}
 
 func (x *Places) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[4]
+	mi := &file_stored_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -636,7 +999,7 @@ func (x *Places) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Places.ProtoReflect.Descriptor instead.
 func (*Places) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{4}
+	return file_stored_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Places) GetHashes() []byte {
@@ -668,7 +1031,7 @@ type Origin struct {
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_stored_proto_msgTypes[5]
+	mi := &file_stored_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -680,7 +1043,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[5]
+	mi := &file_stored_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -693,7 +1056,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{5}
+	return file_stored_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Origin) GetContent() []byte {
@@ -727,7 +1090,7 @@ type Listing struct {
 
 func (x *Listing) Reset() {
 	*x = Listing{}
-	mi := &file_stored_proto_msgTypes[6]
+	mi := &file_stored_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -739,7 +1102,7 @@ func (x *Listing) String() string {
 func (*Listing) ProtoMessage() {}
 
 func (x *Listing) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[6]
+	mi := &file_stored_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -752,7 +1115,7 @@ func (x *Listing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Listing.ProtoReflect.Descriptor instead.
 func (*Listing) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{6}
+	return file_stored_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Listing) GetRanges() []uint64 {
@@ -767,14 +1130,16 @@ type Expansion struct {
 	Id     string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Tokens uint32                 `protobuf:"varint,2,opt,name=tokens,proto3" json:"tokens,omitempty"`
 	// It was fetched without a fence, as the first release's "ibid expand" does.
-	Unfenced      bool `protobuf:"varint,3,opt,name=unfenced,proto3" json:"unfenced,omitempty"`
+	Unfenced bool `protobuf:"varint,3,opt,name=unfenced,proto3" json:"unfenced,omitempty"`
+	// The marker stands for a retired result.
+	Retired       bool `protobuf:"varint,4,opt,name=retired,proto3" json:"retired,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Expansion) Reset() {
 	*x = Expansion{}
-	mi := &file_stored_proto_msgTypes[7]
+	mi := &file_stored_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -786,7 +1151,7 @@ func (x *Expansion) String() string {
 func (*Expansion) ProtoMessage() {}
 
 func (x *Expansion) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[7]
+	mi := &file_stored_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -799,7 +1164,7 @@ func (x *Expansion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expansion.ProtoReflect.Descriptor instead.
 func (*Expansion) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{7}
+	return file_stored_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Expansion) GetId() string {
@@ -819,6 +1184,13 @@ func (x *Expansion) GetTokens() uint32 {
 func (x *Expansion) GetUnfenced() bool {
 	if x != nil {
 		return x.Unfenced
+	}
+	return false
+}
+
+func (x *Expansion) GetRetired() bool {
+	if x != nil {
+		return x.Retired
 	}
 	return false
 }
@@ -849,15 +1221,19 @@ type Item struct {
 	Prefixes *Prefixes `protobuf:"bytes,14,opt,name=prefixes,proto3" json:"prefixes,omitempty"`
 	Origin   *Origin   `protobuf:"bytes,15,opt,name=origin,proto3" json:"origin,omitempty"`
 	// Its call changes a file, and for a result, whether that failed.
-	Edits         bool `protobuf:"varint,16,opt,name=edits,proto3" json:"edits,omitempty"`
-	Failed        bool `protobuf:"varint,17,opt,name=failed,proto3" json:"failed,omitempty"`
+	Edits  bool `protobuf:"varint,16,opt,name=edits,proto3" json:"edits,omitempty"`
+	Failed bool `protobuf:"varint,17,opt,name=failed,proto3" json:"failed,omitempty"`
+	// Set for a result that is of no kind that must stay whole.
+	Retirable *Retirable `protobuf:"bytes,18,opt,name=retirable,proto3" json:"retirable,omitempty"`
+	// Set if a batch put it in the place of another item.
+	Standin       *Standin `protobuf:"bytes,19,opt,name=standin,proto3" json:"standin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Item) Reset() {
 	*x = Item{}
-	mi := &file_stored_proto_msgTypes[8]
+	mi := &file_stored_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -869,7 +1245,7 @@ func (x *Item) String() string {
 func (*Item) ProtoMessage() {}
 
 func (x *Item) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[8]
+	mi := &file_stored_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -882,7 +1258,7 @@ func (x *Item) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Item.ProtoReflect.Descriptor instead.
 func (*Item) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{8}
+	return file_stored_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Item) GetNumber() uint64 {
@@ -1004,6 +1380,135 @@ func (x *Item) GetFailed() bool {
 	return false
 }
 
+func (x *Item) GetRetirable() *Retirable {
+	if x != nil {
+		return x.Retirable
+	}
+	return nil
+}
+
+func (x *Item) GetStandin() *Standin {
+	if x != nil {
+		return x.Standin
+	}
+	return nil
+}
+
+type Retirable struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	IsError       bool                   `protobuf:"varint,1,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
+	Untrusted     bool                   `protobuf:"varint,2,opt,name=untrusted,proto3" json:"untrusted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Retirable) Reset() {
+	*x = Retirable{}
+	mi := &file_stored_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Retirable) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Retirable) ProtoMessage() {}
+
+func (x *Retirable) ProtoReflect() protoreflect.Message {
+	mi := &file_stored_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Retirable.ProtoReflect.Descriptor instead.
+func (*Retirable) Descriptor() ([]byte, []int) {
+	return file_stored_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Retirable) GetIsError() bool {
+	if x != nil {
+		return x.IsError
+	}
+	return false
+}
+
+func (x *Retirable) GetUntrusted() bool {
+	if x != nil {
+		return x.Untrusted
+	}
+	return false
+}
+
+type Standin struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The item that it replaced.
+	Number uint64 `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
+	// It is that item's marker. Otherwise it is that item with the text of its orphans.
+	Retired bool `protobuf:"varint,2,opt,name=retired,proto3" json:"retired,omitempty"`
+	// As in the retired item's Reply.
+	ContentDigest []byte `protobuf:"bytes,3,opt,name=content_digest,json=contentDigest,proto3" json:"content_digest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Standin) Reset() {
+	*x = Standin{}
+	mi := &file_stored_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Standin) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Standin) ProtoMessage() {}
+
+func (x *Standin) ProtoReflect() protoreflect.Message {
+	mi := &file_stored_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Standin.ProtoReflect.Descriptor instead.
+func (*Standin) Descriptor() ([]byte, []int) {
+	return file_stored_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Standin) GetNumber() uint64 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *Standin) GetRetired() bool {
+	if x != nil {
+		return x.Retired
+	}
+	return false
+}
+
+func (x *Standin) GetContentDigest() []byte {
+	if x != nil {
+		return x.ContentDigest
+	}
+	return nil
+}
+
 // The fields of dedup.Prefixes, with each likelihood as its number.
 type Prefixes struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1018,7 +1523,7 @@ type Prefixes struct {
 
 func (x *Prefixes) Reset() {
 	*x = Prefixes{}
-	mi := &file_stored_proto_msgTypes[9]
+	mi := &file_stored_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1030,7 +1535,7 @@ func (x *Prefixes) String() string {
 func (*Prefixes) ProtoMessage() {}
 
 func (x *Prefixes) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[9]
+	mi := &file_stored_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1043,7 +1548,7 @@ func (x *Prefixes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prefixes.ProtoReflect.Descriptor instead.
 func (*Prefixes) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{9}
+	return file_stored_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Prefixes) GetNumbers() uint32 {
@@ -1116,7 +1621,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_stored_proto_msgTypes[10]
+	mi := &file_stored_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1128,7 +1633,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[10]
+	mi := &file_stored_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1141,7 +1646,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{10}
+	return file_stored_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Reply) GetRunId() string {
@@ -1260,7 +1765,7 @@ type Stage struct {
 
 func (x *Stage) Reset() {
 	*x = Stage{}
-	mi := &file_stored_proto_msgTypes[11]
+	mi := &file_stored_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1272,7 +1777,7 @@ func (x *Stage) String() string {
 func (*Stage) ProtoMessage() {}
 
 func (x *Stage) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[11]
+	mi := &file_stored_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1285,7 +1790,7 @@ func (x *Stage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stage.ProtoReflect.Descriptor instead.
 func (*Stage) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{11}
+	return file_stored_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Stage) GetName() string {
@@ -1315,7 +1820,7 @@ type Fold struct {
 
 func (x *Fold) Reset() {
 	*x = Fold{}
-	mi := &file_stored_proto_msgTypes[12]
+	mi := &file_stored_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1327,7 +1832,7 @@ func (x *Fold) String() string {
 func (*Fold) ProtoMessage() {}
 
 func (x *Fold) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[12]
+	mi := &file_stored_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1340,7 +1845,7 @@ func (x *Fold) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fold.ProtoReflect.Descriptor instead.
 func (*Fold) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{12}
+	return file_stored_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Fold) GetId() string {
@@ -1382,7 +1887,7 @@ type Cut struct {
 
 func (x *Cut) Reset() {
 	*x = Cut{}
-	mi := &file_stored_proto_msgTypes[13]
+	mi := &file_stored_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1394,7 +1899,7 @@ func (x *Cut) String() string {
 func (*Cut) ProtoMessage() {}
 
 func (x *Cut) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[13]
+	mi := &file_stored_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1407,7 +1912,7 @@ func (x *Cut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cut.ProtoReflect.Descriptor instead.
 func (*Cut) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{13}
+	return file_stored_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Cut) GetHead() uint32 {
@@ -1448,16 +1953,20 @@ type Reference struct {
 	InLine bool `protobuf:"varint,12,opt,name=in_line,json=inLine,proto3" json:"in_line,omitempty"`
 	// The number of the item that had the text, and the text's byte offsets in it as it was delivered.
 	// If that item holds the marker itself, they are in the text that dedup got. Earlier releases set none.
-	SourceNumber  uint64 `protobuf:"varint,13,opt,name=source_number,json=sourceNumber,proto3" json:"source_number,omitempty"`
-	SourceStart   uint32 `protobuf:"varint,14,opt,name=source_start,json=sourceStart,proto3" json:"source_start,omitempty"`
-	SourceEnd     uint32 `protobuf:"varint,15,opt,name=source_end,json=sourceEnd,proto3" json:"source_end,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	SourceNumber uint64 `protobuf:"varint,13,opt,name=source_number,json=sourceNumber,proto3" json:"source_number,omitempty"`
+	SourceStart  uint32 `protobuf:"varint,14,opt,name=source_start,json=sourceStart,proto3" json:"source_start,omitempty"`
+	SourceEnd    uint32 `protobuf:"varint,15,opt,name=source_end,json=sourceEnd,proto3" json:"source_end,omitempty"`
+	// The text is a whole result that was retired.
+	Retired bool `protobuf:"varint,16,opt,name=retired,proto3" json:"retired,omitempty"`
+	// It is JSON on one line, so a selection counts the lines within its strings.
+	LinesAreEscaped bool `protobuf:"varint,17,opt,name=lines_are_escaped,json=linesAreEscaped,proto3" json:"lines_are_escaped,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Reference) Reset() {
 	*x = Reference{}
-	mi := &file_stored_proto_msgTypes[14]
+	mi := &file_stored_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1469,7 +1978,7 @@ func (x *Reference) String() string {
 func (*Reference) ProtoMessage() {}
 
 func (x *Reference) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[14]
+	mi := &file_stored_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1482,7 +1991,7 @@ func (x *Reference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reference.ProtoReflect.Descriptor instead.
 func (*Reference) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{14}
+	return file_stored_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Reference) GetOffset() uint32 {
@@ -1590,11 +2099,25 @@ func (x *Reference) GetSourceEnd() uint32 {
 	return 0
 }
 
+func (x *Reference) GetRetired() bool {
+	if x != nil {
+		return x.Retired
+	}
+	return false
+}
+
+func (x *Reference) GetLinesAreEscaped() bool {
+	if x != nil {
+		return x.LinesAreEscaped
+	}
+	return false
+}
+
 var File_stored_proto protoreflect.FileDescriptor
 
 const file_stored_proto_rawDesc = "" +
 	"\n" +
-	"\fstored.proto\x12\vibid.stored\"\xd6\x02\n" +
+	"\fstored.proto\x12\vibid.stored\"\xbc\x03\n" +
 	"\x06Record\x12\x1f\n" +
 	"\vunix_millis\x18\x01 \x01(\x03R\n" +
 	"unixMillis\x12-\n" +
@@ -1605,7 +2128,40 @@ const file_stored_proto_rawDesc = "" +
 	"\bsnapshot\x18\x06 \x01(\v2\x15.ibid.stored.SnapshotR\bsnapshot\x12(\n" +
 	"\x05usage\x18\a \x01(\v2\x12.ibid.stored.UsageR\x05usage\x12\x18\n" +
 	"\aproject\x18\b \x01(\tR\aproject\x12%\n" +
-	"\x0eusage_receipts\x18\t \x03(\x06R\rusageReceipts\"\xf6\x03\n" +
+	"\x0eusage_receipts\x18\t \x03(\x06R\rusageReceipts\x124\n" +
+	"\tdeparture\x18\n" +
+	" \x01(\v2\x16.ibid.stored.DepartureR\tdeparture\x12.\n" +
+	"\aholdout\x18\v \x01(\v2\x14.ibid.stored.HoldoutR\aholdout\"\x8a\x01\n" +
+	"\tDeparture\x12\x18\n" +
+	"\aretires\x18\x01 \x01(\bR\aretires\x12#\n" +
+	"\rcache_expired\x18\x02 \x01(\bR\fcacheExpired\x12(\n" +
+	"\x05batch\x18\x03 \x01(\v2\x12.ibid.stored.BatchR\x05batch\x12\x14\n" +
+	"\x05model\x18\x04 \x01(\tR\x05model\"m\n" +
+	"\x05Batch\x12\x14\n" +
+	"\x05place\x18\x01 \x01(\fR\x05place\x12\x18\n" +
+	"\aindexes\x18\x02 \x03(\rR\aindexes\x12\x18\n" +
+	"\anumbers\x18\x03 \x03(\x04R\anumbers\x12\x1a\n" +
+	"\bthinking\x18\x04 \x03(\rR\bthinking\">\n" +
+	"\aHoldout\x12\x18\n" +
+	"\apercent\x18\x01 \x01(\rR\apercent\x12\x19\n" +
+	"\bheld_out\x18\x02 \x01(\bR\aheldOut\"\x81\x03\n" +
+	"\x05Calls\x12(\n" +
+	"\x10last_unix_millis\x18\x01 \x01(\x03R\x0elastUnixMillis\x12\x1f\n" +
+	"\vnext_number\x18\x02 \x01(\x04R\n" +
+	"nextNumber\x12\x14\n" +
+	"\x05model\x18\x03 \x01(\tR\x05model\x12!\n" +
+	"\fbills_writes\x18\x04 \x01(\bR\vbillsWrites\x12\"\n" +
+	"\rkeeps_an_hour\x18\x05 \x01(\bR\vkeepsAnHour\x12\x18\n" +
+	"\aretired\x18\x06 \x01(\rR\aretired\x12\x18\n" +
+	"\afetched\x18\a \x01(\rR\afetched\x12&\n" +
+	"\fleast_unseen\x18\b \x01(\rH\x00R\vleastUnseen\x88\x01\x01\x12\x1f\n" +
+	"\vlast_unseen\x18\t \x01(\rR\n" +
+	"lastUnseen\x12!\n" +
+	"\fawaits_usage\x18\n" +
+	" \x01(\bR\vawaitsUsage\x12\x1f\n" +
+	"\vasked_model\x18\v \x01(\tR\n" +
+	"askedModelB\x0f\n" +
+	"\r_least_unseen\"\xf6\x03\n" +
 	"\x05Usage\x12\x18\n" +
 	"\areceipt\x18\x01 \x01(\tR\areceipt\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12!\n" +
@@ -1622,7 +2178,7 @@ const file_stored_proto_rawDesc = "" +
 	"in_context\x18\v \x01(\bR\tinContext\x12$\n" +
 	"\x0eanswer_call_id\x18\f \x01(\tR\fanswerCallId\x12\x18\n" +
 	"\arelayed\x18\r \x01(\bR\arelayed\x12\x17\n" +
-	"\aecho_of\x18\x0e \x01(\tR\x06echoOf\"\xa8\x03\n" +
+	"\aecho_of\x18\x0e \x01(\tR\x06echoOf\"\x80\x04\n" +
 	"\bSnapshot\x12%\n" +
 	"\x04held\x18\x01 \x03(\v2\x11.ibid.stored.ItemR\x04held\x12+\n" +
 	"\apending\x18\x02 \x03(\v2\x11.ibid.stored.ItemR\apending\x12\x16\n" +
@@ -1636,7 +2192,9 @@ const file_stored_proto_rawDesc = "" +
 	"\fpaused_until\x18\t \x01(\x04R\vpausedUntil\x12+\n" +
 	"\x06places\x18\n" +
 	" \x01(\v2\x13.ibid.stored.PlacesR\x06places\x12)\n" +
-	"\x06placed\x18\v \x03(\v2\x11.ibid.stored.ItemR\x06placed\"\xbf\x02\n" +
+	"\x06placed\x18\v \x03(\v2\x11.ibid.stored.ItemR\x06placed\x12(\n" +
+	"\x05calls\x18\f \x01(\v2\x12.ibid.stored.CallsR\x05calls\x12,\n" +
+	"\abatches\x18\r \x03(\v2\x12.ibid.stored.BatchR\abatches\"\xbf\x02\n" +
 	"\x06Change\x12\x14\n" +
 	"\x04lose\x18\x01 \x01(\bH\x00R\x04lose\x12%\n" +
 	"\x03add\x18\x02 \x01(\v2\x11.ibid.stored.ItemH\x00R\x03add\x12\x1a\n" +
@@ -1656,11 +2214,12 @@ const file_stored_proto_rawDesc = "" +
 	"blockSizes\x12%\n" +
 	"\x0eformer_digests\x18\x03 \x03(\fR\rformerDigests\"!\n" +
 	"\aListing\x12\x16\n" +
-	"\x06ranges\x18\x01 \x03(\x04R\x06ranges\"O\n" +
+	"\x06ranges\x18\x01 \x03(\x04R\x06ranges\"i\n" +
 	"\tExpansion\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06tokens\x18\x02 \x01(\rR\x06tokens\x12\x1a\n" +
-	"\bunfenced\x18\x03 \x01(\bR\bunfenced\"\xe6\x03\n" +
+	"\bunfenced\x18\x03 \x01(\bR\bunfenced\x12\x18\n" +
+	"\aretired\x18\x04 \x01(\bR\aretired\"\xcc\x04\n" +
 	"\x04Item\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x04R\x06number\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\x05R\x04kind\x12\x12\n" +
@@ -1682,7 +2241,16 @@ const file_stored_proto_rawDesc = "" +
 	"\bprefixes\x18\x0e \x01(\v2\x15.ibid.stored.PrefixesR\bprefixes\x12+\n" +
 	"\x06origin\x18\x0f \x01(\v2\x13.ibid.stored.OriginR\x06origin\x12\x14\n" +
 	"\x05edits\x18\x10 \x01(\bR\x05edits\x12\x16\n" +
-	"\x06failed\x18\x11 \x01(\bR\x06failed\"\x8e\x01\n" +
+	"\x06failed\x18\x11 \x01(\bR\x06failed\x124\n" +
+	"\tretirable\x18\x12 \x01(\v2\x16.ibid.stored.RetirableR\tretirable\x12.\n" +
+	"\astandin\x18\x13 \x01(\v2\x14.ibid.stored.StandinR\astandin\"D\n" +
+	"\tRetirable\x12\x19\n" +
+	"\bis_error\x18\x01 \x01(\bR\aisError\x12\x1c\n" +
+	"\tuntrusted\x18\x02 \x01(\bR\tuntrusted\"b\n" +
+	"\aStandin\x12\x16\n" +
+	"\x06number\x18\x01 \x01(\x04R\x06number\x12\x18\n" +
+	"\aretired\x18\x02 \x01(\bR\aretired\x12%\n" +
+	"\x0econtent_digest\x18\x03 \x01(\fR\rcontentDigest\"\x8e\x01\n" +
 	"\bPrefixes\x12\x18\n" +
 	"\anumbers\x18\x01 \x01(\rR\anumbers\x12\x1d\n" +
 	"\n" +
@@ -1723,7 +2291,7 @@ const file_stored_proto_rawDesc = "" +
 	"\x03end\x18\x04 \x01(\rR\x03end\"-\n" +
 	"\x03Cut\x12\x12\n" +
 	"\x04head\x18\x01 \x01(\rR\x04head\x12\x12\n" +
-	"\x04tail\x18\x02 \x01(\rR\x04tail\"\xc6\x03\n" +
+	"\x04tail\x18\x02 \x01(\rR\x04tail\"\x8c\x04\n" +
 	"\tReference\x12\x16\n" +
 	"\x06offset\x18\x01 \x01(\rR\x06offset\x12\x16\n" +
 	"\x06length\x18\x02 \x01(\rR\x06length\x12\x18\n" +
@@ -1743,7 +2311,9 @@ const file_stored_proto_rawDesc = "" +
 	"\rsource_number\x18\r \x01(\x04R\fsourceNumber\x12!\n" +
 	"\fsource_start\x18\x0e \x01(\rR\vsourceStart\x12\x1d\n" +
 	"\n" +
-	"source_end\x18\x0f \x01(\rR\tsourceEndB8Z6github.com/ibid/ibid/internal/pipeline/storedb\x06proto3"
+	"source_end\x18\x0f \x01(\rR\tsourceEnd\x12\x18\n" +
+	"\aretired\x18\x10 \x01(\bR\aretired\x12*\n" +
+	"\x11lines_are_escaped\x18\x11 \x01(\bR\x0flinesAreEscapedB8Z6github.com/ibid/ibid/internal/pipeline/storedb\x06proto3"
 
 var (
 	file_stored_proto_rawDescOnce sync.Once
@@ -1757,49 +2327,62 @@ func file_stored_proto_rawDescGZIP() []byte {
 	return file_stored_proto_rawDescData
 }
 
-var file_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_stored_proto_goTypes = []any{
 	(*Record)(nil),    // 0: ibid.stored.Record
-	(*Usage)(nil),     // 1: ibid.stored.Usage
-	(*Snapshot)(nil),  // 2: ibid.stored.Snapshot
-	(*Change)(nil),    // 3: ibid.stored.Change
-	(*Places)(nil),    // 4: ibid.stored.Places
-	(*Origin)(nil),    // 5: ibid.stored.Origin
-	(*Listing)(nil),   // 6: ibid.stored.Listing
-	(*Expansion)(nil), // 7: ibid.stored.Expansion
-	(*Item)(nil),      // 8: ibid.stored.Item
-	(*Prefixes)(nil),  // 9: ibid.stored.Prefixes
-	(*Reply)(nil),     // 10: ibid.stored.Reply
-	(*Stage)(nil),     // 11: ibid.stored.Stage
-	(*Fold)(nil),      // 12: ibid.stored.Fold
-	(*Cut)(nil),       // 13: ibid.stored.Cut
-	(*Reference)(nil), // 14: ibid.stored.Reference
+	(*Departure)(nil), // 1: ibid.stored.Departure
+	(*Batch)(nil),     // 2: ibid.stored.Batch
+	(*Holdout)(nil),   // 3: ibid.stored.Holdout
+	(*Calls)(nil),     // 4: ibid.stored.Calls
+	(*Usage)(nil),     // 5: ibid.stored.Usage
+	(*Snapshot)(nil),  // 6: ibid.stored.Snapshot
+	(*Change)(nil),    // 7: ibid.stored.Change
+	(*Places)(nil),    // 8: ibid.stored.Places
+	(*Origin)(nil),    // 9: ibid.stored.Origin
+	(*Listing)(nil),   // 10: ibid.stored.Listing
+	(*Expansion)(nil), // 11: ibid.stored.Expansion
+	(*Item)(nil),      // 12: ibid.stored.Item
+	(*Retirable)(nil), // 13: ibid.stored.Retirable
+	(*Standin)(nil),   // 14: ibid.stored.Standin
+	(*Prefixes)(nil),  // 15: ibid.stored.Prefixes
+	(*Reply)(nil),     // 16: ibid.stored.Reply
+	(*Stage)(nil),     // 17: ibid.stored.Stage
+	(*Fold)(nil),      // 18: ibid.stored.Fold
+	(*Cut)(nil),       // 19: ibid.stored.Cut
+	(*Reference)(nil), // 20: ibid.stored.Reference
 }
 var file_stored_proto_depIdxs = []int32{
-	3,  // 0: ibid.stored.Record.changes:type_name -> ibid.stored.Change
-	2,  // 1: ibid.stored.Record.snapshot:type_name -> ibid.stored.Snapshot
-	1,  // 2: ibid.stored.Record.usage:type_name -> ibid.stored.Usage
-	8,  // 3: ibid.stored.Snapshot.held:type_name -> ibid.stored.Item
-	8,  // 4: ibid.stored.Snapshot.pending:type_name -> ibid.stored.Item
-	8,  // 5: ibid.stored.Snapshot.recent:type_name -> ibid.stored.Item
-	4,  // 6: ibid.stored.Snapshot.places:type_name -> ibid.stored.Places
-	8,  // 7: ibid.stored.Snapshot.placed:type_name -> ibid.stored.Item
-	8,  // 8: ibid.stored.Change.add:type_name -> ibid.stored.Item
-	6,  // 9: ibid.stored.Change.hold:type_name -> ibid.stored.Listing
-	7,  // 10: ibid.stored.Change.expansion:type_name -> ibid.stored.Expansion
-	4,  // 11: ibid.stored.Change.place:type_name -> ibid.stored.Places
-	10, // 12: ibid.stored.Item.reply:type_name -> ibid.stored.Reply
-	9,  // 13: ibid.stored.Item.prefixes:type_name -> ibid.stored.Prefixes
-	5,  // 14: ibid.stored.Item.origin:type_name -> ibid.stored.Origin
-	12, // 15: ibid.stored.Reply.folds:type_name -> ibid.stored.Fold
-	13, // 16: ibid.stored.Reply.cut:type_name -> ibid.stored.Cut
-	11, // 17: ibid.stored.Reply.stages:type_name -> ibid.stored.Stage
-	12, // 18: ibid.stored.Reply.note:type_name -> ibid.stored.Fold
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	7,  // 0: ibid.stored.Record.changes:type_name -> ibid.stored.Change
+	6,  // 1: ibid.stored.Record.snapshot:type_name -> ibid.stored.Snapshot
+	5,  // 2: ibid.stored.Record.usage:type_name -> ibid.stored.Usage
+	1,  // 3: ibid.stored.Record.departure:type_name -> ibid.stored.Departure
+	3,  // 4: ibid.stored.Record.holdout:type_name -> ibid.stored.Holdout
+	2,  // 5: ibid.stored.Departure.batch:type_name -> ibid.stored.Batch
+	12, // 6: ibid.stored.Snapshot.held:type_name -> ibid.stored.Item
+	12, // 7: ibid.stored.Snapshot.pending:type_name -> ibid.stored.Item
+	12, // 8: ibid.stored.Snapshot.recent:type_name -> ibid.stored.Item
+	8,  // 9: ibid.stored.Snapshot.places:type_name -> ibid.stored.Places
+	12, // 10: ibid.stored.Snapshot.placed:type_name -> ibid.stored.Item
+	4,  // 11: ibid.stored.Snapshot.calls:type_name -> ibid.stored.Calls
+	2,  // 12: ibid.stored.Snapshot.batches:type_name -> ibid.stored.Batch
+	12, // 13: ibid.stored.Change.add:type_name -> ibid.stored.Item
+	10, // 14: ibid.stored.Change.hold:type_name -> ibid.stored.Listing
+	11, // 15: ibid.stored.Change.expansion:type_name -> ibid.stored.Expansion
+	8,  // 16: ibid.stored.Change.place:type_name -> ibid.stored.Places
+	16, // 17: ibid.stored.Item.reply:type_name -> ibid.stored.Reply
+	15, // 18: ibid.stored.Item.prefixes:type_name -> ibid.stored.Prefixes
+	9,  // 19: ibid.stored.Item.origin:type_name -> ibid.stored.Origin
+	13, // 20: ibid.stored.Item.retirable:type_name -> ibid.stored.Retirable
+	14, // 21: ibid.stored.Item.standin:type_name -> ibid.stored.Standin
+	18, // 22: ibid.stored.Reply.folds:type_name -> ibid.stored.Fold
+	19, // 23: ibid.stored.Reply.cut:type_name -> ibid.stored.Cut
+	17, // 24: ibid.stored.Reply.stages:type_name -> ibid.stored.Stage
+	18, // 25: ibid.stored.Reply.note:type_name -> ibid.stored.Fold
+	26, // [26:26] is the sub-list for method output_type
+	26, // [26:26] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_stored_proto_init() }
@@ -1807,7 +2390,8 @@ func file_stored_proto_init() {
 	if File_stored_proto != nil {
 		return
 	}
-	file_stored_proto_msgTypes[3].OneofWrappers = []any{
+	file_stored_proto_msgTypes[4].OneofWrappers = []any{}
+	file_stored_proto_msgTypes[7].OneofWrappers = []any{
 		(*Change_Lose)(nil),
 		(*Change_Add)(nil),
 		(*Change_Confirm)(nil),
@@ -1817,14 +2401,14 @@ func file_stored_proto_init() {
 		(*Change_Expansion)(nil),
 		(*Change_Place)(nil),
 	}
-	file_stored_proto_msgTypes[10].OneofWrappers = []any{}
+	file_stored_proto_msgTypes[16].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stored_proto_rawDesc), len(file_stored_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -67,6 +67,10 @@ func (r Reporter) Report(ctx context.Context, request *ibidv1.GetReportRequest) 
 		}
 	}
 	whole.Finish()
+	if named != "" {
+		// One session is no comparison.
+		whole.Holdout = nil
+	}
 
 	response := &ibidv1.GetReportResponse{}
 	response.Json, err = json.Marshal(whole)

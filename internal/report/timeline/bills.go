@@ -28,10 +28,14 @@ type Bill struct {
 	// ChangedHistory means that ibid sent an earlier message otherwise than before.
 	ChangedHistory bool
 	ThinkingVoided bool
+	// AfterBatch means that old results were retired in it while the cache was still there.
+	AfterBatch bool
 
-	// usage and call are set in a live context.
-	usage *stored.Usage
-	call  Call
+	// These are set in a live context. hidden is how much batches had taken off the request.
+	usage   *stored.Usage
+	call    Call
+	hidden  int64
+	effects batchEffects
 }
 
 // billing follows a live context's bills.
@@ -119,7 +123,7 @@ func (b *builder) sentWith(usage *stored.Usage) []*ledger.Item {
 			held = held[:at]
 		}
 	}
-	for len(held) > 0 && byModel(held[len(held)-1]) {
+	for len(held) > 0 && held[len(held)-1].ByModel() {
 		held = held[:len(held)-1]
 	}
 	return held
@@ -144,7 +148,16 @@ func (b *builder) addTurn(bill *Bill, sent []*ledger.Item) {
 		delivered = sizes.with
 	}
 	call.Without = enlarge(bill.Prompt, sizes.without-delivered, readOf(last.Without.Total()-lastBilled))
+	bill.hidden, bill.effects = b.hiddenIn(sent), b.unbilled
+	b.unbilled = batchEffects{}
+	bill.AfterBatch = bill.effects.lostCache && !bill.effects.expired
+	if bill.AfterBatch && !bill.AfterLoss {
+		call.Without = withRead(call.Without, max(last.Without.Total(), call.Without.CacheRead))
+	}
 	bill.call = call
+	if bill.effects.fetched {
+		bill.call.asFetch()
+	}
 	if b.billing.turns == 0 {
 		b.billing.inherited = answersBeforeIbid(sent)
 	}
@@ -160,10 +173,10 @@ func answersBeforeIbid(items []*ledger.Item) (answers int) {
 		if item.Reply != nil {
 			break
 		}
-		if byModel(item) && !writing {
+		if item.ByModel() && !writing {
 			answers++
 		}
-		writing = byModel(item)
+		writing = item.ByModel()
 	}
 	return answers
 }

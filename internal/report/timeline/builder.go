@@ -38,6 +38,7 @@ type builder struct {
 	// expanded lists the entries that have unseen text after them.
 	expanded []*Entry
 	walker
+	retirement
 	billing billing
 }
 
@@ -46,6 +47,7 @@ func newBuilder(name string, method Method, toolTokens int64) *builder {
 		Context: Context{Name: name}, method: method, toolTokens: toolTokens,
 		entries: map[*stored.Item]*Entry{}, byReceipt: map[string]*Entry{}, byIdentity: map[ledger.Identity]*Entry{},
 		byMarker: map[string]*Entry{}, folded: map[uint64]bool{}, contents: map[string]bool{},
+		retirement: retirement{hidden: map[*stored.Item]int64{}},
 	}
 }
 
@@ -68,6 +70,7 @@ func (b *builder) applyRecord(record *stored.Record) {
 			return
 		}
 	}
+	b.beginBatch(record)
 	for _, change := range record.GetChanges() {
 		b.apply(change)
 	}
@@ -89,7 +92,9 @@ func (b *builder) apply(change *stored.Change) {
 	before := b.ledger.Held()
 	switch c := change.GetKind().(type) {
 	case *stored.Change_Add:
-		b.add(c.Add)
+		if !b.addStandin(c.Add) {
+			b.add(c.Add)
+		}
 	case *stored.Change_Confirm:
 		if entry := b.pending(c.Confirm); entry != nil {
 			b.credit(entry, int64(entry.Tokens))
@@ -106,7 +111,7 @@ func (b *builder) apply(change *stored.Change) {
 		}
 	}
 	b.ledger.Apply(change, b.now)
-	if len(b.ledger.Held()) < len(before) {
+	if len(b.ledger.Held()) < len(before) && !b.makesRoom(before) {
 		b.walkBeforeLoss(before)
 		clear(b.contents)
 	}
@@ -265,11 +270,15 @@ func (b *builder) expand(expansion *stored.Expansion) {
 	if holder := b.byMarker[expansion.GetId()]; holder != nil {
 		tool = holder.Tool
 	}
-	b.charge(Expansion, tool, int64(expansion.GetTokens()))
 	last := &Entry{}
 	if held := b.ledger.Held(); len(held) > 0 {
 		last = b.entries[held[len(held)-1].Item]
 	}
+	kind := Expansion
+	if expansion.GetRetired() {
+		kind, last.fetchedAfter, b.unbilled.fetched = Fetch, true, true
+	}
+	b.charge(kind, tool, int64(expansion.GetTokens()))
 	last.unseen += int64(expansion.GetTokens())
 	b.expanded = append(b.expanded, last)
 }

@@ -14,6 +14,8 @@ type walker struct {
 	// as the next call begins with.
 	sent []*ledger.Item
 	lost bool
+	// rewritten means that a batch has gone since, and fetching that the model has fetched a retired result.
+	rewritten, fetching bool
 }
 
 type size struct{ without, with int64 }
@@ -25,7 +27,7 @@ func (b *builder) grow(s size, item *ledger.Item) size {
 		// The saving is one that was not made, so it comes off the plain size.
 		without = actual + int64(entry.Reply.GetTokensIn()) - int64(entry.Tokens)
 	}
-	return size{s.without + without, s.with + without - entry.saved + entry.unseen}
+	return size{s.without + without + b.hidden[item.Item], s.with + without - entry.saved + entry.unseen}
 }
 
 func (b *builder) walkBeforeLoss(held []*ledger.Item) {
@@ -46,17 +48,12 @@ func (b *builder) walk(held []*ledger.Item, ends bool) {
 		if len(b.Calls) > 0 {
 			known = sizes[min(shared, count)]
 		}
-		b.Calls = append(b.Calls, Call{
-			Without:   cached(sizes[count].without, known.without),
-			With:      cached(sizes[count].with, known.with),
-			Terms:     Terms{At: at},
-			AfterLoss: b.lost && len(b.Calls) > 0,
-		})
+		b.infer(sizes[count], known, at)
 		b.sent, shared, b.lost = held[:count], count, false
 	}
 	writing, awaited := false, 0
 	for i, item := range held {
-		entry, written := b.entries[item.Item], byModel(item)
+		entry, written := b.entries[item.Item], item.ByModel()
 		if !entry.walked && (written && !writing || item.IsResult() && awaited == 0) {
 			call(i, entry.At)
 		}
@@ -69,7 +66,8 @@ func (b *builder) walk(held []*ledger.Item, ends bool) {
 		case item.IsResult():
 			awaited = max(awaited-1, 0)
 		}
-		entry.walked, writing = true, written
+		b.fetching = b.fetching || entry.fetchedAfter
+		entry.walked, entry.fetchedAfter, writing = true, false, written
 		sizes = append(sizes, b.grow(sizes[i], item))
 	}
 	if ends && len(held) > 0 && !writing {
@@ -77,7 +75,20 @@ func (b *builder) walk(held []*ledger.Item, ends bool) {
 	}
 }
 
-func byModel(item *ledger.Item) bool {
-	kind := ibidv1.ItemKind(item.Kind)
-	return kind == ibidv1.ItemKind_ITEM_KIND_TOOL_INPUT || kind == ibidv1.ItemKind_ITEM_KIND_ASSISTANT_MESSAGE
+// infer adds a call of this size, whose known start the cache would have if no batch had gone.
+func (b *builder) infer(whole, known size, at time.Time) {
+	if b.rewritten {
+		known.with = min(known.with, b.toolTokens)
+	}
+	call := Call{
+		Without:   cached(whole.without, known.without),
+		With:      cached(whole.with, known.with),
+		Terms:     Terms{At: at},
+		AfterLoss: b.lost && len(b.Calls) > 0,
+	}
+	if b.fetching {
+		call.asFetch()
+	}
+	b.Calls = append(b.Calls, call)
+	b.rewritten, b.fetching = false, false
 }

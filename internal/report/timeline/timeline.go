@@ -93,6 +93,8 @@ type Session struct {
 	First, Last time.Time
 	Spent       int64
 	Contexts    []*Context
+	// Holdout is its group, if it has had the same one from its start.
+	Holdout *stored.Holdout
 }
 
 // Context is the timeline of one reader.
@@ -103,6 +105,7 @@ type Context struct {
 	// Entries are the texts that entered it, each once.
 	Entries []*Entry
 	Charges []Charge
+	Batches []Batch
 	Calls   []Call
 	// Recorded means that Calls come from the provider's usage.
 	Recorded bool
@@ -133,7 +136,9 @@ type Entry struct {
 	saved int64
 	// unseen is text that was expanded after it and never came back as a result.
 	unseen int64
-	walked bool
+	// fetchedAfter means that the model fetched a retired result after it.
+	fetchedAfter bool
+	walked       bool
 }
 
 // Unconfirmed reports whether a saving went uncounted for want of evidence.
@@ -146,6 +151,8 @@ type ChargeKind int
 const (
 	// Expansion is a marker's text, fetched by the model.
 	Expansion ChargeKind = iota
+	// Fetch is an Expansion of a retired result.
+	Fetch
 	// ExpansionWrapping is what the result of an expansion had beyond that text.
 	ExpansionWrapping
 	// AskedAgain is a result that was asked for again just after it was folded.
@@ -173,6 +180,8 @@ type Call struct {
 	AfterLoss bool
 	// Aside means that it was no turn of the context.
 	Aside bool
+	// Extra means that it was made only because the model fetched a retired result.
+	Extra bool
 }
 
 // Terms are what a call's price depends on, besides its size.
@@ -216,7 +225,7 @@ type Drift struct {
 
 // Build returns the timeline. toolTokens is the size of the expand tool's definition.
 func (s *Source) Build(method Method, toolTokens int64) *Session {
-	session := &Session{ID: s.ID, Spent: s.Spent, Project: s.Project, Version: s.Version}
+	session := &Session{ID: s.ID, Spent: s.Spent, Project: s.Project, Version: s.Version, Holdout: s.holdout()}
 	for _, log := range s.Logs {
 		b := newBuilder(log.Context, method, toolTokens)
 		for _, record := range log.Records {
@@ -240,6 +249,23 @@ func (s *Session) note(record *stored.Record, at time.Time) {
 		s.Host = record.GetHost()
 	}
 	s.Project = cmp.Or(s.Project, record.GetProject())
+}
+
+// holdout returns the group that every record names which has to.
+func (s *Source) holdout() (group *stored.Holdout) {
+	for _, log := range s.Logs {
+		for i, record := range log.Records {
+			if i > 0 && record.GetUsage() == nil {
+				continue
+			}
+			named := record.GetHoldout()
+			if named == nil || group != nil && !proto.Equal(named, group) {
+				return nil
+			}
+			group = named
+		}
+	}
+	return group
 }
 
 // Observed reports whether the observe profile left a saving unmade.

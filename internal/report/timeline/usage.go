@@ -28,19 +28,24 @@ type recording struct {
 	// held counts the entries that it was sent, which end at the index end.
 	held Parts
 	end  int
+	// replayed has what the replay's own records say of each turn, if it retired old results.
+	replayed []Bill
+	// prefix is what the first turn held beyond the context's texts.
+	prefix int64
 }
 
 func (b *builder) useRecorded(usage []Usage) {
 	r := recording{builder: b, in: []int64{0}, saved: []int64{0}, after: []int{0}}
 	for i, entry := range b.Entries {
 		if entry.Reply != nil {
-			r.in = append(r.in, r.in[len(r.in)-1]+entry.In)
+			r.in = append(r.in, r.in[len(r.in)-1]+recordedSize(entry))
 			r.saved = append(r.saved, r.saved[len(r.saved)-1]+entry.saved)
 			r.after = append(r.after, i+1)
 		}
 	}
 	r.guessesCache = !slices.ContainsFunc(usage, func(u Usage) bool { return !u.CacheUnknown })
 	b.Unbilled = max(min(resultsWithoutCall(usage, len(r.in)-1), len(b.Calls)-len(usage)), 0)
+	r.replayed = b.Bills
 	b.Calls, b.Bills, b.Recorded = nil, nil, true
 	for _, u := range usage {
 		bill := Bill{
@@ -53,6 +58,14 @@ func (b *builder) useRecorded(usage []Usage) {
 		}
 		b.Calls, b.Bills = append(b.Calls, call), append(b.Bills, bill)
 	}
+}
+
+// recordedSize is an entry's size in the recorded usage.
+func recordedSize(entry *Entry) int64 {
+	if isSimulated(entry.Item) {
+		return 0
+	}
+	return entry.In
 }
 
 // resultsWithoutCall counts those in stretches with no usage that are too long for one answer's tool calls.
@@ -84,7 +97,11 @@ func (r *recording) turn(u Usage, bill *Bill) Call {
 		// The host sent less than the log holds, so not all of the saving was there to make.
 		less = scale(less, u.Prompt(), results)
 	}
-	less -= r.toolTokens
+	var replayed Bill
+	if r.turns < len(r.replayed) {
+		replayed = r.replayed[r.turns]
+	}
+	less += r.retiredOf(u, replayed.hidden) - r.toolTokens
 
 	known := r.last.Prompt()
 	if r.guessesCache {
@@ -92,11 +109,41 @@ func (r *recording) turn(u Usage, bill *Bill) Call {
 	}
 	call := bill.asCall()
 	call.AfterLoss = u.AfterLoss && r.turns > 0
-	call.With = shrink(bill.Prompt, less, scale(r.lastLess, min(bill.CacheRead, known), known))
+	// What was saved lies after the fixed prefix, so a call that read only that read none of it.
+	prefix := min(max(r.prefix, 1), known)
+	wasRead := scale(r.lastLess+r.toolTokens, max(min(bill.CacheRead, known)-prefix, 0), known-prefix)
+	call.With = shrink(bill.Prompt, less, wasRead-scale(r.toolTokens, min(bill.CacheRead, prefix), prefix))
+	if replayed.effects.lostCache {
+		// A provider may look for its cache only where the host marked the fixed prefix.
+		call.With = withRead(call.With, min(call.With.CacheRead, r.prefix+r.toolTokens))
+	}
+	if replayed.effects.fetched {
+		r.Calls = append(r.Calls, fetchBefore(call))
+	}
 	r.noteDrift(u)
 	r.last, r.lastLess = u, less
 	r.turns++
 	return call
+}
+
+// retiredOf returns how much of what batches hid a turn really had. If it is smaller than the
+// texts that the log lists, the host has cleared some itself, and those are the oldest.
+func (r *recording) retiredOf(u Usage, hidden int64) int64 {
+	beyondTexts := u.Prompt() - int64(r.held.Total())
+	if r.turns == 0 && !u.AfterLoss {
+		r.prefix = max(beyondTexts, 0)
+	}
+	cleared := max(r.prefix-beyondTexts, 0)
+	return hidden - min(cleared, max(hidden, 0))
+}
+
+// fetchBefore is the call in which the model would have fetched retired text for this one. It reads the same prompt.
+func fetchBefore(call Call) Call {
+	fetch := Call{With: Prompt{CacheRead: call.With.Total()}, Output: FetchOutput, Terms: call.Terms, Extra: true}
+	if call.Without.CacheRead+call.Without.CacheWrite == 0 {
+		fetch.With = Prompt{Input: call.With.Total()}
+	}
+	return fetch
 }
 
 // heldBy counts the entries that a turn was sent. A log tells only the results for sure. Since the
@@ -117,7 +164,7 @@ func (r *recording) heldBy(u Usage) Parts {
 	end = max(end, r.after[min(u.End, len(r.after)-1)])
 	skip(ibidv1.ItemKind_ITEM_KIND_USER_MESSAGE)
 	for _, entry := range r.Entries[r.end:end] {
-		r.held.count(entry.Item, entry.In)
+		r.held.count(entry.Item, recordedSize(entry))
 	}
 	r.end = end
 	return r.held

@@ -33,6 +33,7 @@ func (s *Session) Within(w Window) *Session {
 		c := *whole
 		c.Entries = within(w, c.Entries, func(e *Entry) time.Time { return e.At })
 		c.Charges = within(w, c.Charges, func(c Charge) time.Time { return c.At })
+		c.Batches = within(w, c.Batches, func(b Batch) time.Time { return b.At })
 		c.Calls = within(w, c.Calls, func(c Call) time.Time { return c.At })
 		c.Bills = within(w, c.Bills, func(b Bill) time.Time { return b.At })
 		if len(c.Entries)+len(c.Charges)+len(c.Calls)+len(c.Bills) > 0 {

@@ -46,6 +46,7 @@ func RunAdapter(t *testing.T, adapter Adapter) {
 		{"a checkpoint and an outage", checkpointAndOutage},
 		{"trimming", func(s *story) { losingSources(s, "trim", true) }},
 		{"summarising", func(s *story) { losingSources(s, "summarise", !s.app.SummarisesAll) }},
+		{"retiring", retiring},
 		{"other agents", otherAgents},
 		{"redaction and budgets", redactionAndBudgets},
 	} {

@@ -35,7 +35,7 @@ var rules = []struct {
 }{
 	{why: "text helpers know nothing above them", of: "internal/text/...", only: "api/... internal/text/..."},
 	{why: "dedup is a function of text", of: "dedup/...", only: "dedup/... internal/text/..."},
-	{why: "wire formats only read and splice", of: "internal/llm/...", only: "internal/llm/... internal/text/..."},
+	{why: "wire formats only read and splice", of: "internal/llm/...", only: "api/... internal/llm/... internal/text/..."},
 	{why: "the counter stands alone", of: "tokens/...", only: "tokens/..."},
 	{
 		why:  "stores know nothing of the rest",

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/replay/audit"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
 // audit checks that each marker expands, and that its text is in the first request
@@ -49,12 +50,12 @@ func (s *Scene) expandOnce(texts map[string]string, id string) (seen bool) {
 	return seen
 }
 
-// contentsOf returns all that a request shows the model, and the ids of its results' markers.
+// contentsOf returns all that a request shows the model, and the ids of its folds and gaps.
 func contentsOf(request *Request) (shown *audit.Context, ids []string) {
 	shown = &audit.Context{}
 	for _, item := range request.Items {
 		shown.Show(item.Text)
-		if item.Role == RoleResult {
+		if item.Role == RoleResult && !marker.Retires(item.Text) {
 			ids = append(ids, dedup.MarkerIDs(item.Text)...)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"regexp"
-	"strings"
 )
 
 // bill is what the model says of one request, in the report's words.
@@ -47,7 +46,7 @@ func (m *Model) charge(request *Request, answer *Answer) {
 func distinctBill(request *Request) bill {
 	n := request.number
 	b := bill{Requests: 1, Input: 1001 + 2*n, CacheRead: 5000 + 100*n, Output: 20 + 3*n}
-	if strings.HasSuffix(request.Path, "/messages") {
+	if request.isAnthropic() {
 		b.CacheWrite, b.CacheWriteHour = 700+7*n, 300+5*n
 	}
 	return b

@@ -22,6 +22,8 @@ type binding struct {
 	answered map[string]*Request
 	// folded holds the calls whose result has ever had a marker.
 	folded map[string]bool
+	// retires lets ibid change what was sent, as long as no thinking is left that this voids.
+	retires bool
 }
 
 // signatureOf covers the tools, the system prompt and every message.
@@ -73,9 +75,38 @@ func (b *binding) check(request *Request) {
 			request.Previous = earlier
 		}
 	}
-	if request.Previous != nil {
+	switch {
+	case request.Previous == nil:
+	case b.retires:
+		request.Fault = b.voidThinking(request)
+	default:
 		request.Fault = b.changeByIbid(request.Previous, request)
 	}
+}
+
+// voidThinking describes the first thinking that a current Claude model would refuse: what came before
+// it has changed, or other thinking has gone from between two that remain.
+func (b *binding) voidThinking(request *Request) string {
+	if !request.isAnthropic() {
+		return ""
+	}
+	now := conversationOf(request)
+	for i, signature := range request.Signatures {
+		madeFor := b.answered[signature]
+		if madeFor == nil {
+			continue
+		}
+		then := conversationOf(madeFor)
+		if len(then) > len(now) || !slices.EqualFunc(then, now[:len(then)], isSame) {
+			return fmt.Sprintf("the thinking for request %d is bound to other messages", madeFor.number)
+		}
+		// Claude Code itself sends the first request after a resume with no thinking, and the next with all.
+		earlier := madeFor.Signatures
+		if len(earlier) > 0 && !slices.Equal(earlier[max(len(earlier)-i, 0):], request.Signatures[:i]) {
+			return fmt.Sprintf("the thinking for request %d followed other thinking", madeFor.number)
+		}
+	}
+	return ""
 }
 
 // changeByIbid describes what ibid changed of the earlier request, if anything.

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-const marker = `[ibid 402871930554: 40 lines as in read a.txt, from "one line"]`
+const folded = `[ibid 402871930554: 40 lines as in read a.txt, from "one line"]`
 
 var source = strings.Repeat("one line of a file\n", 40)
 
@@ -77,7 +77,7 @@ func TestTheModelTellsIbidsChangesFromTheHosts(t *testing.T) {
 		"restored in a trim":          {[]edits{{put(source), trim}, {}}, false},
 		"restored for no reason":      {[]edits{{put(source)}}, true},
 		"restored a request late":     {[]edits{{clearSource}, {put(source)}}, true},
-		"folded again":                {[]edits{{clearSource, put(source)}, {put(marker), trim}}, true},
+		"folded again":                {[]edits{{clearSource, put(source)}, {put(folded), trim}}, true},
 		"restored in other bytes":     {[]edits{{clearSource, put(source)}, {put(source + "\n")}}, true},
 		"the expand tool goes":        {[]edits{{dropTool}}, true},
 	} {
@@ -88,7 +88,7 @@ func TestTheModelTellsIbidsChangesFromTheHosts(t *testing.T) {
 				c.ask()
 				c.messages = append(c.messages, c.result(first, source))
 				c.ask()
-				c.messages = append(c.messages, c.result(second, marker))
+				c.messages = append(c.messages, c.result(second, folded))
 				if signatures := c.ask().Signatures; anthropic && len(signatures) != 2 {
 					t.Errorf("two answers came with the signatures %q", signatures)
 				}

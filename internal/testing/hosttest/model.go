@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"testing"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -83,6 +84,17 @@ func (m *Model) Script(steps ...Step) *Script {
 	script := &Script{Prompt: prompt, Done: make(chan struct{}), steps: steps}
 	m.scripts = append(m.scripts, script)
 	return script
+}
+
+// letRetire has the model accept changed results until the test ends.
+func (m *Model) letRetire(t *testing.T) {
+	set := func(retires bool) {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.binding.retires = retires
+	}
+	set(true)
+	t.Cleanup(func() { set(false) })
 }
 
 // Requests returns every request so far.

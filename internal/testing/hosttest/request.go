@@ -62,6 +62,8 @@ func (r *Request) Has(text string) bool {
 	return slices.ContainsFunc(r.Items, func(item Item) bool { return strings.Contains(item.Text, text) })
 }
 
+func (r *Request) isAnthropic() bool { return strings.HasSuffix(r.Path, "/messages") }
+
 var punctuation = regexp.MustCompile(`[^A-Za-z0-9]`)
 
 // plainID drops the punctuation from a call's id, as some hosts do.

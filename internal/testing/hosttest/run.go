@@ -31,6 +31,7 @@ var scenarios = []scenario{
 	{name: "compaction", play: compaction},
 	{name: "rewind or trim", play: rewind},
 	{name: "resume", play: resume},
+	{name: "retiring", play: (*Scene).Retiring},
 	{name: "pause", play: pause},
 	{name: "service killed midway", play: serviceKilled},
 	{name: "service missing", play: serviceMissing},

@@ -53,6 +53,7 @@ func RunOnMessageList(t *testing.T, w *World, driver Driver) {
 			scene.wantOnlyAppends()
 		})
 	}
+	t.Run("retiring", func(t *testing.T) { NewScene(t, w, driver, Options{}).Retiring() })
 	t.Run("compaction", func(t *testing.T) { summarised(NewScene(t, w, driver, Options{})) })
 }
 

@@ -17,6 +17,10 @@ const (
 	WithheldNotice = "ibid withheld this, because redaction is on and its service did not answer. Ask the user to run: ibid doctor"
 	// What stands for each further block of such a result.
 	WithheldBlock = "(withheld)"
+	// What stands in a turn of the model that had nothing but thinking, once that is left out.
+	NoThinking = "(no reply)"
+	// What stands for each further text block of a result, if a batch has put all into the first.
+	FurtherBlock = "(see above)"
 	// Begins every marker, placeholder and note.
 	MarkerOpening = "[ibid "
 	// Begins what stands for a redacted secret.

@@ -1,7 +1,7 @@
 // Package marker has what a model sees in the place of text, and its way back to that
 // text. It is the one place that writes and reads these forms:
 //
-//	[ibid ID: words]        a marker, for a fold or for a gap that lean leaves
+//	[ibid ID: words]        a marker, for a fold, a gap that lean leaves or a retired result
 //	[ibid redacted: rule]   a placeholder, for a secret
 //	[ibid note: words]      a note, which replaces nothing
 //

@@ -1,6 +1,7 @@
 // Translates the SDK's prompt into Anthropic's form, which the client reads, and back.
 
 import type { LanguageModelMiddleware } from "ai";
+import { withoutThinking } from "../../batch.ts";
 
 export type CallOptions = Parameters<NonNullable<LanguageModelMiddleware["transformParams"]>>[0]["params"];
 type PromptMessage = CallOptions["prompt"][number];
@@ -26,6 +27,7 @@ export function listPrompt({ prompt, tools = [] }: CallOptions): Listed[] {
   const blockOf = (part: Part, role: string): Block => {
     if (isCompaction(part)) return { type: "compaction", content: "A summary." };
     if (part.type === "text") return { type: "text", text: part.text };
+    if (part.type === "reasoning") return { type: "thinking" };
     if (part.type === "tool-call") return { type: "tool_use", id: part.toolCallId, name: part.toolName, input: part.input };
     // A provider made the results in its own messages, and holds the JSON of its own tools to a schema.
     const isOurs = part.type === "tool-result" && role === "tool";
@@ -53,6 +55,11 @@ function contentOf(output: Output): Block["content"] {
 /** Returns the message with the texts of `listed`. */
 export function withTexts(message: PromptMessage, listed: Listed): PromptMessage {
   if (typeof message.content === "string") return message;
+  if (message.role === "assistant") {
+    // Only the loss of its thinking changes the model's own turn.
+    const say = (text: string) => ({ type: "text" as const, text });
+    return { ...message, content: withoutThinking(message.content, ({ type }) => type === "reasoning", say) };
+  }
   const content = message.content.map((part, at) => {
     const block = listed.content[at];
     if (part.type === "text") return { ...part, text: block?.text ?? part.text };

@@ -15,6 +15,8 @@ from ._run import ModelCall, current_call
 
 _Input = str | list[TResponseInputItem]
 
+_WAS_TRANSCRIPT = "ibid_transcript"
+
 
 def folding(model: str | Model | None) -> str | Model | None:
     """A model that is given by name is wrapped by the provider."""
@@ -92,6 +94,12 @@ def _is_transcript(item: object) -> bool:
     return isinstance(item, dict) and item.get("role") == "assistant" and opening in str(item.get("content"))
 
 
+def _as_given(item: Any) -> Any:
+    if not isinstance(item, dict) or _WAS_TRANSCRIPT not in item:
+        return item
+    return {key: value for key, value in item.items() if key != _WAS_TRANSCRIPT} | {"role": "assistant"}
+
+
 class _Request:
     """One try at a model call."""
 
@@ -106,7 +114,7 @@ class _Request:
             return given
         items: list[Any] = [{"role": "user", "content": given}] if isinstance(given, str) else given
         # The model's own words are not redacted, and a transcript only poses as those.
-        listed = [{**item, "role": "user"} if _is_transcript(item) else item for item in items]
+        listed = [{**item, "role": "user", _WAS_TRANSCRIPT: True} if _is_transcript(item) else item for item in items]
         self._outcome = await awaitable(self._call.client.transform_messages)(
             listed,
             session=self._call.session,
@@ -115,9 +123,7 @@ class _Request:
             may_be_cleared=may_be_cleared(vars(settings)),
             partial=is_partial(more, vars(settings)),
         )
-        sent = zip(items, self._outcome.messages, strict=True)
-        outgoing: list[Any] = [{**new, "role": "assistant"} if _is_transcript(old) else new for old, new in sent]
-        return outgoing
+        return [_as_given(item) for item in self._outcome.messages]
 
     async def end(self, counts: Any) -> None:
         if self._call is None or self._outcome is None:

@@ -11,11 +11,11 @@ import (
 	"github.com/ibid/ibid/internal/local/launch"
 )
 
-// retire stops a service that lacks a method, and reports whether it has gone. Other
+// replace stops a service that lacks a method, and reports whether it has gone. Other
 // sessions use that service, so a client does this once at most, and only if another
 // release would take its place.
-func (l *localService) retire(ctx context.Context, socket string) bool {
-	if l.binary == "" || l.retired.Load() {
+func (l *localService) replace(ctx context.Context, socket string) bool {
+	if l.binary == "" || l.replaced.Load() {
 		return false
 	}
 	running, err := l.describe(ctx, socket)
@@ -23,7 +23,7 @@ func (l *localService) retire(ctx context.Context, socket string) bool {
 		return status.Code(err) == codes.Unavailable
 	}
 	next, err := launch.VersionOf(l.binary)
-	if err != nil || next == running.GetVersion() || l.retired.Swap(true) {
+	if err != nil || next == running.GetVersion() || l.replaced.Swap(true) {
 		return false
 	}
 	err = l.try(ctx, socket, ibidv1.IbidService_Stop_FullMethodName, &ibidv1.StopRequest{}, &ibidv1.StopResponse{}, nil)
