@@ -1,4 +1,4 @@
-// Command tables rewrites the tables of savings in the README and in docs/benchmarks.md from
+// Command tables rewrites the tables of savings in the README and the docs from
 // what "ibid bench --json" says of the corpus. Run it from the repository's root:
 //
 //	go run ./bench/tables CORPUS
@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	pages = []string{"README.md", "docs/benchmarks.md"}
+	pages = []string{"README.md", "docs/benchmarks.md", "docs/retiring.md"}
 	block = regexp.MustCompile(`(?s)<!-- table: (\S+) -->\n.*?<!-- end -->`)
 )
 

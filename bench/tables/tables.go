@@ -23,6 +23,7 @@ func (r *reports) tables() map[string]string {
 		"claude-code": methods(&r.claudeCode),
 		"versions":    versions(&r.claudeCode),
 		"codex":       methods(&r.codex),
+		"retiring":    r.retiring(),
 		"bill":        r.bill(),
 		"formats":     formats(&r.native),
 		"tokens":      tokenizers(&r.native),
@@ -44,7 +45,31 @@ func nameOf(m report.Method) string {
 	if m.Name == "whole results" {
 		return "Whole repeated results only"
 	}
+	if profile, retires := strings.CutSuffix(m.Name, report.WithRetiring); retires {
+		return "`" + profile + "` with retiring"
+	}
 	return "`" + m.Name + "`"
+}
+
+// retiring sets the default profile beside itself with retiring, which is the last method.
+func (r *reports) retiring() string {
+	rows := [][]string{
+		{"Replay", "Cost", "All input", "Peak of the context", "Median session", "Worst session", "Extra calls"},
+	}
+	for i, host := range []*report.Report{&r.claudeCode, &r.codex} {
+		for _, m := range host.Comparison {
+			if !strings.HasPrefix(m.Name, host.Profile) {
+				continue
+			}
+			f := m.Figures
+			rows = append(rows, []string{
+				[]string{"Claude Code", "Codex"}[i] + ", " + nameOf(m), percent(f.Cost.Saved), percent(f.Input.Saved),
+				percent(f.Peak.Saved), percent(m.MedianSaved), percent(m.WorstSaved),
+				fmt.Sprintf("%d on %s", f.ExtraCalls, terminal.Number(f.Calls-f.ExtraCalls)),
+			})
+		}
+	}
+	return markdown(rows)
 }
 
 func (r *reports) headline() string {
@@ -139,7 +164,9 @@ func (r *reports) bill() string {
 
 func formats(r *report.Report) string {
 	rows := [][]string{{"Format", "Sessions", "Results", "Tokens in"}}
-	for _, m := range r.Comparison[1:] {
+	// Retiring saves no tool output.
+	shown := r.Comparison[1 : len(r.Comparison)-1]
+	for _, m := range shown {
 		rows[0] = append(rows[0], nameOf(m))
 	}
 	largestFirst := func(a, b string) int { return cmp.Compare(r.ByFormat[b].TokensIn, r.ByFormat[a].TokensIn) }
@@ -149,7 +176,7 @@ func formats(r *report.Report) string {
 		}
 		t := r.ByFormat[name]
 		row := []string{name, terminal.Number(t.Sessions), terminal.Number(t.Results), terminal.Number(t.TokensIn)}
-		for _, m := range r.Comparison[1:] {
+		for _, m := range shown {
 			row = append(row, percent(m.ByFormat[name].Figures.ToolOutput.Saved))
 		}
 		rows = append(rows, row)

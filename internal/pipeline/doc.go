@@ -33,6 +33,9 @@
 // host compacts, or leaves it out of a live list. Only an item that is held, not pruned
 // and within the horizon is a source.
 //
+// A batch of retired results (retiring.go) puts a standin in the place of a held item: its
+// marker, or the item with the text of its orphans.
+//
 // # Invariants
 //
 //   - A fold names only a source, or an earlier part of its own result.

@@ -57,7 +57,9 @@ def old_history(exchange):
 
 class Retiring(unittest.TestCase):
     def setUp(self):
-        self.home = Path(self.enterContext(tempfile.TemporaryDirectory(dir="/tmp")))
+        folder = tempfile.TemporaryDirectory(dir="/tmp")
+        self.addCleanup(folder.cleanup)
+        self.home = Path(folder.name)
         (self.home / "config.toml").write_text("retire = true\n")
         self.addCleanup(self.stop)
 

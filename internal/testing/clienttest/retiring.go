@@ -28,7 +28,7 @@ func retiring(s *story) {
 	}
 	s.Ibid(s.T, "stop")
 	s.Resume(s.T)
-	expand := s.Expand(marker.IDs(item.Text)[0])
+	expand := hosttest.Call{Tool: marker.ExpandTool, Args: map[string]any{"id": marker.IDs(item.Text)[0]}}
 	s.Turn(hosttest.Do(&expand))
 	if text := s.Result(&expand); !strings.Contains(text, long.Lines[900]) {
 		s.T.Errorf("the marker expands to:\n%.300s", text)
