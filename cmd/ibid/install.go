@@ -48,7 +48,7 @@ func planProfile(plan *setup.Plan, host setup.Host, env setup.Env, profile confi
 		return fmt.Errorf("--profile cannot reach the shared service at %s, which has a config of its own. "+
 			"Install without it, and start %s with IBID_PROFILE=%s in its environment", address, host.Name(), profile)
 	}
-	text, err := config.WithProfile(env.Home.Config(), profile)
+	text, err := config.With(env.Home.Config(), "profile", string(profile))
 	if err != nil {
 		return err
 	}

@@ -107,20 +107,6 @@ func TestTheEnvironmentOverridesTheFile(t *testing.T) {
 	}
 }
 
-func TestSettingTheProfileKeepsTheRest(t *testing.T) {
-	for text, want := range map[string]string{
-		sample: strings.Replace(sample, `"lean" #`, `"observe" #`, 1),
-		"[[rule]]\ntool = 'a'\nprofile = 'lean'\n": "profile = \"observe\"\n[[rule]]\ntool = 'a'\nprofile = 'lean'\n",
-	} {
-		if got, err := WithProfile(save(t, text), Observe); string(got) != want || err != nil {
-			t.Errorf("got %q, %v; want %q", got, err, want)
-		}
-	}
-	if _, err := WithProfile(save(t, "profile = "), Observe); err == nil {
-		t.Error("a broken file would be overwritten")
-	}
-}
-
 func TestAWatcherSeesAChangeAndAPauseAtOnce(t *testing.T) {
 	path := save(t, "profile = 'lean'")
 	state := home.Dir(t.TempDir())

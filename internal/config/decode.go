@@ -96,7 +96,7 @@ func (d *decoder) unknownTable(t table) {
 	if t.err == nil {
 		t.err = unknownKey(t.name)
 	}
-	if t.has("tool") || t.has("path") {
+	if slices.ContainsFunc(ruleSubjects, t.has) {
 		t.name = []string{ruleTable}
 		d.entry(t)
 		return

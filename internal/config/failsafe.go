@@ -59,18 +59,19 @@ func (c *Config) addRule(t table) {
 	var rule Rule
 	faults := t.decodeEntry(&rule)
 	switch {
-	case len(faults) == 0 && rule.Tool == "" && rule.Path == "":
-		c.problem(t.origin, errors.New("the rule names no tool and no path, so it is ignored"))
+	case len(faults) == 0 && rule.Tool == "" && rule.Path == "" && rule.Command == "":
+		c.problem(t.origin, errors.New("the rule names no tool, path or command, so it is ignored"))
 	case len(faults) == 0:
 		c.Rules = append(c.Rules, rule)
-	case rule.Profile == Lean && rule.Exempt == nil && c.Profile != Lean && !setsTwice(t, "tool", "path"):
+	case rule.Profile == Lean && rule.Exempt == nil && c.Profile != Lean && !setsTwice(t, ruleSubjects...):
 		c.entryProblems(faults, "the rule is ignored")
 	default:
 		c.entryProblems(faults, "the rule is ignored, and what it may match is exempt")
-		if setsTwice(t, "tool", "path") {
+		if setsTwice(t, ruleSubjects...) {
 			rule = Rule{}
 		}
-		c.Rules = append(c.Rules, Rule{Tool: rule.Tool, Path: rule.Path, Exempt: new(true), faulty: true})
+		standIn := Rule{Tool: rule.Tool, Path: rule.Path, Command: rule.Command, Exempt: new(true), faulty: true}
+		c.Rules = append(c.Rules, standIn)
 	}
 }
 

@@ -28,13 +28,19 @@ func Load(path string) *Config {
 	}
 	c.applyEnvironment()
 	c.checkCurrency()
-	for i, pattern := range c.Redact.Patterns {
-		if pattern.fault != "" {
-			cause := fmt.Errorf("pattern %d is taken as plain text: %s", i+1, pattern.fault)
-			c.problem(c.origins["redact.patterns"], cause)
-		}
+	for _, fault := range c.patternFaults() {
+		c.problem(c.origins["redact.patterns"], fault)
 	}
 	return c
+}
+
+func (c *Config) patternFaults() (faults []error) {
+	for i, pattern := range c.Redact.Patterns {
+		if pattern.fault != "" {
+			faults = append(faults, fmt.Errorf("pattern %d is taken as plain text: %s", i+1, pattern.fault))
+		}
+	}
+	return faults
 }
 
 func readText(path string) (string, error) {

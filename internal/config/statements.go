@@ -18,6 +18,8 @@ type table struct {
 	isEntry    bool
 	origin     string
 	statements []statement
+	// end is the offset after the line of its last statement, or of its header.
+	end int
 	// err says why the header is not TOML.
 	err error
 }
@@ -27,6 +29,8 @@ type statement struct {
 	key    []string
 	value  any
 	origin string
+	// start and end are its offsets in the file, without the indent or a comment.
+	start, end int
 	// err says why it is not TOML. The key is then whatever stands before "=".
 	err error
 }
@@ -39,18 +43,24 @@ func readTables(path, text string) []table {
 	for number := 1; len(rest) > 0; {
 		line, _, _ := bytes.Cut(rest, []byte("\n"))
 		origin := fmt.Sprintf("%s, line %d", path, number)
-		length := len(line)
-		switch trimmed := bytes.TrimSpace(line); {
-		case len(trimmed) == 0 || trimmed[0] == '#':
+		start, length := len(text)-len(rest), len(line)
+		trimmed := bytes.TrimSpace(line)
+		isBlank := len(trimmed) == 0 || trimmed[0] == '#'
+		switch {
+		case isBlank:
 		case trimmed[0] == '[':
 			tables = append(tables, readHeader(trimmed, origin))
 		default:
 			var s statement
 			s, length = readStatement(rest, origin)
+			s.start, s.end = start+bytes.Index(line, trimmed), start+length
 			tables[len(tables)-1].add(s)
 		}
 		number += bytes.Count(rest[:length], []byte("\n")) + 1
 		_, rest, _ = bytes.Cut(rest[length:], []byte("\n"))
+		if !isBlank {
+			tables[len(tables)-1].end = len(text) - len(rest)
+		}
 	}
 	return tables
 }
@@ -73,12 +83,15 @@ func readHeader(line []byte, origin string) table {
 	return table{name: keyOf(header), isEntry: header.Kind == unstable.ArrayTable, origin: origin}
 }
 
-// readStatement reads the statement that text begins with. One that is not TOML has no length.
+// readStatement reads the statement that text begins with. One that is not TOML is
+// taken to end with its line, or before a comment.
 func readStatement(text []byte, origin string) (s statement, length int) {
 	var parser unstable.Parser
 	parser.Reset(text)
 	if !parser.NextExpression() {
-		return brokenStatement(text, origin, parser.Error()), 0
+		line, _, _ := bytes.Cut(text, []byte("\n"))
+		bare, _, _ := bytes.Cut(line, []byte(" #"))
+		return brokenStatement(line, origin, parser.Error()), len(bytes.TrimRight(bare, " \t\r"))
 	}
 	node := parser.Expression()
 	s = statement{key: keyOf(node), origin: origin}
@@ -94,8 +107,7 @@ func readStatement(text []byte, origin string) (s statement, length int) {
 	return s, int(node.Raw.Offset + node.Raw.Length)
 }
 
-func brokenStatement(text []byte, origin string, cause error) statement {
-	line, _, _ := bytes.Cut(text, []byte("\n"))
+func brokenStatement(line []byte, origin string, cause error) statement {
 	key, _, found := bytes.Cut(line, []byte("="))
 	if !found {
 		key, _, found = bytes.Cut(line, []byte(": "))

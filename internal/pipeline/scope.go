@@ -83,8 +83,16 @@ func (s *scope) readCall(tool string, arguments []byte) toolcall.Call {
 	return call
 }
 
+// ruled is what the config's rules say of a call, whatever the request asks for.
+func (s *scope) ruled(call toolcall.Call) config.Policy {
+	if !s.config.HasCommandRule() {
+		return s.config.PolicyFor(call.Name, call.Path)
+	}
+	return s.config.PolicyFor(call.Name, call.Path, call.Commands()...)
+}
+
 func (s *scope) policyFor(call toolcall.Call) config.Policy {
-	policy := s.config.PolicyFor(call.Name, call.Path)
+	policy := s.ruled(call)
 	if s.profile != "" {
 		policy.Profile = s.profile
 		policy.ChoseObserve = s.profile == config.Observe
@@ -103,7 +111,7 @@ func (s *scope) retires() bool {
 
 // retirable returns nil if the call's result must stay whole.
 func (s *scope) retirable(call toolcall.Call, isError, untrusted bool) *stored.Retirable {
-	policy := s.config.PolicyFor(call.Name, call.Path)
+	policy := s.ruled(call)
 	onlyWatched := policy.Profile == config.Observe && s.config.Profile != config.Observe
 	if call.Expansion || call.Instructions || call.IsReadBack(s.host) || policy.Exempt || onlyWatched {
 		return nil

@@ -17,7 +17,7 @@ func FuzzArguments(f *testing.F) {
 		if label == "" || !utf8.ValidString(label) || strings.ContainsAny(label, "\r\n\x1b") {
 			t.Errorf("the label is %q", label)
 		}
-		Expect(tool, []byte(arguments))
+		Read(tool, []byte(arguments)).Commands()
 		if same := RewriteContent(arguments, func(text string) string { return text }); same != arguments {
 			t.Errorf("no change gave %q", same)
 		}

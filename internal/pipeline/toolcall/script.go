@@ -69,6 +69,15 @@ func (s script) output() Output {
 	return output
 }
 
+// shellScript joins the commands that the script spells out.
+func (s script) shellScript() string {
+	var commands []string
+	for _, call := range s.calls {
+		commands = append(commands, shellScriptOf(call.Fields))
+	}
+	return strings.Join(commands, "\n")
+}
+
 // subject names the script by its first call, as the model wrote it. It is empty if that says nothing.
 func (s script) subject() string {
 	first := s.calls[0]
@@ -114,6 +123,7 @@ func (c *Call) readScript(source string) {
 		return
 	}
 	c.Output = s.output()
+	c.shellScript = s.shellScript()
 	c.Prefixes = c.Output.Prefixes()
 	c.Prefixes.Tool = c.Tool
 	if request := s.request(); request != nil {

@@ -55,6 +55,9 @@ type Call struct {
 	// Output is what its result can hold, and Prefixes what stands before the lines.
 	Output   Output
 	Prefixes dedup.Prefixes
+
+	// shellScript is parsed only when a rule asks for the call's commands.
+	shellScript string
 }
 
 // Read never fails: arguments that it cannot parse are taken as a command line.
@@ -88,6 +91,7 @@ func readFields(tool string, fields map[string]any) Call {
 		call.Label += " " + inert(InertName(call.Name))
 	}
 	call.Path = textOf(fields, pathKeys...)
+	call.shellScript = shellScriptOf(fields)
 	if subject := subjectOf(fields); subject != "" && !call.Secret {
 		call.Label += " " + subject
 	}
