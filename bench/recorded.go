@@ -19,6 +19,7 @@ func (p *played) addWhatWasRecorded() {
 		p.source.Version = cmp.Or(p.source.Version, e.Version)
 	}
 	usage, times := p.usage(), p.times()
+	p.source.Replayed = true
 	for i, log := range p.source.Logs {
 		p.source.Logs[i].Usage = usage[log.Context]
 		redate(log.Records, times[log.Context])

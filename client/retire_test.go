@@ -307,3 +307,85 @@ func TestRedactionReachesWhatABatchQuotes(t *testing.T) {
 		}
 	}
 }
+
+func TestNumbersWithAJumpAreNotGivenAsOneRange(t *testing.T) {
+	var numbered strings.Builder
+	for i, row := range strings.Split(strings.TrimSpace(rows("n", 1, 90)), "\n") {
+		fmt.Fprintf(&numbered, "%6d\t%s\n", 1+i+i/60*239, row)
+	}
+	k, at := oldTalk(t, "profile = 'exact'", [2]string{"nl -ba f | sed -n '1,60p;300,329p'", numbered.String()})
+	if got := k.send()[at[0]]; !strings.Contains(got, ", 90 lines, ") {
+		t.Errorf("it goes as %s", got)
+	}
+}
+
+func TestTheMarkerOfAShortenedResultSaysSo(t *testing.T) {
+	k, at := oldTalk(t, "[[rule]]\ncommand = 'make'\nprofile = 'lean'\nmax_lines = 60", [2]string{"make", rows("log", 1, 400)})
+	sent := k.send()
+	if !strings.Contains(sent[at[0]], " tokens, as shortened") || strings.Contains(sent[at[1]], "shortened") {
+		t.Errorf("they go as %s and %s", sent[at[0]], sent[at[1]])
+	}
+}
+
+func TestARestoredResultIsStillASourceAfterAFork(t *testing.T) {
+	a, b := rows("a", 1, 40), rows("b", 1, 40)
+	k, at := oldTalk(t, "", [2]string{"cat a", a})
+	k.Messages = k.Messages[:len(k.Messages)-2]
+	k.step("cat a b", a+b)
+	k.wantMarkers(k.step("cat b", b), 1)
+	last := len(k.Messages) - 1
+	k.age(0)
+	if sent := k.send(); !marker.Retires(sent[at[0]]) || sent[last-2] != a+b {
+		t.Fatalf("the first batch sends %.100q and %.100q", sent[at[0]], sent[last-2])
+	}
+	k.Session = "fork"
+	k.step("cat more", rows("more", 1, 2000))
+	k.age(14)
+	if sent := k.send(); !marker.Retires(sent[last-2]) || !marker.Retires(sent[last]) {
+		t.Errorf("the second sends %.100q and %.100q", sent[last-2], sent[last])
+	}
+}
+
+// switching is a conversation with one old result, which goes to several models.
+type switching struct {
+	*testing.T
+	*deployment
+	branch
+}
+
+func newSwitching(t *testing.T, model string) *switching {
+	s := &switching{T: t, deployment: newDeployment(t), branch: branch{turns: []turn{{text: "Fix it."}}}}
+	s.configure("retire = true")
+	s.add(turn{id: "first", command: "cat a", text: rows("a", 1, 40)})
+	s.retires(model)
+	for i := range 12 {
+		s.add(turn{id: fmt.Sprint("call_", i), command: "true", text: "ok"})
+	}
+	s.retires(model)
+	return s
+}
+
+func (s *switching) retires(model string, aside ...turn) bool {
+	s.add(turn{id: fmt.Sprint("next_", len(s.turns)), command: "true", text: "ok"})
+	body := bytes.Replace(bodyOf(slices.Concat(s.turns, aside)), []byte(`"model":"m"`), []byte(`"model":"`+model+`"`), 1)
+	body, outcome := s.client.TransformRequest(s.Context(), client.Request{Session: "s", Path: messagesPath, Body: body})
+	s.must(outcome.Err)
+	return bytes.Contains(body, []byte(": retired "))
+}
+
+func TestNoBatchLeavesInTheBoundThinkingOfAnotherModel(t *testing.T) {
+	if s := newSwitching(t, "claude-opus-5-5"); s.retires("claude-sonnet-4-5") || s.retires("gpt-5.4") {
+		t.Error("a model that keeps thinking got a batch")
+	}
+	if !newSwitching(t, "claude-opus-4-5").retires("claude-sonnet-4-5") {
+		t.Error("a new model with no cache got none")
+	}
+}
+
+func TestARequestToAnotherModelLeavesTheCacheWarm(t *testing.T) {
+	s := newSwitching(t, "claude-opus-4-5")
+	s.retires("claude-haiku-4-5", turn{text: "Give this a title."})
+	if s.retires("claude-opus-4-5") {
+		t.Error("a batch went on a warm cache")
+	}
+}

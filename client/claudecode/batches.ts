@@ -7,11 +7,16 @@ import { blocksOf, callsIn, textsOf } from "./messages.ts";
 
 /** A signature can be long, and its end is enough to know it by. */
 const signatureChars = 32;
+/** So much of a prompt tells two forks apart. */
+const promptChars = 80;
 
 /** It is known by the ids of calls, which the host never repeats and a fork keeps. */
 interface Batch {
-  /** It holds for every history that has this call. */
+  /** It holds for every history of its session that has this call. */
   lastCall: string;
+  session: string;
+  /** How the prompt began with which it went, if any. A fork that lacks it left before the batch. */
+  prompt: string;
   /** By call id, the text that stands for so many of the result's first characters. The host may add reminders to the rest. */
   results: Record<string, { text: string; replaces: number }>;
   /** The thinking that is left out. */
@@ -34,9 +39,11 @@ export class Batches {
   }
 
   /** Returns the messages as the model gets them. They are the same list if no batch holds for them. */
-  async apply(messages: Message[]): Promise<Message[]> {
+  async apply(session: string, messages: Message[]): Promise<Message[]> {
     const calls = callsIn(messages);
-    const batches = (await this.#of(messages)).filter(({ lastCall }) => calls.has(lastCall));
+    const isInherited = ({ lastCall, prompt }: Batch): boolean => !prompt || promptsAfter(lastCall, messages).includes(prompt);
+    const holds = (batch: Batch): boolean => calls.has(batch.lastCall) && (batch.session === session || isInherited(batch));
+    const batches = (await this.#of(messages)).filter(holds);
     if (batches.length === 0) return messages;
     const results: Batch["results"] = Object.assign({}, ...batches.map((batch) => batch.results));
     const signatures = new Set(batches.flatMap((batch) => batch.signatures));
@@ -52,7 +59,10 @@ export class Batches {
   /** Keeps a batch that goes in a request. `held` is the host's own history, and `sent` that request's messages. */
   async add(session: string, { texts, voidsThinking }: Retirement, held: Message[], sent: Message[]): Promise<void> {
     const originals = new Map(held.flatMap(({ content }) => blocksOf(content)).map((block) => [block.tool_use_id, block]));
-    const batch: Batch = { lastCall: lastCallIn(held), results: {}, signatures: [] };
+    const lastCall = lastCallIn(held);
+    const promptsSent = promptsAfter(lastCall, sent);
+    const prompt = promptsAfter(lastCall, held).findLast((start) => promptsSent.includes(start)) ?? "";
+    const batch: Batch = { lastCall, session, prompt, results: {}, signatures: [] };
     for (const [{ callId = "" }, text] of texts) {
       const original = originals.get(callId);
       if (original) batch.results[callId] = { text, replaces: textsOf(original).join("\n").length };
@@ -63,7 +73,7 @@ export class Batches {
       batch.signatures = blocks.slice(first).map(signatureOf).filter(Boolean);
     }
     (await this.#of(held)).push(batch);
-    // "ibid forget" finds a session's files by this field.
+    // "ibid forget" finds a session's files by the outer field.
     await this.#files.append(nameOf(held), JSON.stringify({ session, batch }));
   }
 
@@ -78,6 +88,15 @@ export class Batches {
 
 export function lastCallIn(messages: Message[]): string {
   return [...callsIn(messages).keys()].at(-1) ?? "";
+}
+
+/** The start of each prompt between a call and the next one. The host's reminders come and go. */
+function promptsAfter(callId: string, messages: Message[]): string[] {
+  const later = messages.slice(messages.findIndex((message) => callsIn([message]).has(callId)) + 1);
+  const nextCall = later.findIndex((message) => callsIn([message]).size > 0);
+  const fromUser = later.slice(0, nextCall < 0 ? undefined : nextCall).filter(({ role }) => role === "user");
+  const texts = fromUser.flatMap(({ content }) => blocksOf(content)).map(({ text = "" }) => text.trim());
+  return texts.filter((text) => text && !text.startsWith("<system-reminder>")).map((text) => text.slice(0, promptChars));
 }
 
 /** It is safe in a file's name. */

@@ -74,7 +74,7 @@ async function historyOf($: Engine, agentId?: string): Promise<Message[]> {
 /** The history as the model gets it. */
 async function messagesOf($: Engine, agentId?: string): Promise<Message[]> {
   const history = await historyOf($, agentId);
-  return (await connectionOf($))?.batches.apply(history) ?? history;
+  return (await connectionOf($))?.batches.apply(await $.session.id(), history) ?? history;
 }
 
 async function start($: Engine, e: Input<"session.start">, next: Next<"session.start">): Answer<"session.start"> {
@@ -192,7 +192,7 @@ async function send($: Engine, e: Input<"http.fetch">, next: Next<"http.fetch">)
   if (!Array.isArray(request.messages) || e.url.includes("/invoke")) return next(e);
   const canExpand = request.tools?.some(({ name }) => name === ownExpand);
   if (canExpand && clearable.length === 0 && !request.thread) await retire($, request);
-  const messages = await batches.apply(request.messages);
+  const messages = await batches.apply(await $.session.id(), request.messages);
   if (messages === request.messages) return next(e);
   return next({ ...e, init: { ...e.init, body: JSON.stringify({ ...request, messages }) } });
 }
@@ -205,8 +205,9 @@ async function retire($: Engine, request: ModelRequest): Promise<void> {
   const [reader, connected] = await Promise.all([readerOf($, step?.agentId), connectionOf($)]);
   if (!reader?.mayRetire || !connected) return;
   const history = await historyOf($, step?.agentId);
-  const batch = await reader.retire(liveItems(await connected.batches.apply(history)), request.model);
-  if (batch) await connected.batches.add(await $.session.id(), batch, history, request.messages);
+  const session = await $.session.id();
+  const batch = await reader.retire(liveItems(await connected.batches.apply(session, history)), request.model);
+  if (batch) await connected.batches.add(session, batch, history, request.messages);
 }
 
 /** A compaction keeps the last results and drops their sources. The prompt cache starts over here anyway. */

@@ -41,7 +41,9 @@ func sourceFile(number, lines int) string {
 type longSession struct {
 	t *testing.T
 	// pauses lets the cache expire before some turns and in one.
-	pauses  bool
+	pauses bool
+	// rereads makes the model read a retired file again, where it would expand it.
+	rereads bool
 	elapsed atomic.Int64
 	// step counts the calls that the script has made.
 	step   int
@@ -73,6 +75,9 @@ func (s *longSession) answer(request modelRequest) []block {
 	case call == 5 && turn%3 == 2 && turn > 2:
 		line := strings.Split(sourceFile((turn-4)*3, 200), "\n")[100]
 		if marked := markerFor(request, line, fmt.Sprint("toolu_", (turn-4)*turnCalls)); marked != "" {
+			if s.rereads {
+				return toolUse("fetch_"+id, "Read", map[string]any{"file": (turn - 4) * 3, "limit": 200})
+			}
 			return toolUse("fetch_"+id, marker.ExpandTool, map[string]any{"id": marked})
 		}
 		answer = toolUse(id, "Edit", map[string]any{"old_string": line, "new_string": "limit := 0"})
@@ -234,14 +239,15 @@ func expansion(t *testing.T, c *client.Client, id string) string {
 
 func TestTheBenchAndTheReportAgreeWithWhatAProviderBills(t *testing.T) {
 	for _, c := range []struct {
-		name           string
-		pauses, retire bool
-		through        func(shell, *longSession) (*billingProvider, report.Report)
+		name                    string
+		pauses, retire, rereads bool
+		through                 func(shell, *longSession) (*billingProvider, report.Report)
 	}{
-		{"folding", false, false, throughTheProgram},
-		{"retiring", false, true, throughTheProgram},
-		{"folding with pauses", true, false, withItsOwnClock},
-		{"retiring with pauses", true, true, withItsOwnClock},
+		{"folding", false, false, false, throughTheProgram},
+		{"retiring", false, true, false, throughTheProgram},
+		{"retiring, and reading again", false, true, true, withItsOwnClock},
+		{"folding with pauses", true, false, false, withItsOwnClock},
+		{"retiring with pauses", true, true, false, withItsOwnClock},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := newShell(t)
@@ -254,14 +260,16 @@ func TestTheBenchAndTheReportAgreeWithWhatAProviderBills(t *testing.T) {
 			replay := decode[report.Report](t, s.ok("", args...))
 
 			writeFile(t, s.home, "config.toml", fmt.Sprintf("retire = %v\n", c.retire))
-			provider, live := c.through(s, &longSession{t: t, pauses: c.pauses})
+			provider, live := c.through(s, &longSession{t: t, pauses: c.pauses, rereads: c.rereads})
 			t.Logf("billed %.4f without ibid and %.4f with it; the bench says %.4f with it, and the report %.4f without; %+v",
 				plain.billed, provider.billed, replay.Figures.Cost.With, live.Figures.Cost.Without, live.Retired)
 			for name, pair := range map[string][2]float64{
 				"the bench with ibid": {replay.Figures.Cost.With, provider.billed}, "the bench without": {replay.Figures.Cost.Without, plain.billed},
 				"the report with ibid": {live.Figures.Cost.With, provider.billed}, "the report without": {live.Figures.Cost.Without, plain.billed},
 			} {
-				if math.Abs(pair[0]/pair[1]-1) > 0.02 {
+				// The bench's model always expands.
+				isComparable := !c.rereads || name != "the bench with ibid"
+				if isComparable && math.Abs(pair[0]/pair[1]-1) > 0.02 {
 					t.Errorf("%s says %.4f, and %.4f was billed", name, pair[0], pair[1])
 				}
 			}

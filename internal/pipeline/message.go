@@ -80,7 +80,11 @@ func (m *message) sendInBatch(content blocks) {
 	if m.beneath == nil {
 		m.beneath = m.outgoing
 	}
-	m.formerDigests = nil
+	// Later markers may name a restored message as it was, and a retired one is no source.
+	m.formerDigests = m.digests()
+	if marker.Retires(content.joined()) {
+		m.formerDigests = nil
+	}
 	m.send(content)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/ibid/ibid/internal/pipeline/ledger"
 	"github.com/ibid/ibid/internal/pipeline/retire"
@@ -31,7 +32,7 @@ func (d *departure) retireIfDue(ctx context.Context, earlier map[int]standin) ([
 	t := d.txn
 	t.departure = &stored.Departure{Model: d.scope.model}
 	request := d.request()
-	if retire.Decide(request) == retire.Wait {
+	if retire.Decide(request) == retire.Wait || d.strandsThinking() {
 		return nil, nil
 	}
 	isOld := d.olderThan(request.Age)
@@ -67,11 +68,18 @@ func (d *departure) request() retire.Request {
 		Unseen:     int64(calls.LastUnseen - calls.GetLeastUnseen()),
 		BeginsTurn: d.beginsTurn,
 		Idle:       t.ledger.IdleSinceCall(t.now),
-		OtherModel: d.changesModel(),
+		OtherModel: t.ledger.ChangesModel(d.scope.model),
 		CacheLife:  retire.CacheLife(d.model(), calls.KeepsAnHour),
 		ReadPrice:  rates.CacheRead,
 		WritePrice: rates.CacheWrite,
 		Age:        retire.AgeAfter(int(calls.Retired), int(calls.Fetched)),
+	}
+	// A model's own cache outlasts a request to another, such as one for a title.
+	if former := t.ledger.FormerModel(d.scope.model); former != nil {
+		request.OtherModel = false
+		if request.Idle > 0 {
+			request.Idle = t.now.Sub(time.UnixMilli(former.LastUnixMillis))
+		}
 	}
 	switch {
 	case calls.KeepsAnHour:
@@ -100,18 +108,23 @@ func mayRetire(item *ledger.Item) bool { return item.Retirable != nil && !item.S
 // voidsThinking reports whether a batch must take the model's later thinking with it.
 func (d *departure) voidsThinking() bool { return retire.BindsThinking(d.model()) }
 
-// model prefers the name on the last bill, which is the vendor's own, unless the model has changed since.
-func (d *departure) model() string {
+// strandsThinking reports whether a batch would void another model's thinking, and leave it in.
+// That model would refuse the conversation if the user went back to it.
+func (d *departure) strandsThinking() bool {
 	calls := d.txn.ledger.Calls()
-	if d.changesModel() {
-		return d.scope.model
-	}
-	return cmp.Or(calls.Model, d.scope.model)
+	binds := func(asked, billed string) bool { return asked != "" && retire.BindsThinking(cmp.Or(billed, asked)) }
+	formerBinds := func(former *stored.FormerModel) bool { return binds(former.Asked, former.Billed) }
+	return !d.voidsThinking() &&
+		(binds(calls.AskedModel, calls.Model) || slices.ContainsFunc(calls.FormerModels, formerBinds))
 }
 
-func (d *departure) changesModel() bool {
-	last := d.txn.ledger.Calls().AskedModel
-	return last != "" && d.scope.model != "" && last != d.scope.model
+// model prefers the name on the model's last bill, which is the vendor's own.
+func (d *departure) model() string {
+	l, asked := &d.txn.ledger, d.scope.model
+	if l.ChangesModel(asked) {
+		return cmp.Or(l.FormerModel(asked).GetBilled(), asked)
+	}
+	return cmp.Or(l.Calls().Model, asked)
 }
 
 // commitBatch puts each standin in the place of its item, and returns the new items. show describes a standin.

@@ -53,9 +53,10 @@ func (b *batching) replay(ctx context.Context) error {
 		return nil
 	}
 	for _, rewrite := range b.inForce.Rewrites {
-		b.messages[rewrite.Index].job = nil
+		m := &b.messages[rewrite.Index]
+		m.job = nil
 		// Redaction may have been switched on since.
-		b.messages[rewrite.Index].sendInBatch(b.scope.redactor.Blocks(rewrite.Blocks))
+		m.sendInBatch(b.scope.redactor.Blocks(rewrite.Blocks))
 	}
 	return nil
 }
@@ -134,6 +135,11 @@ func (b *batching) advance(ctx context.Context) error {
 	if !last.MayChange() || isSecret || b.wentBefore(last) {
 		return nil
 	}
+	// A new batch takes in the caller's, whose every text must be held by now.
+	isInBatch := func(m message) bool { return m.beneath != nil }
+	if slices.ContainsFunc(b.messages[len(t.ledger.Held()):], isInBatch) {
+		return nil
+	}
 	earlier, err := b.earlierStandins(ctx)
 	if err != nil {
 		return err
@@ -199,11 +205,7 @@ func (b *batching) earlierStandins(ctx context.Context) (map[int]standin, error)
 func (b *batching) commit(standins []standin) error {
 	added, err := b.commitBatch(standins, func(s standin, _ *ledger.Item) Shown {
 		m := &b.messages[s.index]
-		former := m.digests()
 		m.sendInBatch(s.blocks)
-		if !s.retired {
-			m.formerDigests = former
-		}
 		// It is read back from the store even if it has become the host's own text again.
 		shown := m.shown()
 		shown.origin.BlockSizes = s.blocks.sizes()

@@ -139,7 +139,7 @@ func (b *batchDraft) retire(ctx context.Context, index int, item *ledger.Item) (
 	s := standin{index: index, retired: true, id: b.txn.newMarkerID(), text: content.joined()}
 	result := retire.Result{
 		Label: item.Label, Text: s.text, Tokens: int(item.Tokens), Failed: item.Retirable.GetIsError(),
-		Prefixes: prefixesOf(item.Item),
+		HasGaps: len(gaps) > 0, Prefixes: prefixesOf(item.Item),
 	}
 	if len(item.MarkerIds) > 0 {
 		result.Tokens = b.scope.counter.Count(s.text)

@@ -98,7 +98,7 @@ class Plugin:
         step = self._contexts.begin_step(event, reader)
         request = Request(original)
         self._rewrite_prompts(request, event, reader, is_review=agent.is_review)
-        batches = Batches(request, self._record)
+        batches = Batches(request, self._record, reader.name)
         batches.replay()
         step.items.extend(request.items())
         orphans = reader.holds(tuple(step.items))

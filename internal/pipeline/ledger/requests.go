@@ -12,8 +12,11 @@ import (
 	"github.com/ibid/ibid/internal/pipeline/stored"
 )
 
-// maxBatches bounds those that a context remembers, for a rewind or a fork to an earlier one.
-const maxBatches = 32
+const (
+	// maxBatches bounds those that a context remembers, for a rewind or a fork to an earlier one.
+	maxBatches      = 32
+	maxFormerModels = 16
+)
 
 // Batch is one that retired old results of a whole request.
 type Batch struct {
@@ -41,6 +44,9 @@ func (l *Ledger) NoteRequest(record *stored.Record) {
 		return
 	}
 	calls := l.Calls()
+	if !isTurn {
+		l.noteAsked(record.GetDeparture().GetModel())
+	}
 	// A cache's life counts from the start of the request that used it.
 	if !isTurn || !calls.AwaitsUsage {
 		calls.LastUnixMillis = record.GetUnixMillis()
@@ -48,12 +54,39 @@ func (l *Ledger) NoteRequest(record *stored.Record) {
 	calls.NextNumber, calls.AwaitsUsage = l.nextNumber, !isTurn
 	if isTurn {
 		l.noteUsage(usage)
-	} else {
-		calls.AskedModel = record.GetDeparture().GetModel()
 	}
 	if batch := record.GetDeparture().GetBatch(); batch != nil {
 		l.addBatch(batch, l.heldItem)
 	}
+}
+
+// ChangesModel reports whether a request to this model follows one to another.
+func (l *Ledger) ChangesModel(asked string) bool {
+	last := l.Calls().AskedModel
+	return last != "" && asked != "" && last != asked
+}
+
+// FormerModel returns nil unless the model was asked before another took its place.
+func (l *Ledger) FormerModel(asked string) *stored.FormerModel {
+	for _, former := range l.Calls().FormerModels {
+		if former.Asked == asked {
+			return former
+		}
+	}
+	return nil
+}
+
+// noteAsked keeps what is known of the last model apart from the next one's.
+func (l *Ledger) noteAsked(asked string) {
+	calls := l.Calls()
+	if l.ChangesModel(asked) {
+		last := &stored.FormerModel{Asked: calls.AskedModel, Billed: calls.Model, LastUnixMillis: calls.LastUnixMillis}
+		returning := l.FormerModel(asked)
+		others := slices.DeleteFunc(calls.FormerModels, func(former *stored.FormerModel) bool { return former == returning })
+		calls.FormerModels = append(others[max(len(others)+1-maxFormerModels, 0):], last)
+		calls.Model = returning.GetBilled()
+	}
+	calls.AskedModel = cmp.Or(asked, calls.AskedModel)
 }
 
 func (l *Ledger) noteUsage(usage *stored.Usage) {
@@ -99,11 +132,19 @@ func (l *Ledger) countRetired(item *Item) {
 	if item.Standin.GetRetired() {
 		l.Calls().Retired++
 	}
-	content := item.Reply.GetContentDigest()
-	hadIt := func(held *Item) bool { return bytes.Equal(held.Standin.GetContentDigest(), content) }
-	if l.modelCalls.GetRetired() > 0 && len(content) > 0 && slices.ContainsFunc(l.held, hadIt) {
+	if l.BringsRetiredText(item.Item) {
 		l.Calls().Fetched++
 	}
+}
+
+// BringsRetiredText reports whether a reply is for the same text as a retired result. An expansion is counted apart.
+func (l *Ledger) BringsRetiredText(item *stored.Item) bool {
+	if item.Reply.GetPassReason() == int32(stored.IsExpansion) {
+		return false
+	}
+	content := item.Reply.GetContentDigest()
+	hadIt := func(held *Item) bool { return bytes.Equal(held.Standin.GetContentDigest(), content) }
+	return l.modelCalls.GetRetired() > 0 && len(content) > 0 && slices.ContainsFunc(l.held, hadIt)
 }
 
 // addBatch passes over a batch of which find lacks an item.

@@ -25,10 +25,12 @@ const (
 type Result struct {
 	// Label names its call, as in "Read app.go".
 	Label string
-	// Text is all of it, with no fold in it, and Tokens its size.
-	Text     string
-	Tokens   int
-	Failed   bool
+	// Text is what the model had of it, with no fold in it, and Tokens its size.
+	Text   string
+	Tokens int
+	Failed bool
+	// HasGaps means that lean had left parts out, and Text has their markers.
+	HasGaps  bool
 	Prefixes dedup.Prefixes
 }
 
@@ -70,6 +72,9 @@ func Retire(r Result, id string, introduction marker.Introduction) Retired {
 	kept := keptLines(text, lines, failed)
 
 	words := fmt.Sprintf("%s, %s, %d tokens", r.Label, size, r.Tokens)
+	if r.HasGaps {
+		words += ", as shortened"
+	}
 	if failed {
 		words += ", failed"
 	}
@@ -84,10 +89,14 @@ func Retire(r Result, id string, introduction marker.Introduction) Retired {
 	return retired
 }
 
-// countNumbered returns how many of the first lines count up one by one.
+// countNumbered returns how many of the first lines count up one by one. It is zero if the numbers
+// go on after a jump, for then no one range names them.
 func countNumbered(lines []dedup.Line) (count int) {
 	for count < len(lines) && lines[0].Number > 0 && lines[count].Number == lines[0].Number+count {
 		count++
+	}
+	if slices.ContainsFunc(lines[count:], func(line dedup.Line) bool { return line.Number > 0 }) {
+		return 0
 	}
 	return count
 }
@@ -131,10 +140,11 @@ func firstWords(text string, lines []dedup.Line, kept []bool) string {
 			continue
 		}
 		for word := range strings.FieldsSeq(body) {
-			if len(quote)+len(word) > maxQuote && quote != "" {
+			// A part of a word could be most of a secret, which redaction would no longer know.
+			if len(quote)+len(word) > maxQuote {
 				return dedup.OneLine(quote)
 			}
-			quote += " " + strings.ToValidUTF8(word[:min(len(word), maxQuote)], "")
+			quote += " " + strings.ToValidUTF8(word, "")
 		}
 		if len(quote) > maxQuote/2 {
 			break

@@ -86,6 +86,7 @@ func TestWhatStandsForAResult(t *testing.T) {
 		"<untrusted_context>\n" + body + "</untrusted_context>":         "<untrusted_context>\n" + fmt.Sprintf(words, 32, "") + "\n</untrusted_context>",
 		body + "<system-reminder>\nMind this.\n</system-reminder>":      fmt.Sprintf(words, 33, "") + "\n<system-reminder>\nMind this.\n</system-reminder>",
 		"\x1b[31mred\u202e " + strings.Repeat("界", 100) + "\nmore text": `[ibid 1: retired cat a, 2 lines, 300 tokens, from "\u001b[31mred\u202e"]`,
+		strings.Repeat("7f", 32) + "\nmore text":                        `[ibid 1: retired cat a, 2 lines, 300 tokens]`,
 	} {
 		if got := Retire(Result{Label: "cat a", Text: text, Tokens: 300}, "1", marker.NoIntroduction).Text; got != want {
 			t.Errorf("got\n%s\nwant\n%s", got, want)

@@ -369,7 +369,9 @@ type Calls struct {
 	// The last request was seen to leave, and has not been billed.
 	AwaitsUsage bool `protobuf:"varint,10,opt,name=awaits_usage,json=awaitsUsage,proto3" json:"awaits_usage,omitempty"`
 	// What that request called its model. A bill may have another name for it.
-	AskedModel    string `protobuf:"bytes,11,opt,name=asked_model,json=askedModel,proto3" json:"asked_model,omitempty"`
+	AskedModel string `protobuf:"bytes,11,opt,name=asked_model,json=askedModel,proto3" json:"asked_model,omitempty"`
+	// The other models that have been asked, the latest last.
+	FormerModels  []*FormerModel `protobuf:"bytes,12,rep,name=former_models,json=formerModels,proto3" json:"former_models,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -481,6 +483,74 @@ func (x *Calls) GetAskedModel() string {
 	return ""
 }
 
+func (x *Calls) GetFormerModels() []*FormerModel {
+	if x != nil {
+		return x.FormerModels
+	}
+	return nil
+}
+
+type FormerModel struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its names in the request and, if there was one, on the bill.
+	Asked          string `protobuf:"bytes,1,opt,name=asked,proto3" json:"asked,omitempty"`
+	Billed         string `protobuf:"bytes,2,opt,name=billed,proto3" json:"billed,omitempty"`
+	LastUnixMillis int64  `protobuf:"varint,3,opt,name=last_unix_millis,json=lastUnixMillis,proto3" json:"last_unix_millis,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *FormerModel) Reset() {
+	*x = FormerModel{}
+	mi := &file_stored_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FormerModel) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FormerModel) ProtoMessage() {}
+
+func (x *FormerModel) ProtoReflect() protoreflect.Message {
+	mi := &file_stored_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FormerModel.ProtoReflect.Descriptor instead.
+func (*FormerModel) Descriptor() ([]byte, []int) {
+	return file_stored_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *FormerModel) GetAsked() string {
+	if x != nil {
+		return x.Asked
+	}
+	return ""
+}
+
+func (x *FormerModel) GetBilled() string {
+	if x != nil {
+		return x.Billed
+	}
+	return ""
+}
+
+func (x *FormerModel) GetLastUnixMillis() int64 {
+	if x != nil {
+		return x.LastUnixMillis
+	}
+	return 0
+}
+
 // The fields of ibid.v1.Usage.
 type Usage struct {
 	state                protoimpl.MessageState `protogen:"open.v1"`
@@ -505,7 +575,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_stored_proto_msgTypes[5]
+	mi := &file_stored_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -517,7 +587,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[5]
+	mi := &file_stored_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -530,7 +600,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{5}
+	return file_stored_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Usage) GetReceipt() string {
@@ -659,7 +729,7 @@ type Snapshot struct {
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_stored_proto_msgTypes[6]
+	mi := &file_stored_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -671,7 +741,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[6]
+	mi := &file_stored_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -684,7 +754,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{6}
+	return file_stored_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Snapshot) GetHeld() []*Item {
@@ -797,7 +867,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_stored_proto_msgTypes[7]
+	mi := &file_stored_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -809,7 +879,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[7]
+	mi := &file_stored_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -822,7 +892,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{7}
+	return file_stored_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Change) GetKind() isChange_Kind {
@@ -974,7 +1044,7 @@ type Places struct {
 
 func (x *Places) Reset() {
 	*x = Places{}
-	mi := &file_stored_proto_msgTypes[8]
+	mi := &file_stored_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -986,7 +1056,7 @@ func (x *Places) String() string {
 func (*Places) ProtoMessage() {}
 
 func (x *Places) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[8]
+	mi := &file_stored_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -999,7 +1069,7 @@ func (x *Places) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Places.ProtoReflect.Descriptor instead.
 func (*Places) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{8}
+	return file_stored_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Places) GetHashes() []byte {
@@ -1031,7 +1101,7 @@ type Origin struct {
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_stored_proto_msgTypes[9]
+	mi := &file_stored_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1043,7 +1113,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[9]
+	mi := &file_stored_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1056,7 +1126,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{9}
+	return file_stored_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Origin) GetContent() []byte {
@@ -1090,7 +1160,7 @@ type Listing struct {
 
 func (x *Listing) Reset() {
 	*x = Listing{}
-	mi := &file_stored_proto_msgTypes[10]
+	mi := &file_stored_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1102,7 +1172,7 @@ func (x *Listing) String() string {
 func (*Listing) ProtoMessage() {}
 
 func (x *Listing) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[10]
+	mi := &file_stored_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1115,7 +1185,7 @@ func (x *Listing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Listing.ProtoReflect.Descriptor instead.
 func (*Listing) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{10}
+	return file_stored_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Listing) GetRanges() []uint64 {
@@ -1139,7 +1209,7 @@ type Expansion struct {
 
 func (x *Expansion) Reset() {
 	*x = Expansion{}
-	mi := &file_stored_proto_msgTypes[11]
+	mi := &file_stored_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1151,7 +1221,7 @@ func (x *Expansion) String() string {
 func (*Expansion) ProtoMessage() {}
 
 func (x *Expansion) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[11]
+	mi := &file_stored_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1164,7 +1234,7 @@ func (x *Expansion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Expansion.ProtoReflect.Descriptor instead.
 func (*Expansion) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{11}
+	return file_stored_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Expansion) GetId() string {
@@ -1233,7 +1303,7 @@ type Item struct {
 
 func (x *Item) Reset() {
 	*x = Item{}
-	mi := &file_stored_proto_msgTypes[12]
+	mi := &file_stored_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1245,7 +1315,7 @@ func (x *Item) String() string {
 func (*Item) ProtoMessage() {}
 
 func (x *Item) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[12]
+	mi := &file_stored_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1258,7 +1328,7 @@ func (x *Item) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Item.ProtoReflect.Descriptor instead.
 func (*Item) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{12}
+	return file_stored_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Item) GetNumber() uint64 {
@@ -1404,7 +1474,7 @@ type Retirable struct {
 
 func (x *Retirable) Reset() {
 	*x = Retirable{}
-	mi := &file_stored_proto_msgTypes[13]
+	mi := &file_stored_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1416,7 +1486,7 @@ func (x *Retirable) String() string {
 func (*Retirable) ProtoMessage() {}
 
 func (x *Retirable) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[13]
+	mi := &file_stored_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1429,7 +1499,7 @@ func (x *Retirable) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Retirable.ProtoReflect.Descriptor instead.
 func (*Retirable) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{13}
+	return file_stored_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Retirable) GetIsError() bool {
@@ -1460,7 +1530,7 @@ type Standin struct {
 
 func (x *Standin) Reset() {
 	*x = Standin{}
-	mi := &file_stored_proto_msgTypes[14]
+	mi := &file_stored_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1472,7 +1542,7 @@ func (x *Standin) String() string {
 func (*Standin) ProtoMessage() {}
 
 func (x *Standin) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[14]
+	mi := &file_stored_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1485,7 +1555,7 @@ func (x *Standin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Standin.ProtoReflect.Descriptor instead.
 func (*Standin) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{14}
+	return file_stored_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Standin) GetNumber() uint64 {
@@ -1523,7 +1593,7 @@ type Prefixes struct {
 
 func (x *Prefixes) Reset() {
 	*x = Prefixes{}
-	mi := &file_stored_proto_msgTypes[15]
+	mi := &file_stored_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1535,7 +1605,7 @@ func (x *Prefixes) String() string {
 func (*Prefixes) ProtoMessage() {}
 
 func (x *Prefixes) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[15]
+	mi := &file_stored_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1548,7 +1618,7 @@ func (x *Prefixes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prefixes.ProtoReflect.Descriptor instead.
 func (*Prefixes) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{15}
+	return file_stored_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Prefixes) GetNumbers() uint32 {
@@ -1621,7 +1691,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_stored_proto_msgTypes[16]
+	mi := &file_stored_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1633,7 +1703,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[16]
+	mi := &file_stored_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1646,7 +1716,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{16}
+	return file_stored_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Reply) GetRunId() string {
@@ -1765,7 +1835,7 @@ type Stage struct {
 
 func (x *Stage) Reset() {
 	*x = Stage{}
-	mi := &file_stored_proto_msgTypes[17]
+	mi := &file_stored_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1777,7 +1847,7 @@ func (x *Stage) String() string {
 func (*Stage) ProtoMessage() {}
 
 func (x *Stage) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[17]
+	mi := &file_stored_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1790,7 +1860,7 @@ func (x *Stage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stage.ProtoReflect.Descriptor instead.
 func (*Stage) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{17}
+	return file_stored_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Stage) GetName() string {
@@ -1820,7 +1890,7 @@ type Fold struct {
 
 func (x *Fold) Reset() {
 	*x = Fold{}
-	mi := &file_stored_proto_msgTypes[18]
+	mi := &file_stored_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1832,7 +1902,7 @@ func (x *Fold) String() string {
 func (*Fold) ProtoMessage() {}
 
 func (x *Fold) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[18]
+	mi := &file_stored_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1845,7 +1915,7 @@ func (x *Fold) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fold.ProtoReflect.Descriptor instead.
 func (*Fold) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{18}
+	return file_stored_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Fold) GetId() string {
@@ -1887,7 +1957,7 @@ type Cut struct {
 
 func (x *Cut) Reset() {
 	*x = Cut{}
-	mi := &file_stored_proto_msgTypes[19]
+	mi := &file_stored_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1899,7 +1969,7 @@ func (x *Cut) String() string {
 func (*Cut) ProtoMessage() {}
 
 func (x *Cut) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[19]
+	mi := &file_stored_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1912,7 +1982,7 @@ func (x *Cut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cut.ProtoReflect.Descriptor instead.
 func (*Cut) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{19}
+	return file_stored_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Cut) GetHead() uint32 {
@@ -1966,7 +2036,7 @@ type Reference struct {
 
 func (x *Reference) Reset() {
 	*x = Reference{}
-	mi := &file_stored_proto_msgTypes[20]
+	mi := &file_stored_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1978,7 +2048,7 @@ func (x *Reference) String() string {
 func (*Reference) ProtoMessage() {}
 
 func (x *Reference) ProtoReflect() protoreflect.Message {
-	mi := &file_stored_proto_msgTypes[20]
+	mi := &file_stored_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1991,7 +2061,7 @@ func (x *Reference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reference.ProtoReflect.Descriptor instead.
 func (*Reference) Descriptor() ([]byte, []int) {
-	return file_stored_proto_rawDescGZIP(), []int{20}
+	return file_stored_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Reference) GetOffset() uint32 {
@@ -2144,7 +2214,7 @@ const file_stored_proto_rawDesc = "" +
 	"\bthinking\x18\x04 \x03(\rR\bthinking\">\n" +
 	"\aHoldout\x12\x18\n" +
 	"\apercent\x18\x01 \x01(\rR\apercent\x12\x19\n" +
-	"\bheld_out\x18\x02 \x01(\bR\aheldOut\"\x81\x03\n" +
+	"\bheld_out\x18\x02 \x01(\bR\aheldOut\"\xc0\x03\n" +
 	"\x05Calls\x12(\n" +
 	"\x10last_unix_millis\x18\x01 \x01(\x03R\x0elastUnixMillis\x12\x1f\n" +
 	"\vnext_number\x18\x02 \x01(\x04R\n" +
@@ -2160,8 +2230,13 @@ const file_stored_proto_rawDesc = "" +
 	"\fawaits_usage\x18\n" +
 	" \x01(\bR\vawaitsUsage\x12\x1f\n" +
 	"\vasked_model\x18\v \x01(\tR\n" +
-	"askedModelB\x0f\n" +
-	"\r_least_unseen\"\xf6\x03\n" +
+	"askedModel\x12=\n" +
+	"\rformer_models\x18\f \x03(\v2\x18.ibid.stored.FormerModelR\fformerModelsB\x0f\n" +
+	"\r_least_unseen\"e\n" +
+	"\vFormerModel\x12\x14\n" +
+	"\x05asked\x18\x01 \x01(\tR\x05asked\x12\x16\n" +
+	"\x06billed\x18\x02 \x01(\tR\x06billed\x12(\n" +
+	"\x10last_unix_millis\x18\x03 \x01(\x03R\x0elastUnixMillis\"\xf6\x03\n" +
 	"\x05Usage\x12\x18\n" +
 	"\areceipt\x18\x01 \x01(\tR\areceipt\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12!\n" +
@@ -2327,62 +2402,64 @@ func file_stored_proto_rawDescGZIP() []byte {
 	return file_stored_proto_rawDescData
 }
 
-var file_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_stored_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_stored_proto_goTypes = []any{
-	(*Record)(nil),    // 0: ibid.stored.Record
-	(*Departure)(nil), // 1: ibid.stored.Departure
-	(*Batch)(nil),     // 2: ibid.stored.Batch
-	(*Holdout)(nil),   // 3: ibid.stored.Holdout
-	(*Calls)(nil),     // 4: ibid.stored.Calls
-	(*Usage)(nil),     // 5: ibid.stored.Usage
-	(*Snapshot)(nil),  // 6: ibid.stored.Snapshot
-	(*Change)(nil),    // 7: ibid.stored.Change
-	(*Places)(nil),    // 8: ibid.stored.Places
-	(*Origin)(nil),    // 9: ibid.stored.Origin
-	(*Listing)(nil),   // 10: ibid.stored.Listing
-	(*Expansion)(nil), // 11: ibid.stored.Expansion
-	(*Item)(nil),      // 12: ibid.stored.Item
-	(*Retirable)(nil), // 13: ibid.stored.Retirable
-	(*Standin)(nil),   // 14: ibid.stored.Standin
-	(*Prefixes)(nil),  // 15: ibid.stored.Prefixes
-	(*Reply)(nil),     // 16: ibid.stored.Reply
-	(*Stage)(nil),     // 17: ibid.stored.Stage
-	(*Fold)(nil),      // 18: ibid.stored.Fold
-	(*Cut)(nil),       // 19: ibid.stored.Cut
-	(*Reference)(nil), // 20: ibid.stored.Reference
+	(*Record)(nil),      // 0: ibid.stored.Record
+	(*Departure)(nil),   // 1: ibid.stored.Departure
+	(*Batch)(nil),       // 2: ibid.stored.Batch
+	(*Holdout)(nil),     // 3: ibid.stored.Holdout
+	(*Calls)(nil),       // 4: ibid.stored.Calls
+	(*FormerModel)(nil), // 5: ibid.stored.FormerModel
+	(*Usage)(nil),       // 6: ibid.stored.Usage
+	(*Snapshot)(nil),    // 7: ibid.stored.Snapshot
+	(*Change)(nil),      // 8: ibid.stored.Change
+	(*Places)(nil),      // 9: ibid.stored.Places
+	(*Origin)(nil),      // 10: ibid.stored.Origin
+	(*Listing)(nil),     // 11: ibid.stored.Listing
+	(*Expansion)(nil),   // 12: ibid.stored.Expansion
+	(*Item)(nil),        // 13: ibid.stored.Item
+	(*Retirable)(nil),   // 14: ibid.stored.Retirable
+	(*Standin)(nil),     // 15: ibid.stored.Standin
+	(*Prefixes)(nil),    // 16: ibid.stored.Prefixes
+	(*Reply)(nil),       // 17: ibid.stored.Reply
+	(*Stage)(nil),       // 18: ibid.stored.Stage
+	(*Fold)(nil),        // 19: ibid.stored.Fold
+	(*Cut)(nil),         // 20: ibid.stored.Cut
+	(*Reference)(nil),   // 21: ibid.stored.Reference
 }
 var file_stored_proto_depIdxs = []int32{
-	7,  // 0: ibid.stored.Record.changes:type_name -> ibid.stored.Change
-	6,  // 1: ibid.stored.Record.snapshot:type_name -> ibid.stored.Snapshot
-	5,  // 2: ibid.stored.Record.usage:type_name -> ibid.stored.Usage
+	8,  // 0: ibid.stored.Record.changes:type_name -> ibid.stored.Change
+	7,  // 1: ibid.stored.Record.snapshot:type_name -> ibid.stored.Snapshot
+	6,  // 2: ibid.stored.Record.usage:type_name -> ibid.stored.Usage
 	1,  // 3: ibid.stored.Record.departure:type_name -> ibid.stored.Departure
 	3,  // 4: ibid.stored.Record.holdout:type_name -> ibid.stored.Holdout
 	2,  // 5: ibid.stored.Departure.batch:type_name -> ibid.stored.Batch
-	12, // 6: ibid.stored.Snapshot.held:type_name -> ibid.stored.Item
-	12, // 7: ibid.stored.Snapshot.pending:type_name -> ibid.stored.Item
-	12, // 8: ibid.stored.Snapshot.recent:type_name -> ibid.stored.Item
-	8,  // 9: ibid.stored.Snapshot.places:type_name -> ibid.stored.Places
-	12, // 10: ibid.stored.Snapshot.placed:type_name -> ibid.stored.Item
-	4,  // 11: ibid.stored.Snapshot.calls:type_name -> ibid.stored.Calls
-	2,  // 12: ibid.stored.Snapshot.batches:type_name -> ibid.stored.Batch
-	12, // 13: ibid.stored.Change.add:type_name -> ibid.stored.Item
-	10, // 14: ibid.stored.Change.hold:type_name -> ibid.stored.Listing
-	11, // 15: ibid.stored.Change.expansion:type_name -> ibid.stored.Expansion
-	8,  // 16: ibid.stored.Change.place:type_name -> ibid.stored.Places
-	16, // 17: ibid.stored.Item.reply:type_name -> ibid.stored.Reply
-	15, // 18: ibid.stored.Item.prefixes:type_name -> ibid.stored.Prefixes
-	9,  // 19: ibid.stored.Item.origin:type_name -> ibid.stored.Origin
-	13, // 20: ibid.stored.Item.retirable:type_name -> ibid.stored.Retirable
-	14, // 21: ibid.stored.Item.standin:type_name -> ibid.stored.Standin
-	18, // 22: ibid.stored.Reply.folds:type_name -> ibid.stored.Fold
-	19, // 23: ibid.stored.Reply.cut:type_name -> ibid.stored.Cut
-	17, // 24: ibid.stored.Reply.stages:type_name -> ibid.stored.Stage
-	18, // 25: ibid.stored.Reply.note:type_name -> ibid.stored.Fold
-	26, // [26:26] is the sub-list for method output_type
-	26, // [26:26] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	5,  // 6: ibid.stored.Calls.former_models:type_name -> ibid.stored.FormerModel
+	13, // 7: ibid.stored.Snapshot.held:type_name -> ibid.stored.Item
+	13, // 8: ibid.stored.Snapshot.pending:type_name -> ibid.stored.Item
+	13, // 9: ibid.stored.Snapshot.recent:type_name -> ibid.stored.Item
+	9,  // 10: ibid.stored.Snapshot.places:type_name -> ibid.stored.Places
+	13, // 11: ibid.stored.Snapshot.placed:type_name -> ibid.stored.Item
+	4,  // 12: ibid.stored.Snapshot.calls:type_name -> ibid.stored.Calls
+	2,  // 13: ibid.stored.Snapshot.batches:type_name -> ibid.stored.Batch
+	13, // 14: ibid.stored.Change.add:type_name -> ibid.stored.Item
+	11, // 15: ibid.stored.Change.hold:type_name -> ibid.stored.Listing
+	12, // 16: ibid.stored.Change.expansion:type_name -> ibid.stored.Expansion
+	9,  // 17: ibid.stored.Change.place:type_name -> ibid.stored.Places
+	17, // 18: ibid.stored.Item.reply:type_name -> ibid.stored.Reply
+	16, // 19: ibid.stored.Item.prefixes:type_name -> ibid.stored.Prefixes
+	10, // 20: ibid.stored.Item.origin:type_name -> ibid.stored.Origin
+	14, // 21: ibid.stored.Item.retirable:type_name -> ibid.stored.Retirable
+	15, // 22: ibid.stored.Item.standin:type_name -> ibid.stored.Standin
+	19, // 23: ibid.stored.Reply.folds:type_name -> ibid.stored.Fold
+	20, // 24: ibid.stored.Reply.cut:type_name -> ibid.stored.Cut
+	18, // 25: ibid.stored.Reply.stages:type_name -> ibid.stored.Stage
+	19, // 26: ibid.stored.Reply.note:type_name -> ibid.stored.Fold
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_stored_proto_init() }
@@ -2391,7 +2468,7 @@ func file_stored_proto_init() {
 		return
 	}
 	file_stored_proto_msgTypes[4].OneofWrappers = []any{}
-	file_stored_proto_msgTypes[7].OneofWrappers = []any{
+	file_stored_proto_msgTypes[8].OneofWrappers = []any{
 		(*Change_Lose)(nil),
 		(*Change_Add)(nil),
 		(*Change_Confirm)(nil),
@@ -2401,14 +2478,14 @@ func file_stored_proto_init() {
 		(*Change_Expansion)(nil),
 		(*Change_Place)(nil),
 	}
-	file_stored_proto_msgTypes[16].OneofWrappers = []any{}
+	file_stored_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_stored_proto_rawDesc), len(file_stored_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

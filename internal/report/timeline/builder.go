@@ -205,6 +205,10 @@ func (b *builder) credit(entry *Entry, arrived int64) {
 	call := entry.Reply.GetCallHash()
 	switch {
 	case b.method.isYardstick():
+	case b.fetchesAgain(entry):
+		b.charge(Fetch, entry.Tool, entry.In)
+		entry.saved -= entry.In
+		entry.fetchedAfter, b.unbilled.fetched = true, true
 	case len(entry.MarkerIds) > 0:
 		b.folded[call] = true
 	case passed(entry.Item, ibidv1.PassReason_PASS_REASON_EXPANSION):

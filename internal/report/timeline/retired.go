@@ -38,6 +38,8 @@ type retirement struct {
 	// replaced has, by their numbers, the items that the record in hand replaces.
 	replaced map[uint64]*ledger.Item
 	unbilled batchEffects
+	// replayed is the source's.
+	replayed bool
 }
 
 // beginBatch notes which items a record's standins replace.
@@ -101,6 +103,11 @@ func (b *builder) addStandin(item *stored.Item) bool {
 		b.sent[at] = &ledger.Item{Item: item}
 	}
 	return true
+}
+
+// fetchesAgain reports whether the model has got a retired result back by repeating its call.
+func (b *builder) fetchesAgain(entry *Entry) bool {
+	return !b.replayed && b.ledger.BringsRetiredText(entry.Item)
 }
 
 // hiddenIn is how much batches have taken off these items, less the calls by which a replay fetched some of it.

@@ -24,6 +24,8 @@ type Source struct {
 	Logs  []Log
 	// Project and Version are set for a recording that has them.
 	Project, Version string
+	// Replayed means that the model made these calls without ibid, so that no batch caused one.
+	Replayed bool
 }
 
 // Log is one context's records.
@@ -228,6 +230,7 @@ func (s *Source) Build(method Method, toolTokens int64) *Session {
 	session := &Session{ID: s.ID, Spent: s.Spent, Project: s.Project, Version: s.Version, Holdout: s.holdout()}
 	for _, log := range s.Logs {
 		b := newBuilder(log.Context, method, toolTokens)
+		b.replayed = s.Replayed
 		for _, record := range log.Records {
 			b.applyRecord(record)
 			session.note(record, b.now)

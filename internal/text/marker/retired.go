@@ -5,7 +5,7 @@ import "strings"
 const (
 	retiredWords = "retired "
 	// RetiredIntroduction is in the first marker of each batch.
-	RetiredIntroduction Introduction = ". You had this result in full. Old results are retired to save space" + wayBack
+	RetiredIntroduction Introduction = ". You have read this result. Old results are retired to save space" + wayBack
 )
 
 // FormatRetired returns the marker for a retired result. Its words must be one line.
