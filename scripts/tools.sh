@@ -86,3 +86,18 @@ npm_install() {
   npm install --prefix "$dir" --ignore-scripts --no-audit --no-fund --loglevel error "$@"
   echo "$*" >"$dir/.complete"
 }
+
+# need_host installs a pinned agent host below IBID_HOSTS.
+need_host() {
+  export IBID_HOSTS=${IBID_HOSTS:-$cache/hosts}
+  PATH=$PATH:/usr/sbin:/sbin need_debian ip iproute2
+  mkdir -p "$IBID_HOSTS/$1"
+  "client/$1/test/install" "$IBID_HOSTS/$1"
+}
+
+# on_loopback runs a command with no other network.
+on_loopback() {
+  local isolate=(unshare --net)
+  [[ $(id -u) == 0 ]] || isolate+=(--map-root-user)
+  PATH=$PATH:/usr/sbin:/sbin "${isolate[@]}" sh -c 'ip link set lo up && exec "$@"' sh "$@"
+}

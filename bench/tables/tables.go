@@ -18,7 +18,7 @@ type reports struct{ events, native, claudeCode, codex report.Report }
 
 func (r *reports) tables() map[string]string {
 	return map[string]string{
-		"headline":    r.headline(),
+		"hosts":       r.hosts(),
 		"all":         methods(&r.events),
 		"claude-code": methods(&r.claudeCode),
 		"versions":    versions(&r.claudeCode),
@@ -72,20 +72,6 @@ func (r *reports) retiring() string {
 	return markdown(rows)
 }
 
-func (r *reports) headline() string {
-	rows := [][]string{
-		{"Profile", "Claude Code, by its plugin", "Median session", "Codex, by the proxy", "Median session"},
-	}
-	for i, m := range r.claudeCode.Comparison[2:] {
-		codex := r.codex.Comparison[2+i]
-		rows = append(rows, []string{
-			nameOf(m), percent(m.Figures.Cost.Saved), percent(m.MedianSaved),
-			percent(codex.Figures.Cost.Saved), percent(codex.MedianSaved),
-		})
-	}
-	return markdown(rows)
-}
-
 func methods(r *report.Report) string {
 	caption := fmt.Sprintf("%s sessions with %s results of %s tokens.",
 		terminal.Number(r.Sessions), terminal.Number(r.Results), terminal.Number(r.TokensIn))
@@ -121,26 +107,41 @@ func seriesOf(version string) (order int, name string) {
 	return major*1e6 + minor*1e3 + 50, fmt.Sprintf("%d.%d.50 and later", major, minor)
 }
 
-func versions(r *report.Report) string {
-	groups, names := map[int][]report.Figure{}, map[int]string{}
+// series is the sessions of some versions of Claude Code.
+type series struct {
+	name          string
+	without, with float64
+	shares        []float64
+}
+
+func (s *series) saved() string { return percent(1 - s.with/s.without) }
+
+// bySeries returns the oldest first.
+func bySeries(r *report.Report) (all []*series) {
+	groups := map[int]*series{}
 	for _, session := range r.BySession {
+		cost := session.Figures.Cost
+		if cost.Without == 0 {
+			continue
+		}
 		order, name := seriesOf(session.Version)
-		if session.Figures.Cost.Without > 0 {
-			groups[order], names[order] = append(groups[order], session.Figures.Cost), name
-		}
+		group := cmp.Or(groups[order], &series{name: name})
+		group.without += cost.Without
+		group.with += cost.With
+		group.shares = append(group.shares, cost.Saved)
+		groups[order] = group
 	}
-	rows := [][]string{{"Claude Code", "Sessions", "Their cost", "Saved by `" + r.Profile + "`", "Median session"}}
 	for _, order := range slices.Sorted(maps.Keys(groups)) {
-		var without, with float64
-		var shares []float64
-		for _, cost := range groups[order] {
-			without += cost.Without
-			with += cost.With
-			shares = append(shares, cost.Saved)
-		}
-		rows = append(rows, []string{
-			names[order], fmt.Sprint(len(shares)), r.Money(without), percent(1 - with/without), percent(report.Middle(shares)),
-		})
+		all = append(all, groups[order])
+	}
+	return all
+}
+
+func versions(r *report.Report) string {
+	rows := [][]string{{"Claude Code", "Sessions", "Their cost", "Saved by `" + r.Profile + "`", "Median session"}}
+	for _, s := range bySeries(r) {
+		median := percent(report.Middle(s.shares))
+		rows = append(rows, []string{s.name, fmt.Sprint(len(s.shares)), r.Money(s.without), s.saved(), median})
 	}
 	return markdown(rows)
 }

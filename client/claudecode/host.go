@@ -22,12 +22,15 @@ import (
 )
 
 const (
-	name = "claude-code"
+	name    = "claude-code"
+	program = "claude"
 	// The host loads each plugin in its skills folder, under its name and this suffix.
 	skillsSuffix  = "@skills-dir"
 	hookArguments = " hook " + name
 	// mcpExpand is the host's name for the tool that "ibid mcp" serves.
 	mcpExpand = "mcp__plugin_ibid_ibid__" + marker.ExpandTool
+	// moduleExpand is its name for the hooks module's.
+	moduleExpand = "mcp__ibid__" + marker.ExpandTool
 	// hookSeconds is only a backstop: the hook keeps its own deadline.
 	hookSeconds = 60
 
@@ -52,7 +55,7 @@ var Host setup.Host = setup.NewHost(setup.Description{
 	Title: "Claude Code",
 	Logs:  logs,
 	Hook:  Hook,
-	Relay: &setup.Relay{Program: "claude", Prepare: prepareRun},
+	Relay: &setup.Relay{Program: program, Prepare: prepareRun},
 	Plugin: &setup.Plugin{
 		Folder:       pluginFolder,
 		Owns:         isOurs,
@@ -65,6 +68,7 @@ var Host setup.Host = setup.NewHost(setup.Description{
 		CheckConfig:  func(env setup.Env) []setup.Finding { return settingsHere(env).examine() },
 		RedactionGap: redactionGap,
 		RoundTrip:    examineRoundTrip,
+		Route:        examineRoute,
 	},
 })
 

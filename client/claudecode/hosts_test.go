@@ -38,8 +38,17 @@ func testVersion(t *testing.T, version string) {
 	t.Parallel()
 	d := newDriver(t, version)
 	t.Run("doctor", func(t *testing.T) {
-		if report := d.Ibid(t, "doctor"); !strings.Contains(report, "the installed hook folded a repeat") || strings.Contains(report, "fix:") {
+		d.Env = []string{"PATH=" + filepath.Dir(d.program) + ":" + os.Getenv("PATH")}
+		defer func() { d.Env = nil }()
+		route := map[bool]string{false: "ok       the route in use is the hooks module", true: "warning  the route in use is the classic hooks"}[d.classic()]
+		report := d.Ibid(t, "doctor")
+		if !strings.Contains(report, route) || strings.Contains(report, "fix:") != d.classic() || d.Status(t).Sessions != 0 {
 			t.Error(report)
+		}
+		writeFile(t, d.config("skills", "ibid", "claudecode", "register.ts"), "export function register(")
+		defer d.Ibid(t, "install", "claude-code")
+		if out, _ := d.Command(d.Binary, "doctor").Output(); strings.Contains(string(out), "in use is the hooks module") {
+			t.Errorf("with a broken module: %s", out)
 		}
 	})
 	Run(t, d.World, d)

@@ -15,9 +15,10 @@ import (
 
 // Host is OpenClaw.
 var Host setup.Host = setup.NewHost(setup.Description{
-	Name:  "openclaw",
-	Title: "OpenClaw",
-	Logs:  logs,
+	Name:          "openclaw",
+	Title:         "OpenClaw",
+	Logs:          logs,
+	HidesRequests: true,
 	Plugin: &setup.Plugin{
 		Folder:       func(env setup.Env) string { return locate(env).plugin },
 		Files:        map[string]fs.FS{".": setup.Subfolder(manifests, "manifests"), "openclaw": sources, "js": js.Files},

@@ -79,7 +79,7 @@ The change acts on the next call, unless the command says otherwise.`,
 			key := strings.ToLower(args[0])
 			text, err := config.With(dir.Config(), key, args[1])
 			if err != nil {
-				return fmt.Errorf("%w; nothing was changed", err)
+				return unchanged(err)
 			}
 			var plan setup.Plan
 			plan.Write(dir.Config(), text)

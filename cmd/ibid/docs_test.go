@@ -21,7 +21,7 @@ func blocksOf(t *testing.T, page, language string) (blocks []string) {
 	return blocks
 }
 
-// The two commands that only build or test are left to CI, which runs them as they stand.
+// Those that build, test or need a host are left to CI, where readmetest runs them as they stand.
 func TestTheReadmesCommandsWorkAndGiveItsExample(t *testing.T) {
 	s := newShell(t)
 	logs := filepath.Join(s.home, ".claude", "projects", "demo")
@@ -29,22 +29,26 @@ func TestTheReadmesCommandsWorkAndGiveItsExample(t *testing.T) {
 	if os.MkdirAll(logs, 0o700) != nil || os.WriteFile(filepath.Join(logs, "session.jsonl"), session, 0o600) != nil {
 		t.Fatal("cannot write a session for --mine to find")
 	}
-	var outputs []string
+	sample, _ := filepath.Abs(example)
+	inTest := strings.NewReplacer("go run ./cmd/ibid", "ibid", "examples/scripted-session.jsonl", sample,
+		"ibid install", "ibid install --yes", "--all", "--all --yes")
+	outputs := map[string]string{}
 	for line := range strings.Lines(strings.Join(blocksOf(t, "README.md", "sh"), "")) {
-		line, _, _ = strings.Cut(strings.Replace(line, "go run ./cmd/ibid", "ibid", 1), "#")
-		if line = strings.TrimSpace(line); line == "go test ./..." || line == "go install ./cmd/ibid" {
+		line, _, _ = strings.Cut(inTest.Replace(line), "#")
+		words := strings.Fields(line)
+		if words[0] != "ibid" || words[1] == "run" {
 			continue
 		}
-		command := s.command(strings.Fields(strings.TrimPrefix(line, "ibid "))...)
-		command.Dir, command.Env = "../..", append(command.Env, "PATH=/usr/bin:/bin")
+		command := s.command(words[1:]...)
+		command.Dir, command.Env = s.home, append(command.Env, "PATH=/usr/bin:/bin")
 		out, err := command.CombinedOutput()
-		if outputs = append(outputs, string(out)); err != nil || len(out) == 0 {
+		if outputs[words[1]] = string(out); err != nil || len(out) == 0 {
 			t.Errorf("%s: %v\n%s", line, err, out)
 		}
 	}
 	anyID := regexp.MustCompile(`\d{12}`)
 	_, after, _ := strings.Cut(blocksOf(t, "README.md", "text")[0], "after, 215 tokens\n")
-	got := answers(t, outputs[0], 12)[3]
+	got := answers(t, outputs["transform"], 12)[3]
 	after, _, _ = strings.Cut(after, "   ... ")
 	if after == "" || !strings.HasPrefix(anyID.ReplaceAllString(got.Text, ""), anyID.ReplaceAllString(after, "")) || got.TokensIn != 1222 || got.TokensOut != 215 {
 		t.Errorf("the README's example is now %+v", got)

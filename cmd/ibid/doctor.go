@@ -5,7 +5,6 @@ import (
 
 	"github.com/ibid/ibid/internal/cli/doctor"
 	"github.com/ibid/ibid/internal/cli/setup"
-	"github.com/ibid/ibid/internal/local/home"
 )
 
 func newDoctor() *cobra.Command {
@@ -15,14 +14,11 @@ func newDoctor() *cobra.Command {
 		Short: "Check the service and each installed plugin",
 		Long: `Sends a repeat through the service and through each installed plugin, expands its
 marker, and names what is wrong with the fix. The exit status is 1 on a problem.
+It starts Claude Code once, against a scripted model, to see which route is in use.
 Its test sessions count against no budget, and are removed afterwards.`,
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
-			env, err := setup.NewEnv(dir)
-			if err != nil {
-				return err
-			}
+		RunE: inEnv(func(command *cobra.Command, env setup.Env, _ []string) (err error) {
 			report := doctor.Examine(command.Context(), env, hosts, setup.Relayed(knownHosts)...)
 			if asJSON {
 				err = writeJSON(command.OutOrStdout(), report)

@@ -51,8 +51,8 @@ func newRoot() *cobra.Command {
 markers, and gives the text back on request.
 
 To begin:
-  ibid bench --mine    see what it would have saved
-  ibid install HOST    add it to your agent program
+  ibid install    find your agent programs, see what it would save, and set it up
+  ibid report     see what it has saved
 
 Environment:
   IBID_HOME    the folder for all state: config, store, socket and log

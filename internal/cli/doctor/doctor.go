@@ -69,7 +69,7 @@ func Examine(ctx context.Context, env setup.Env, hosts []setup.Host, relayed ...
 		}
 	}
 	if len(plugins) == 0 {
-		fix := "ibid install HOST, where HOST is one of " + strings.Join(names, ", ")
+		fix := "ibid install, or ibid install HOST, where HOST is one of " + strings.Join(names, ", ")
 		report = append(report, Section{"hosts", []setup.Finding{setup.Warn("ibid is installed in no host", fix)}})
 	}
 	return append(report, plugins...)

@@ -19,6 +19,8 @@ type Description struct {
 	Name, Title string
 	// Logs says where the host records sessions, for "ibid bench --mine".
 	Logs func(userHome string) []LogFolder
+	// HidesRequests means that ibid never has its outgoing request, and so cannot retire results.
+	HidesRequests bool
 	// Plugin is nil for a host that "ibid install" does not offer.
 	Plugin *Plugin
 	// Relay is nil for a host that "ibid run" treats as any other program.
@@ -54,6 +56,8 @@ type Plugin struct {
 	RedactionGap Finding
 	// RoundTrip sends a Probe through the installed plugin.
 	RoundTrip func(context.Context, Env) Finding
+	// Route, if set, says which of several ways into the host is in use.
+	Route func(context.Context, Env) Finding
 }
 
 // NewHost returns the host that d describes, which must have a plugin or a relay.
@@ -152,7 +156,11 @@ func (h *described) Examine(ctx context.Context, env Env) []Finding {
 	if Exists(env.Home.Paused()) {
 		return findings
 	}
-	return append(findings, h.Plugin.RoundTrip(ctx, env))
+	findings = append(findings, h.Plugin.RoundTrip(ctx, env))
+	if h.Plugin.Route != nil {
+		findings = append(findings, h.Plugin.Route(ctx, env))
+	}
+	return findings
 }
 
 // Exists reports whether anything is at path, even a broken link.

@@ -41,7 +41,11 @@ func (p *Plan) Write(path string, data []byte) {
 }
 
 // Remove plans that a file or folder is gone.
-func (p *Plan) Remove(path string) { p.Changes = append(p.Changes, Change{Path: path, Remove: true}) }
+func (p *Plan) Remove(path string) {
+	if !slices.ContainsFunc(p.Changes, func(c Change) bool { return c.Path == path && c.Remove }) {
+		p.Changes = append(p.Changes, Change{Path: path, Remove: true})
+	}
+}
 
 // Note adds a line for the user.
 func (p *Plan) Note(line string) { p.Notes = append(p.Notes, line) }

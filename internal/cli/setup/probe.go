@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/google/uuid"
+
 	"github.com/ibid/ibid/dedup"
 	"github.com/ibid/ibid/internal/local/probe"
 )
@@ -23,12 +25,18 @@ type Probe struct {
 }
 
 // NewProbe returns a probe in a session of its own.
-func NewProbe() Probe {
+func NewProbe() Probe { return probeIn(ProbeSession + rand.Text()) }
+
+// NewUUIDProbe is NewProbe for a host whose sessions must be named by a UUID.
+func NewUUIDProbe() Probe {
+	return probeIn(probe.UUIDPrefix + uuid.NewString()[len(probe.UUIDPrefix):])
+}
+
+func probeIn(session string) Probe {
 	lines := make([]string, 40)
 	for i := range lines {
 		lines[i] = fmt.Sprintf("probe line %d, which tests that a repeat is folded and comes back", i+1)
 	}
-	session := ProbeSession + rand.Text()
 	probed.Lock()
 	defer probed.Unlock()
 	probed.sessions = append(probed.sessions, session)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -105,6 +106,30 @@ func (d Dir) Config() string {
 		return filepath.Join(settings, "ibid", "config.toml")
 	}
 	return d.Path("config.toml")
+}
+
+// ownNames are those of the entries in the folder, beside the store and its sockets.
+var ownNames = []string{"service.log", "service.lock", "sent", "missed", "lost", "paused", "fail-closed", "claude-code"}
+
+// Files lists all that ibid keeps for this folder, and nothing else that is in it, since
+// a user may have named a folder with files of their own.
+func (d Dir) Files() []string {
+	paths := []string{d.Config()}
+	entries, _ := os.ReadDir(string(d)) // no folder, no files
+	store := filepath.Base(d.Store())
+	for _, entry := range entries {
+		name := entry.Name()
+		isStore := name == store || strings.HasPrefix(name, store+DamagedSuffix) || strings.HasPrefix(name, store+".draft-")
+		if isStore || slices.Contains(ownNames, name) {
+			paths = append(paths, d.Path(name))
+		}
+	}
+	for _, find := range []func() (string, error){d.Socket, d.HTTPSocket} {
+		if socket, err := find(); err == nil {
+			paths = append(paths, socket)
+		}
+	}
+	return paths
 }
 
 // Socket returns the path of the gRPC socket.

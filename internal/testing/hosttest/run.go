@@ -68,28 +68,33 @@ func Run(t *testing.T, w *World, driver Driver) {
 	}
 }
 
-// checkTable keeps the docs' table true: a cell starts with "yes" exactly if the
-// scenario runs. A host's test runs in its plugin's folder.
+// lacks has, for each scenario that some host makes impossible, what the docs say that it cannot do.
+var lacks = map[string]string{
+	"retiring":              "Show a plugin the outgoing request",
+	"prompt rewritten":      "Replace a prompt",
+	"failing command twice": "Replace a failed call's result",
+	"tool swapped":          "Change a call's tool",
+}
+
+// checkTable keeps the docs' table of exceptions true. A host's test runs in its plugin's folder.
 func checkTable(t *testing.T, traits Traits) {
 	page, err := os.ReadFile(filepath.Join("..", "..", "docs", "hosts.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	rows := map[string][]string{}
+	documented := map[string]bool{}
 	for line := range strings.Lines(string(page)) {
 		cells := strings.Split(strings.Trim(line, "| \n"), " | ")
-		if strings.HasPrefix(line, "| ") {
-			rows[cells[0]] = cells
+		if len(cells) > 1 && slices.Contains(strings.Split(cells[0], "; "), traits.Name) {
+			documented[cells[1]] = true
 		}
-	}
-	column := slices.Index(rows["Scenario"], traits.Name)
-	if column < 0 {
-		t.Fatalf("docs/hosts.md has no column %q", traits.Name)
 	}
 	for _, s := range scenarios {
-		_, impossible := traits.Impossible[s.name]
-		if row := rows[s.name]; len(row) <= column || strings.HasPrefix(row[column], "yes") == impossible {
-			t.Errorf("docs/hosts.md is wrong about %q: %q", s.name, row)
+		if _, impossible := traits.Impossible[s.name]; documented[lacks[s.name]] != impossible {
+			t.Errorf("docs/hosts.md is wrong about %q", s.name)
 		}
+	}
+	if documented["Change a result's status"] == traits.ChangesStatus {
+		t.Error("docs/hosts.md is wrong about a result's status")
 	}
 }
