@@ -96,6 +96,7 @@ type PruneRule struct {
 type Client struct {
 	service       ibidv1.IbidServiceClient
 	conversations ibidv1.ConversationServiceClient
+	operations    ibidv1.OperatorServiceClient
 	address       string
 	disconnect    func() error
 	home          home.Dir // empty if nothing is kept on disk
@@ -143,6 +144,7 @@ func New(options Options) (*Client, error) {
 	}
 	c.service = ibidv1.NewIbidServiceClient(conn)
 	c.conversations = ibidv1.NewConversationServiceClient(conn)
+	c.operations = ibidv1.NewOperatorServiceClient(conn)
 	c.journal = journalIn(c.home)
 	return c, nil
 }

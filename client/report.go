@@ -11,3 +11,10 @@ import (
 func (c *Client) Report(ctx context.Context, request *ibidv1.GetReportRequest) (*ibidv1.GetReportResponse, error) {
 	return call(ctx, c, c.service.GetReport, request)
 }
+
+// CountTenants adds up each tenant's sessions. On a shared service it needs an operator's token.
+func (c *Client) CountTenants(
+	ctx context.Context, request *ibidv1.CountTenantsRequest,
+) (*ibidv1.CountTenantsResponse, error) {
+	return call(ctx, c, c.operations.CountTenants, request)
+}

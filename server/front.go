@@ -25,6 +25,7 @@ type front struct {
 	activity activity
 	rates    rates
 	metrics  *metrics
+	gauges   gaugeReader
 	health   *health.Server
 	// admitted bounds the large requests in memory. Working on one takes many times its
 	// size, so working lets fewer through.
@@ -33,7 +34,7 @@ type front struct {
 
 func newFront(s *service) *front {
 	f := &front{
-		service: s, metrics: newMetrics(), health: health.NewServer(),
+		service: s, metrics: s.metrics, health: health.NewServer(),
 		admitted: newAllowance(maxAdmittedBytes), working: newAllowance(ibidv1.MaxResultBytes),
 	}
 	f.activity.last.Store(time.Now().UnixNano())
@@ -64,6 +65,7 @@ func (f *front) intercept(
 	defer f.activity.begin()()
 	defer func(began time.Time) {
 		f.metrics.observe(method, time.Since(began), response, err)
+		f.metrics.tenants.observe(callerOf(ctx), response, err)
 		// Only these messages are ours alone. Others may quote the request.
 		if code := status.Code(err); code == codes.Internal || code == codes.DataLoss {
 			slog.Error("a call failed", "method", method, "tenant", callerOf(ctx).Name,

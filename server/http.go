@@ -33,8 +33,9 @@ func (f *front) newLocalServer() *http.Server {
 	for _, api := range rpc.Services {
 		mux.Handle("/"+api.ServiceName+"/", methods)
 	}
+	mux.HandleFunc("GET /livez", serveAlive)
 	mux.HandleFunc("GET /readyz", f.serveReady)
-	mux.Handle("GET /metrics", f.metrics.handler)
+	mux.HandleFunc("GET /metrics", f.serveMetrics)
 	return &http.Server{Handler: mux, ReadHeaderTimeout: readHeaderTime}
 }
 
@@ -44,16 +45,19 @@ func (f *front) newTCPServer(secure *tls.Config) *http.Server {
 	// grpc-go cannot drain calls that came through ServeHTTP.
 	grpcServer := f.newGRPCServer()
 	mux := http.NewServeMux()
-	mux.Handle("/", f.requireTenant(f.api()))
-	mux.Handle("/grpc.reflection.v1.ServerReflection/", f.requireTenant(grpcServer))
+	mux.Handle("/", f.requireToken(f.api()))
+	mux.Handle("/grpc.reflection.v1.ServerReflection/", f.requireToken(grpcServer))
 	mux.Handle("/grpc.health.v1.Health/Check", http.MaxBytesHandler(grpcServer, maxHealthBytes))
+	mux.HandleFunc("GET /livez", serveAlive)
 	mux.HandleFunc("GET /readyz", f.serveReady)
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
-		if token := bearer(r); token == "" || !f.service.config().Serve.MetricsToken.Is(config.DigestOf(token)) {
-			http.Error(w, "metrics need the token that serve.metrics_token_sha256 names", http.StatusUnauthorized)
+		current, token := f.service.config(), bearer(r)
+		isMetricsToken := token != "" && current.Serve.MetricsToken.Is(config.DigestOf(token))
+		if !isMetricsToken && !current.IsOperator(token) {
+			http.Error(w, "metrics need an operator's token: see ibid token --help", http.StatusUnauthorized)
 			return
 		}
-		f.metrics.handler.ServeHTTP(w, r)
+		f.serveMetrics(w, r)
 	})
 	protocols := &http.Protocols{}
 	protocols.SetHTTP1(true)
@@ -82,6 +86,7 @@ func (f *front) api() http.Handler {
 	route(r, ibidv1.IbidService_Forget_FullMethodName, s.Forget)
 	route(r, ibidv1.IbidService_GetStatus_FullMethodName, s.GetStatus)
 	route(r, ibidv1.IbidService_Stop_FullMethodName, s.Stop)
+	route(r, ibidv1.OperatorService_CountTenants_FullMethodName, s.CountTenants)
 	return f.admitHTTP(r.mux)
 }
 

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
+	"github.com/ibid/ibid/internal/local/version"
 	"github.com/ibid/ibid/internal/text/enumword"
 )
 
@@ -20,6 +21,8 @@ type metrics struct {
 	calls, tokens, staged, passed *prometheus.CounterVec
 	latency                       *prometheus.HistogramVec
 	expansions, unauthenticated   prometheus.Counter
+	ready                         prometheus.Gauge
+	tenants                       *tenantMetrics
 }
 
 func newMetrics() *metrics {
@@ -29,6 +32,9 @@ func newMetrics() *metrics {
 		options := prometheus.CounterOpts{Namespace: "ibid", Name: name, Help: help}
 		return promauto.With(registry).NewCounterVec(options, labels)
 	}
+	promauto.With(registry).NewGauge(prometheus.GaugeOpts{
+		Namespace: "ibid", Name: "build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version.String()},
+	}).Set(1)
 	const staged = "Tokens that went into and out of each stage that acted."
 	return &metrics{
 		handler:         promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
@@ -42,7 +48,21 @@ func newMetrics() *metrics {
 			Namespace: "ibid", Name: "call_seconds", Help: "Time to answer a call.",
 			Buckets: prometheus.ExponentialBuckets(0.00025, 2, 15),
 		}, []string{"method"}),
+		ready: promauto.With(registry).NewGauge(prometheus.GaugeOpts{
+			Namespace: "ibid", Name: "ready", Help: "1 while /readyz succeeds.",
+		}),
+		tenants: newTenantMetrics(promauto.With(registry)),
 	}
+}
+
+func (f *front) serveMetrics(w http.ResponseWriter, r *http.Request) {
+	if f.isReady(r.Context()) {
+		f.metrics.ready.Set(1)
+		f.gauges.refresh(r.Context(), f.service)
+	} else {
+		f.metrics.ready.Set(0)
+	}
+	f.metrics.handler.ServeHTTP(w, r)
 }
 
 func (m *metrics) observe(method string, took time.Duration, response any, err error) {

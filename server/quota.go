@@ -19,32 +19,6 @@ type quotaStore struct {
 	sizes sync.Map
 }
 
-// withQuota leaves the store its say in ids and its totals, which embedding it would hide.
-func withQuota(s store.Store) store.Store {
-	capped := &quotaStore{Store: s}
-	maker, makesIDs := s.(store.IDMaker)
-	totaler, keepsTotals := s.(store.Totaler)
-	switch {
-	case makesIDs && keepsTotals:
-		return struct {
-			store.Store
-			store.IDMaker
-			store.Totaler
-		}{capped, maker, totaler}
-	case makesIDs:
-		return struct {
-			store.Store
-			store.IDMaker
-		}{capped, maker}
-	case keepsTotals:
-		return struct {
-			store.Store
-			store.Totaler
-		}{capped, totaler}
-	}
-	return capped
-}
-
 type size struct {
 	bytes int64
 	at    time.Time

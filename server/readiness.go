@@ -18,14 +18,19 @@ const (
 	pingTimeout = 3 * time.Second
 )
 
-// followStore keeps readiness in step with the store.
+// checkStore brings readiness into step with the store.
+func (f *front) checkStore(ctx context.Context) {
+	err := f.ping(ctx)
+	if ready := err == nil; ready != f.isReady(ctx) && ctx.Err() == nil {
+		slog.Warn("readiness changed", "ready", ready, "error", err)
+		f.setReady(ready)
+	}
+}
+
+// followStore keeps it so.
 func (f *front) followStore(ctx context.Context) {
-	for ready := true; ctx.Err() == nil; {
-		if err := f.ping(ctx); (err == nil) != ready && ctx.Err() == nil {
-			ready = !ready
-			slog.Warn("readiness changed", "ready", ready, "error", err)
-			f.setReady(ready)
-		}
+	for ctx.Err() == nil {
+		f.checkStore(ctx)
 		select {
 		case <-ctx.Done():
 		case <-time.After(pingEvery):
@@ -54,9 +59,18 @@ func (f *front) setReady(ready bool) {
 	}
 }
 
+func (f *front) isReady(ctx context.Context) bool {
+	answer, _ := f.health.Check(ctx, &healthpb.HealthCheckRequest{})
+	return answer.GetStatus() == healthpb.HealthCheckResponse_SERVING
+}
+
+// serveAlive asks nothing of the store, since a restart would not bring that back.
+func serveAlive(w http.ResponseWriter, _ *http.Request) {
+	_, _ = w.Write([]byte("alive\n")) // the caller may have gone
+}
+
 func (f *front) serveReady(w http.ResponseWriter, r *http.Request) {
-	answer, _ := f.health.Check(r.Context(), &healthpb.HealthCheckRequest{})
-	if answer.GetStatus() != healthpb.HealthCheckResponse_SERVING {
+	if !f.isReady(r.Context()) {
 		http.Error(w, "not ready", http.StatusServiceUnavailable)
 		return
 	}

@@ -56,6 +56,10 @@ func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 		return err
 	}
 	f := newFront(s.service)
+	if listeners.TCP != nil {
+		// A load balancer must not hear "ready" of a store that is not up yet.
+		f.checkStore(ctx)
+	}
 	// A worker keeps the stack that it has grown.
 	grpcServer := f.newGRPCServer(grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
 		grpc.StaticStreamWindowSize(streamWindow), grpc.StaticConnWindowSize(connectionWindow))
@@ -79,7 +83,8 @@ func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 		serve(listeners.TCP, func(listener net.Listener) error { return remote.ServeTLS(listener, "", "") })
 	}
 	running.Go(func() { s.service.keeper.run(ctx) })
-	running.Go(func() { f.followStore(ctx) })
+	following, stopFollowing := context.WithCancel(ctx)
+	running.Go(func() { f.followStore(following) })
 
 	var err error
 	select {
@@ -90,6 +95,7 @@ func (s *Server) Serve(ctx context.Context, listeners Listeners) error {
 	case <-f.activity.idleFor(ctx, s.idleExit):
 		s.service.keeper.settle(ctx)
 	}
+	stopFollowing()
 	f.health.Shutdown()
 	if listeners.TCP != nil && err == nil {
 		// A load balancer goes on sending until it has seen that.

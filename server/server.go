@@ -43,7 +43,9 @@ func New(s store.Store, options Options) *Server {
 		now = time.Now
 	}
 	current := config.Watch(options.ConfigFile, home.Dir(options.Home)).Current
-	p := pipeline.New(withQuota(s), now, current)
+	m := newMetrics()
+	counted := &countingStore{Store: &quotaStore{Store: s}, metrics: m.tenants}
+	p := pipeline.New(withOptionsOf(s, counted), now, current)
 	k := newKeeper(s, p)
 	stopping := make(chan struct{})
 	return &Server{
@@ -51,7 +53,7 @@ func New(s store.Store, options Options) *Server {
 		schedule: &schedule{keeper: k, now: now},
 		service: &service{
 			Service: rpc.Service{Pipeline: p}, store: s, config: current, keeper: k, now: now, started: time.Now(),
-			stopping: stopping, stop: sync.OnceFunc(func() { close(stopping) }),
+			metrics: m, stopping: stopping, stop: sync.OnceFunc(func() { close(stopping) }),
 		},
 	}
 }

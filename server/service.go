@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"os"
 	"time"
 
@@ -12,9 +13,11 @@ import (
 
 	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
+	"github.com/ibid/ibid/internal/local/probe"
 	"github.com/ibid/ibid/internal/local/version"
 	"github.com/ibid/ibid/internal/pipeline/rpc"
 	"github.com/ibid/ibid/internal/report/live"
+	"github.com/ibid/ibid/internal/text/terminal"
 	"github.com/ibid/ibid/store"
 	"github.com/ibid/ibid/tokens"
 )
@@ -34,6 +37,7 @@ type service struct {
 	stopping <-chan struct{}
 	stop     func()
 	keeper   *keeper
+	metrics  *metrics
 }
 
 func (s *service) CountTokens(
@@ -47,8 +51,11 @@ func (s *service) CountTokens(
 }
 
 func (s *service) GetReport(ctx context.Context, request *ibidv1.GetReportRequest) (*ibidv1.GetReportResponse, error) {
-	reporter := live.Reporter{Store: s.store, Tenant: callerOf(ctx).Name, Config: s.config(), Now: s.now()}
-	return reporter.Report(ctx, request)
+	return s.reporterFor(callerOf(ctx).Name).Report(ctx, request)
+}
+
+func (s *service) reporterFor(tenant string) live.Reporter {
+	return live.Reporter{Store: s.store, Tenant: tenant, Config: s.config().For(tenant), Now: s.now()}
 }
 
 func (s *service) GetStatus(ctx context.Context, _ *ibidv1.GetStatusRequest) (*ibidv1.GetStatusResponse, error) {
@@ -67,12 +74,18 @@ func (s *service) Forget(ctx context.Context, request *ibidv1.ForgetRequest) (*i
 	if request.GetAll() == (len(request.GetSessions()) > 0) {
 		return nil, status.Error(codes.InvalidArgument, "name sessions or set all, but not both")
 	}
-	count, err := s.keeper.forget(ctx, callerOf(ctx).Name, request.GetSessions())
+	who := callerOf(ctx)
+	count, err := s.keeper.forget(ctx, who.Name, request.GetSessions())
+	// Even a call that fails may have removed some. Their ids stay out of the log, which outlasts them.
+	if request.GetAll() || count > 0 && !probe.Only(request.GetSessions()) {
+		slog.Info("forgot", "tenant", terminal.Line(who.Name), "all", request.GetAll(), "sessions", count,
+			"from", cmp.Or(who.address, "local"), "finished", err == nil)
+	}
 	return &ibidv1.ForgetResponse{Sessions: uint32(count)}, err
 }
 
 func (s *service) Stop(ctx context.Context, _ *ibidv1.StopRequest) (*ibidv1.StopResponse, error) {
-	if callerOf(ctx).remote {
+	if callerOf(ctx).isRemote() {
 		return nil, status.Error(codes.PermissionDenied, "a shared service can be stopped only on its own machine")
 	}
 	s.stop()

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -8,6 +9,7 @@ import (
 
 	"connectrpc.com/connect"
 
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/config"
 	"github.com/ibid/ibid/internal/pipeline/rpc"
 	"github.com/ibid/ibid/store"
@@ -16,8 +18,13 @@ import (
 // caller is who made a request.
 type caller struct {
 	config.Tenant
-	remote bool
+	// address is where a request over TCP came from.
+	address string
+	// isOperator means that it has no tenant.
+	isOperator bool
 }
+
+func (c caller) isRemote() bool { return c.address != "" }
 
 type callerKey struct{}
 
@@ -36,19 +43,40 @@ func bearer(r *http.Request) string {
 	return ""
 }
 
-// requireTenant refuses a request before its body is read.
-func (f *front) requireTenant(next http.Handler) http.Handler {
+// requireToken refuses a request before its body is read.
+func (f *front) requireToken(next http.Handler) http.Handler {
 	refusals := connect.NewErrorWriter()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		tenant, ok := f.service.config().TenantWith(bearer(r))
-		if !ok {
+		who, err := f.identify(r)
+		if err != nil {
 			f.metrics.unauthenticated.Inc()
-			_ = refusals.Write(w, r, connect.NewError(connect.CodeUnauthenticated, errNoTenant)) // the caller may have gone
+			_ = refusals.Write(w, r, err) // the caller may have gone
 			return
 		}
-		ctx := context.WithValue(r.Context(), callerKey{}, caller{Tenant: tenant, remote: true})
-		next.ServeHTTP(w, r.WithContext(rpc.WithTenant(ctx, tenant.Name)))
+		ctx := context.WithValue(r.Context(), callerKey{}, who)
+		next.ServeHTTP(w, r.WithContext(rpc.WithTenant(ctx, who.Name)))
 	})
 }
 
-var errNoTenant = errors.New("the bearer token is missing or names no tenant: set IBID_TOKEN")
+// identify takes a token that the config lists as both for an operator's, which then gets no text.
+func (f *front) identify(r *http.Request) (caller, error) {
+	current, token := f.service.config(), bearer(r)
+	who := caller{address: cmp.Or(r.RemoteAddr, "unknown"), isOperator: current.IsOperator(token)}
+	if who.isOperator {
+		if r.URL.Path != ibidv1.OperatorService_CountTenants_FullMethodName {
+			return who, connect.NewError(connect.CodePermissionDenied, errOnlyCounts)
+		}
+		return who, nil
+	}
+	tenant, found := current.TenantWith(token)
+	if !found {
+		return who, connect.NewError(connect.CodeUnauthenticated, errNoTenant)
+	}
+	who.Tenant = tenant
+	return who, nil
+}
+
+var (
+	errNoTenant   = errors.New("the bearer token is missing or names no tenant: set IBID_TOKEN")
+	errOnlyCounts = errors.New("an operator's token gets only counts: run ibid tenants")
+)

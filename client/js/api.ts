@@ -338,6 +338,8 @@ export interface TransformConversationResponse {
   advice?: string;
   // For a conversation, a batch that takes the place of the request's.
   batch?: Batch;
+  // For a provider's request that was recorded, what to give as `messages` in its Usage.
+  messages?: number;
 }
 
 export interface Rewrite {
@@ -536,6 +538,43 @@ export interface GetStatusResponse {
   storedBytes?: string;
 }
 
+export interface CountTenantsRequest {
+  // As in GetReportRequest.
+  since?: string;
+  until?: string;
+}
+
+export interface CountTenantsResponse {
+  // Each tenant that the config names or the store knows, by name.
+  tenants?: TenantCounts[];
+  // That of every cost.
+  currency?: string;
+}
+
+// The counts of the tenant's own report.
+export interface TenantCounts {
+  tenant?: string;
+  sessions?: string;
+  results?: string;
+  markers?: string;
+  retiredResults?: string;
+  // Tool output without ibid, and with it.
+  tokensIn?: string;
+  tokensOut?: string;
+  // Both savings are net of what ibid adds, and may be negative.
+  netTokensSaved?: string;
+  costSaved?: number;
+  // What providers billed, as far as ibid was told.
+  billedTokens?: string;
+  billedCost?: number;
+  // These are as they stand now, whatever the request's dates. The costs include forgotten sessions.
+  billedCostToday?: number;
+  billedCostThisMonth?: number;
+  storedBytes?: string;
+  // Sessions that could not be read, and are not counted.
+  damagedSessions?: string;
+}
+
 export type StopRequest = Record<string, never>;
 
 export type StopResponse = Record<string, never>;
@@ -552,6 +591,7 @@ export interface Methods {
   GetStatus: { request: GetStatusRequest; response: GetStatusResponse };
   Stop: { request: StopRequest; response: StopResponse };
   TransformConversation: { request: TransformConversationRequest; response: TransformConversationResponse };
+  CountTenants: { request: CountTenantsRequest; response: CountTenantsResponse };
 }
 
 export const methods = {
@@ -566,4 +606,5 @@ export const methods = {
   GetStatus: { path: "/ibid.v1.IbidService/GetStatus", tellsOfRedaction: false },
   Stop: { path: "/ibid.v1.IbidService/Stop", tellsOfRedaction: false },
   TransformConversation: { path: "/ibid.v1.ConversationService/TransformConversation", tellsOfRedaction: true },
+  CountTenants: { path: "/ibid.v1.OperatorService/CountTenants", tellsOfRedaction: false },
 } as const;

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -21,7 +23,7 @@ import (
 )
 
 func newForget() *cobra.Command {
-	var all bool
+	var all, yes bool
 	command := &cobra.Command{
 		Use:   "forget SESSION... | --all",
 		Short: "Remove sessions and their text for good",
@@ -30,7 +32,7 @@ Text that another session also needs stays. SESSION is an id, or the start of on
 one, as for ibid report. If any fits none or several, nothing is removed.
 
 On a shared service --all removes the sessions of everyone who has your token, so it
-goes there only if IBID_ADDRESS is set.
+goes there only if IBID_ADDRESS is set. On a terminal it asks first. The service logs it.
 
 A bbolt file is rewritten, so that none of the text is left in it. Redis and
 Valkey hold it in their own files until they next rewrite them.`,
@@ -40,21 +42,26 @@ Valkey hold it in their own files until they next rewrite them.`,
 				return errors.New("forget needs the ids of sessions, or else --all")
 			}
 			if all {
-				return forgetAll(command, dir)
+				return forgetAll(command, dir, yes)
 			}
 			return forgetSessions(command, dir, names)
 		}),
 	}
 	command.Flags().BoolVar(&all, "all", false, "remove every session, and any damaged store that was set aside")
+	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask before --all")
 	return command
 }
 
-func forgetAll(command *cobra.Command, dir home.Dir) error {
+func forgetAll(command *cobra.Command, dir home.Dir, yes bool) error {
 	var spared []error
 	for _, service := range servicesToSearch(dir) {
 		if !service.IsLocal() && !addressIsGiven() {
 			spared = append(spared, fmt.Errorf("nothing was removed from %v. "+
 				"To remove the sessions of everyone who has your token: %s ibid forget --all", service, selecting(service)))
+			continue
+		}
+		if !yes && !agreesToForget(command, service) {
+			spared = append(spared, fmt.Errorf("nothing was removed from %v", service))
 			continue
 		}
 		var count int
@@ -71,6 +78,21 @@ func forgetAll(command *cobra.Command, dir home.Dir) error {
 		fmt.Fprintf(command.OutOrStdout(), "Sessions removed: %d.\n", count)
 	}
 	return warnOf(command, spared)
+}
+
+// agreesToForget asks only a person who can both see the question and answer it.
+func agreesToForget(command *cobra.Command, service setup.Service) bool {
+	if !terminal.Is(command.InOrStdin()) || !terminal.Is(command.ErrOrStderr()) {
+		return true
+	}
+	whose := "every session"
+	if !service.IsLocal() {
+		whose = "the sessions of everyone who has your token"
+	}
+	fmt.Fprintf(command.ErrOrStderr(), "Remove %s from %s? Their markers will no longer expand. [y/N] ",
+		whose, terminal.Line(service.String()))
+	answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n') // no answer is a no
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }
 
 func forgetSessions(command *cobra.Command, dir home.Dir, names []string) error {

@@ -71,7 +71,7 @@ IBID_ADDRESS=local picks your own.`,
 	})
 	addGroup(root, "Set up:", newInstall(), newUninstall(), newDoctor(), newConfig(), newPause(), newResume())
 	addGroup(root, "Use:", newRun(), newProxy(), newTransform(), newExpand(), newReport(), newBudget(), newBench())
-	addGroup(root, "Service:", newStatus(), newStart(), newStop(), newServe(), newToken())
+	addGroup(root, "Service:", newStatus(), newStart(), newStop(), newServe(), newToken(), newTenants())
 	addGroup(root, "Store:", newForget(), newExport(), newImport(), newCheck())
 	addGroup(root, "For hosts:", newHook(), newMCP(), newStatusLine())
 	return root

@@ -32,8 +32,7 @@ func (f *outputFlags) addTo(command *cobra.Command) {
 	flags.BoolVar(&f.asCSV, "csv", false, "write CSV")
 	flags.StringVar(&f.html, "html", "", "also write a page with charts and every result to `FILE`")
 	flags.BoolVar(&f.full, "full", false, "print every table, and not only the summary")
-	flags.Var(&f.since, "since", "count from this day or month on, such as 2026-12-01, 2026-12, today or 7d")
-	flags.Var(&f.until, "until", "count up to the end of this day or month")
+	f.addPeriodTo(command)
 	flags.Var(&f.by, "by", "list the spending by day, month, project or model")
 	const rest = ", for every model"
 	flags.Var(&f.input, "price-input", "the price of a million input tokens"+rest)
@@ -41,6 +40,12 @@ func (f *outputFlags) addTo(command *cobra.Command) {
 	flags.Var(&f.cacheWrite, "price-cache-write", "the price of a million tokens written to the prompt cache"+rest)
 	flags.Var(&f.output, "price-output", "the price of a million output tokens"+rest)
 	command.MarkFlagsMutuallyExclusive("json", "csv")
+}
+
+func (f *outputFlags) addPeriodTo(command *cobra.Command) {
+	flags := command.Flags()
+	flags.Var(&f.since, "since", "count from this day or month on, such as 2026-12-01, 2026-12, today or 7d")
+	flags.Var(&f.until, "until", "count up to the end of this day or month")
 }
 
 // priceFlag is nil unless it is given.

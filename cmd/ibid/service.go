@@ -22,7 +22,8 @@ func newServe() *cobra.Command {
 so this is only needed under a supervisor, as a sidecar or for a fleet.
 
 With --listen it also serves the tenants in the config over TCP, each by its
-token (see ibid token). Beyond loopback that needs TLS.`,
+token (see ibid token). Beyond loopback that needs TLS. It then starts even if a
+shared store is not up yet: /livez answers at once, and /readyz once the store does.`,
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {

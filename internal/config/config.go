@@ -4,6 +4,7 @@ package config
 
 import (
 	"regexp"
+	"sync"
 	"time"
 
 	"github.com/ibid/ibid/internal/llm/price"
@@ -36,6 +37,8 @@ type Config struct {
 	Rules    []Rule     `toml:"rule"`
 	Models   []Model    `toml:"model"`
 
+	Operators []Operator `toml:"operator"`
+
 	// Paused is set while "ibid pause" is in force.
 	Paused bool `toml:"-"`
 	// PriceOverride has a replay's prices for every model.
@@ -52,6 +55,8 @@ type Config struct {
 	profileInDoubt bool
 	// origins names where each dotted key was set, unless it is a default.
 	origins map[string]string
+	// byTenant has what For has derived.
+	byTenant *sync.Map
 }
 
 // Shortening sets how far the lean profile goes. Zero is no cap.
@@ -133,6 +138,8 @@ func Default() *Config {
 		Prices:  Prices{Input: 3, CacheRead: 0.3, CacheWrite: 3.75, Output: 15, Currency: price.Dollar},
 		Command: Command{Events: []Event{ResultEvent, CallEvent, PromptEvent}, Timeout: Duration{time.Second}},
 		origins: map[string]string{},
+
+		byTenant: &sync.Map{},
 	}
 }
 

@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	ruleTable   = "rule"
-	tenantTable = "tenant"
-	modelTable  = "model"
+	ruleTable     = "rule"
+	tenantTable   = "tenant"
+	modelTable    = "model"
+	operatorTable = "operator"
 )
 
 // decoder applies the statements of one source, the file or a variable, to a config.
@@ -22,8 +23,8 @@ type decoder struct {
 	seen map[string]bool
 	// ignored has the statements that could not be applied, with their whole keys.
 	ignored []statement
-	// rules, tenants and models are applied last, each whole or not at all.
-	rules, tenants, models []table
+	// These entries are applied last, each whole or not at all.
+	rules, tenants, operators, models []table
 }
 
 func (c *Config) decode(tables []table) {
@@ -43,8 +44,12 @@ func (c *Config) decode(tables []table) {
 	if d.seen[tenantTable] {
 		c.Tenants = nil
 	}
-	for _, t := range d.tenants {
-		c.addTenant(t)
+	c.addTenants(d.tenants)
+	if d.seen[operatorTable] {
+		c.Operators = nil
+	}
+	for _, t := range d.operators {
+		c.addOperator(t)
 	}
 	if d.seen[modelTable] {
 		c.Models = nil
@@ -71,13 +76,21 @@ func (d *decoder) table(t table) {
 }
 
 func (d *decoder) entriesOf(name string) *[]table {
-	return map[string]*[]table{ruleTable: &d.rules, tenantTable: &d.tenants, modelTable: &d.models}[name]
+	return map[string]*[]table{
+		ruleTable: &d.rules, tenantTable: &d.tenants, operatorTable: &d.operators, modelTable: &d.models,
+	}[name]
 }
 
-// entry sets a rule, a tenant or a model aside.
+// entry sets a rule, a tenant, an operator or a model aside.
 func (d *decoder) entry(t table) {
 	name := t.name[0]
 	entries := d.entriesOf(name)
+	isBudget := slices.Equal(t.name, []string{tenantTable, budgetTable}) && t.err == nil && !t.isEntry
+	if isBudget && len(*entries) > 0 {
+		last := &(*entries)[len(*entries)-1]
+		last.statements = append(last.statements, t.under(budgetTable)...)
+		return
+	}
 	if len(t.name) > 1 && t.err == nil {
 		t.err = unknownKey(t.name)
 	}
@@ -170,11 +183,20 @@ func inlineTable(s statement, members map[string]any) table {
 	return t
 }
 
+// under returns the statements with a name before each key.
+func (t table) under(name string) []statement {
+	statements := slices.Clone(t.statements)
+	for i, s := range statements {
+		statements[i].key = append([]string{name}, s.key...)
+	}
+	return statements
+}
+
 func (t table) has(key string) bool {
 	return slices.ContainsFunc(t.statements, func(s statement) bool { return slices.Equal(s.key, []string{key}) })
 }
 
-// decodeEntry fills a rule, a tenant or a model, and returns the statements that it could not use.
+// decodeEntry fills an entry, and returns the statements that it could not use.
 func (t table) decodeEntry(target any) (faults []statement) {
 	if t.err != nil {
 		faults = append(faults, statement{origin: t.origin, err: t.err})

@@ -89,20 +89,6 @@ func setsTwice(t table, keys ...string) bool {
 	return false
 }
 
-// addTenant leaves a faulty tenant out, since it would otherwise have no limits.
-func (c *Config) addTenant(t table) {
-	var tenant Tenant
-	faults := t.decodeEntry(&tenant)
-	switch {
-	case len(faults) > 0:
-		c.entryProblems(faults, "the tenant's token is refused")
-	case tenant.Name == "" || tenant.Token == "":
-		c.problem(t.origin, errors.New("a tenant needs a name and a token_sha256, as ibid token prints"))
-	default:
-		c.Tenants = append(c.Tenants, tenant)
-	}
-}
-
 // entryProblems also looks after redaction's keys, which land in the last entry when
 // they are appended to a file without their header.
 func (c *Config) entryProblems(faults []statement, outcome string) {

@@ -25,22 +25,11 @@ type Serve struct {
 	Listen  string `toml:"listen"`
 	TLSCert string `toml:"tls_cert"`
 	TLSKey  string `toml:"tls_key"`
-	// MetricsToken opens /metrics over TCP. A tenant's does not, since the figures
-	// cover all tenants.
+	// MetricsToken opens /metrics over TCP, as an operator's does. A tenant's does not,
+	// since the figures cover all tenants.
 	MetricsToken TokenDigest `toml:"metrics_token_sha256,omitempty"`
 	// Drain is how long a TCP listener goes on after saying that it is not ready.
 	Drain Duration `toml:"drain"`
-}
-
-// Tenant is one token's holder. Several entries may name one tenant, as when its
-// token is being replaced.
-type Tenant struct {
-	Name  string      `toml:"name"`
-	Token TokenDigest `toml:"token_sha256,omitempty"`
-	// CallsPerSecond, unless zero, overrides the service's.
-	CallsPerSecond uint32 `toml:"calls_per_second,omitempty"`
-	// MaxMegabytes caps its stored text. Zero is no cap.
-	MaxMegabytes uint32 `toml:"max_megabytes,omitempty"`
 }
 
 // TokenDigest is a token's SHA-256 in hex, so that the config holds no secret.
@@ -64,15 +53,4 @@ func (d *TokenDigest) UnmarshalText(text []byte) error {
 // Is reports whether d is set and equals other.
 func (d TokenDigest) Is(other TokenDigest) bool {
 	return d != "" && subtle.ConstantTimeCompare([]byte(strings.ToLower(string(d))), []byte(other)) == 1
-}
-
-// TenantWith returns the tenant that a token names.
-func (c *Config) TenantWith(token string) (Tenant, bool) {
-	digest := DigestOf(token)
-	for _, tenant := range c.Tenants {
-		if token != "" && tenant.Name != "" && tenant.Token.Is(digest) {
-			return tenant, true
-		}
-	}
-	return Tenant{}, false
 }

@@ -49,7 +49,7 @@ func (s *scope) refuses() bool {
 // RefuseConversation says why a whole request must not be sent, or nothing. Only one that begins
 // a user's turn is refused, so that the work in progress is not lost.
 func (p *Pipeline) RefuseConversation(ctx context.Context, target Target, c llm.Conversation) (string, error) {
-	if p.config().Budget.Action != config.RefuseAction || c.DryRun {
+	if p.config().For(target.Tenant).Budget.Action != config.RefuseAction || c.DryRun {
 		return "", nil
 	}
 	isNamed := target.Session != ""

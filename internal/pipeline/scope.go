@@ -36,7 +36,7 @@ func (p *Pipeline) newScope(target Target) (*scope, error) {
 	if err := checkNames(target); err != nil {
 		return nil, err
 	}
-	settings, current := target.Settings, p.config()
+	settings, current := target.Settings, p.config().For(target.Tenant)
 	horizon := cmp.Or(settings.HorizonTokens, current.HorizonTokens)
 	s := &scope{
 		header: header{

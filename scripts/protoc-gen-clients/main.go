@@ -70,7 +70,7 @@ func typeOf(field *protogen.Field, names scalars) string {
 		return names.fraction
 	case protoreflect.BytesKind:
 		return "Bytes"
-	case protoreflect.StringKind, protoreflect.Uint64Kind:
+	case protoreflect.StringKind, protoreflect.Uint64Kind, protoreflect.Int64Kind:
 		return names.text
 	case protoreflect.EnumKind:
 		return string(field.Enum.Desc.Name())

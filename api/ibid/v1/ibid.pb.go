@@ -2043,7 +2043,9 @@ type TransformConversationResponse struct {
 	// As in TransformToolResultResponse.
 	Advice string `protobuf:"bytes,10,opt,name=advice,proto3" json:"advice,omitempty"`
 	// For a conversation, a batch that takes the place of the request's.
-	Batch         *Batch `protobuf:"bytes,11,opt,name=batch,proto3" json:"batch,omitempty"`
+	Batch *Batch `protobuf:"bytes,11,opt,name=batch,proto3" json:"batch,omitempty"`
+	// For a provider's request that was recorded, what to give as `messages` in its Usage.
+	Messages      uint32 `protobuf:"varint,12,opt,name=messages,proto3" json:"messages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2153,6 +2155,13 @@ func (x *TransformConversationResponse) GetBatch() *Batch {
 		return x.Batch
 	}
 	return nil
+}
+
+func (x *TransformConversationResponse) GetMessages() uint32 {
+	if x != nil {
+		return x.Messages
+	}
+	return 0
 }
 
 type Rewrite struct {
@@ -3581,6 +3590,275 @@ func (x *GetStatusResponse) GetStoredBytes() uint64 {
 	return 0
 }
 
+type CountTenantsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in GetReportRequest.
+	Since         *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=since,proto3" json:"since,omitempty"`
+	Until         *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountTenantsRequest) Reset() {
+	*x = CountTenantsRequest{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountTenantsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountTenantsRequest) ProtoMessage() {}
+
+func (x *CountTenantsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountTenantsRequest.ProtoReflect.Descriptor instead.
+func (*CountTenantsRequest) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *CountTenantsRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *CountTenantsRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+type CountTenantsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Each tenant that the config names or the store knows, by name.
+	Tenants []*TenantCounts `protobuf:"bytes,1,rep,name=tenants,proto3" json:"tenants,omitempty"`
+	// That of every cost.
+	Currency      string `protobuf:"bytes,2,opt,name=currency,proto3" json:"currency,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CountTenantsResponse) Reset() {
+	*x = CountTenantsResponse{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CountTenantsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CountTenantsResponse) ProtoMessage() {}
+
+func (x *CountTenantsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CountTenantsResponse.ProtoReflect.Descriptor instead.
+func (*CountTenantsResponse) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{41}
+}
+
+func (x *CountTenantsResponse) GetTenants() []*TenantCounts {
+	if x != nil {
+		return x.Tenants
+	}
+	return nil
+}
+
+func (x *CountTenantsResponse) GetCurrency() string {
+	if x != nil {
+		return x.Currency
+	}
+	return ""
+}
+
+// The counts of the tenant's own report.
+type TenantCounts struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Tenant         string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Sessions       uint64                 `protobuf:"varint,2,opt,name=sessions,proto3" json:"sessions,omitempty"`
+	Results        uint64                 `protobuf:"varint,3,opt,name=results,proto3" json:"results,omitempty"`
+	Markers        uint64                 `protobuf:"varint,4,opt,name=markers,proto3" json:"markers,omitempty"`
+	RetiredResults uint64                 `protobuf:"varint,5,opt,name=retired_results,json=retiredResults,proto3" json:"retired_results,omitempty"`
+	// Tool output without ibid, and with it.
+	TokensIn  uint64 `protobuf:"varint,6,opt,name=tokens_in,json=tokensIn,proto3" json:"tokens_in,omitempty"`
+	TokensOut uint64 `protobuf:"varint,7,opt,name=tokens_out,json=tokensOut,proto3" json:"tokens_out,omitempty"`
+	// Both savings are net of what ibid adds, and may be negative.
+	NetTokensSaved int64   `protobuf:"varint,8,opt,name=net_tokens_saved,json=netTokensSaved,proto3" json:"net_tokens_saved,omitempty"`
+	CostSaved      float64 `protobuf:"fixed64,9,opt,name=cost_saved,json=costSaved,proto3" json:"cost_saved,omitempty"`
+	// What providers billed, as far as ibid was told.
+	BilledTokens uint64  `protobuf:"varint,10,opt,name=billed_tokens,json=billedTokens,proto3" json:"billed_tokens,omitempty"`
+	BilledCost   float64 `protobuf:"fixed64,11,opt,name=billed_cost,json=billedCost,proto3" json:"billed_cost,omitempty"`
+	// These are as they stand now, whatever the request's dates. The costs include forgotten sessions.
+	BilledCostToday     float64 `protobuf:"fixed64,12,opt,name=billed_cost_today,json=billedCostToday,proto3" json:"billed_cost_today,omitempty"`
+	BilledCostThisMonth float64 `protobuf:"fixed64,13,opt,name=billed_cost_this_month,json=billedCostThisMonth,proto3" json:"billed_cost_this_month,omitempty"`
+	StoredBytes         uint64  `protobuf:"varint,14,opt,name=stored_bytes,json=storedBytes,proto3" json:"stored_bytes,omitempty"`
+	// Sessions that could not be read, and are not counted.
+	DamagedSessions uint64 `protobuf:"varint,15,opt,name=damaged_sessions,json=damagedSessions,proto3" json:"damaged_sessions,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *TenantCounts) Reset() {
+	*x = TenantCounts{}
+	mi := &file_ibid_v1_ibid_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TenantCounts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TenantCounts) ProtoMessage() {}
+
+func (x *TenantCounts) ProtoReflect() protoreflect.Message {
+	mi := &file_ibid_v1_ibid_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TenantCounts.ProtoReflect.Descriptor instead.
+func (*TenantCounts) Descriptor() ([]byte, []int) {
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{42}
+}
+
+func (x *TenantCounts) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *TenantCounts) GetSessions() uint64 {
+	if x != nil {
+		return x.Sessions
+	}
+	return 0
+}
+
+func (x *TenantCounts) GetResults() uint64 {
+	if x != nil {
+		return x.Results
+	}
+	return 0
+}
+
+func (x *TenantCounts) GetMarkers() uint64 {
+	if x != nil {
+		return x.Markers
+	}
+	return 0
+}
+
+func (x *TenantCounts) GetRetiredResults() uint64 {
+	if x != nil {
+		return x.RetiredResults
+	}
+	return 0
+}
+
+func (x *TenantCounts) GetTokensIn() uint64 {
+	if x != nil {
+		return x.TokensIn
+	}
+	return 0
+}
+
+func (x *TenantCounts) GetTokensOut() uint64 {
+	if x != nil {
+		return x.TokensOut
+	}
+	return 0
+}
+
+func (x *TenantCounts) GetNetTokensSaved() int64 {
+	if x != nil {
+		return x.NetTokensSaved
+	}
+	return 0
+}
+
+func (x *TenantCounts) GetCostSaved() float64 {
+	if x != nil {
+		return x.CostSaved
+	}
+	return 0
+}
+
+func (x *TenantCounts) GetBilledTokens() uint64 {
+	if x != nil {
+		return x.BilledTokens
+	}
+	return 0
+}
+
+func (x *TenantCounts) GetBilledCost() float64 {
+	if x != nil {
+		return x.BilledCost
+	}
+	return 0
+}
+
+func (x *TenantCounts) GetBilledCostToday() float64 {
+	if x != nil {
+		return x.BilledCostToday
+	}
+	return 0
+}
+
+func (x *TenantCounts) GetBilledCostThisMonth() float64 {
+	if x != nil {
+		return x.BilledCostThisMonth
+	}
+	return 0
+}
+
+func (x *TenantCounts) GetStoredBytes() uint64 {
+	if x != nil {
+		return x.StoredBytes
+	}
+	return 0
+}
+
+func (x *TenantCounts) GetDamagedSessions() uint64 {
+	if x != nil {
+		return x.DamagedSessions
+	}
+	return 0
+}
+
 type StopRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -3589,7 +3867,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[40]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3601,7 +3879,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[40]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3614,7 +3892,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{40}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{43}
 }
 
 type StopResponse struct {
@@ -3625,7 +3903,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_ibid_v1_ibid_proto_msgTypes[41]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3637,7 +3915,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_ibid_v1_ibid_proto_msgTypes[41]
+	mi := &file_ibid_v1_ibid_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3650,7 +3928,7 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{41}
+	return file_ibid_v1_ibid_proto_rawDescGZIP(), []int{44}
 }
 
 var File_ibid_v1_ibid_proto protoreflect.FileDescriptor
@@ -3805,7 +4083,7 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\x05fixed\x18\a \x01(\bR\x05fixed\x12!\n" +
 	"\x04sent\x18\b \x01(\v2\r.ibid.v1.SentR\x04sent\"\x1e\n" +
 	"\x04Sent\x12\x16\n" +
-	"\x06blocks\x18\x01 \x03(\fR\x06blocks\"\x88\x03\n" +
+	"\x06blocks\x18\x01 \x03(\fR\x06blocks\"\xa4\x03\n" +
 	"\x1dTransformConversationResponse\x12\x12\n" +
 	"\x04body\x18\x01 \x01(\fR\x04body\x12,\n" +
 	"\brewrites\x18\x02 \x03(\v2\x10.ibid.v1.RewriteR\brewrites\x12\x18\n" +
@@ -3819,7 +4097,8 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\fblock_reason\x18\t \x01(\tR\vblockReason\x12\x16\n" +
 	"\x06advice\x18\n" +
 	" \x01(\tR\x06advice\x12$\n" +
-	"\x05batch\x18\v \x01(\v2\x0e.ibid.v1.BatchR\x05batch\"Q\n" +
+	"\x05batch\x18\v \x01(\v2\x0e.ibid.v1.BatchR\x05batch\x12\x1a\n" +
+	"\bmessages\x18\f \x01(\rR\bmessages\"Q\n" +
 	"\aRewrite\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x16\n" +
 	"\x06blocks\x18\x02 \x03(\fR\x06blocks\x12\x18\n" +
@@ -3935,7 +4214,33 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\amarkers\x18\x05 \x01(\x04R\amarkers\x12\x16\n" +
 	"\x06chunks\x18\x06 \x01(\x04R\x06chunks\x12#\n" +
 	"\rlogical_bytes\x18\a \x01(\x04R\flogicalBytes\x12!\n" +
-	"\fstored_bytes\x18\b \x01(\x04R\vstoredBytes\"\r\n" +
+	"\fstored_bytes\x18\b \x01(\x04R\vstoredBytes\"y\n" +
+	"\x13CountTenantsRequest\x120\n" +
+	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"c\n" +
+	"\x14CountTenantsResponse\x12/\n" +
+	"\atenants\x18\x01 \x03(\v2\x15.ibid.v1.TenantCountsR\atenants\x12\x1a\n" +
+	"\bcurrency\x18\x02 \x01(\tR\bcurrency\"\x99\x04\n" +
+	"\fTenantCounts\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x1a\n" +
+	"\bsessions\x18\x02 \x01(\x04R\bsessions\x12\x18\n" +
+	"\aresults\x18\x03 \x01(\x04R\aresults\x12\x18\n" +
+	"\amarkers\x18\x04 \x01(\x04R\amarkers\x12'\n" +
+	"\x0fretired_results\x18\x05 \x01(\x04R\x0eretiredResults\x12\x1b\n" +
+	"\ttokens_in\x18\x06 \x01(\x04R\btokensIn\x12\x1d\n" +
+	"\n" +
+	"tokens_out\x18\a \x01(\x04R\ttokensOut\x12(\n" +
+	"\x10net_tokens_saved\x18\b \x01(\x03R\x0enetTokensSaved\x12\x1d\n" +
+	"\n" +
+	"cost_saved\x18\t \x01(\x01R\tcostSaved\x12#\n" +
+	"\rbilled_tokens\x18\n" +
+	" \x01(\x04R\fbilledTokens\x12\x1f\n" +
+	"\vbilled_cost\x18\v \x01(\x01R\n" +
+	"billedCost\x12*\n" +
+	"\x11billed_cost_today\x18\f \x01(\x01R\x0fbilledCostToday\x123\n" +
+	"\x16billed_cost_this_month\x18\r \x01(\x01R\x13billedCostThisMonth\x12!\n" +
+	"\fstored_bytes\x18\x0e \x01(\x04R\vstoredBytes\x12)\n" +
+	"\x10damaged_sessions\x18\x0f \x01(\x04R\x0fdamagedSessions\"\r\n" +
 	"\vStopRequest\"\x0e\n" +
 	"\fStopResponse*\x92\x01\n" +
 	"\bItemKind\x12\x19\n" +
@@ -3987,7 +4292,9 @@ const file_ibid_v1_ibid_proto_rawDesc = "" +
 	"\tGetStatus\x12\x19.ibid.v1.GetStatusRequest\x1a\x1a.ibid.v1.GetStatusResponse\x123\n" +
 	"\x04Stop\x12\x14.ibid.v1.StopRequest\x1a\x15.ibid.v1.StopResponse2}\n" +
 	"\x13ConversationService\x12f\n" +
-	"\x15TransformConversation\x12%.ibid.v1.TransformConversationRequest\x1a&.ibid.v1.TransformConversationResponseB2Z0github.com/ibid/ibid/api/ibid/v1;ibidv1b\x06proto3"
+	"\x15TransformConversation\x12%.ibid.v1.TransformConversationRequest\x1a&.ibid.v1.TransformConversationResponse2^\n" +
+	"\x0fOperatorService\x12K\n" +
+	"\fCountTenants\x12\x1c.ibid.v1.CountTenantsRequest\x1a\x1d.ibid.v1.CountTenantsResponseB2Z0github.com/ibid/ibid/api/ibid/v1;ibidv1b\x06proto3"
 
 var (
 	file_ibid_v1_ibid_proto_rawDescOnce sync.Once
@@ -4002,7 +4309,7 @@ func file_ibid_v1_ibid_proto_rawDescGZIP() []byte {
 }
 
 var file_ibid_v1_ibid_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
+var file_ibid_v1_ibid_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
 var file_ibid_v1_ibid_proto_goTypes = []any{
 	(ItemKind)(0),                         // 0: ibid.v1.ItemKind
 	(PassReason)(0),                       // 1: ibid.v1.PassReason
@@ -4048,10 +4355,13 @@ var file_ibid_v1_ibid_proto_goTypes = []any{
 	(*ForgetResponse)(nil),                // 41: ibid.v1.ForgetResponse
 	(*GetStatusRequest)(nil),              // 42: ibid.v1.GetStatusRequest
 	(*GetStatusResponse)(nil),             // 43: ibid.v1.GetStatusResponse
-	(*StopRequest)(nil),                   // 44: ibid.v1.StopRequest
-	(*StopResponse)(nil),                  // 45: ibid.v1.StopResponse
-	(*durationpb.Duration)(nil),           // 46: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),         // 47: google.protobuf.Timestamp
+	(*CountTenantsRequest)(nil),           // 44: ibid.v1.CountTenantsRequest
+	(*CountTenantsResponse)(nil),          // 45: ibid.v1.CountTenantsResponse
+	(*TenantCounts)(nil),                  // 46: ibid.v1.TenantCounts
+	(*StopRequest)(nil),                   // 47: ibid.v1.StopRequest
+	(*StopResponse)(nil),                  // 48: ibid.v1.StopResponse
+	(*durationpb.Duration)(nil),           // 49: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),         // 50: google.protobuf.Timestamp
 }
 var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	7,  // 0: ibid.v1.TransformToolResultRequest.settings:type_name -> ibid.v1.Settings
@@ -4059,7 +4369,7 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	5,  // 2: ibid.v1.TransformToolResultRequest.content:type_name -> ibid.v1.Block
 	6,  // 3: ibid.v1.TransformToolResultRequest.size_cap:type_name -> ibid.v1.SizeCap
 	8,  // 4: ibid.v1.Settings.prune:type_name -> ibid.v1.PruneRule
-	46, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
+	49, // 5: ibid.v1.PruneRule.after_idle:type_name -> google.protobuf.Duration
 	11, // 6: ibid.v1.Evidence.arrived:type_name -> ibid.v1.Item
 	10, // 7: ibid.v1.Evidence.live:type_name -> ibid.v1.LiveList
 	11, // 8: ibid.v1.LiveList.items:type_name -> ibid.v1.Item
@@ -4092,36 +4402,41 @@ var file_ibid_v1_ibid_proto_depIdxs = []int32{
 	20, // 35: ibid.v1.ReportContextResponse.batch:type_name -> ibid.v1.Batch
 	7,  // 36: ibid.v1.CheckToolCallRequest.settings:type_name -> ibid.v1.Settings
 	7,  // 37: ibid.v1.TransformPromptRequest.settings:type_name -> ibid.v1.Settings
-	47, // 38: ibid.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
-	47, // 39: ibid.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
-	46, // 40: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
-	4,  // 41: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
-	26, // 42: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
-	30, // 43: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
-	32, // 44: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
-	34, // 45: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
-	36, // 46: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
-	38, // 47: ibid.v1.IbidService.GetReport:input_type -> ibid.v1.GetReportRequest
-	40, // 48: ibid.v1.IbidService.Forget:input_type -> ibid.v1.ForgetRequest
-	42, // 49: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
-	44, // 50: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
-	17, // 51: ibid.v1.ConversationService.TransformConversation:input_type -> ibid.v1.TransformConversationRequest
-	12, // 52: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
-	28, // 53: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
-	31, // 54: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
-	33, // 55: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
-	35, // 56: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
-	37, // 57: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
-	39, // 58: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
-	41, // 59: ibid.v1.IbidService.Forget:output_type -> ibid.v1.ForgetResponse
-	43, // 60: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
-	45, // 61: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
-	24, // 62: ibid.v1.ConversationService.TransformConversation:output_type -> ibid.v1.TransformConversationResponse
-	52, // [52:63] is the sub-list for method output_type
-	41, // [41:52] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	50, // 38: ibid.v1.GetReportRequest.since:type_name -> google.protobuf.Timestamp
+	50, // 39: ibid.v1.GetReportRequest.until:type_name -> google.protobuf.Timestamp
+	49, // 40: ibid.v1.GetStatusResponse.uptime:type_name -> google.protobuf.Duration
+	50, // 41: ibid.v1.CountTenantsRequest.since:type_name -> google.protobuf.Timestamp
+	50, // 42: ibid.v1.CountTenantsRequest.until:type_name -> google.protobuf.Timestamp
+	46, // 43: ibid.v1.CountTenantsResponse.tenants:type_name -> ibid.v1.TenantCounts
+	4,  // 44: ibid.v1.IbidService.TransformToolResult:input_type -> ibid.v1.TransformToolResultRequest
+	26, // 45: ibid.v1.IbidService.ReportContext:input_type -> ibid.v1.ReportContextRequest
+	30, // 46: ibid.v1.IbidService.Expand:input_type -> ibid.v1.ExpandRequest
+	32, // 47: ibid.v1.IbidService.CheckToolCall:input_type -> ibid.v1.CheckToolCallRequest
+	34, // 48: ibid.v1.IbidService.TransformPrompt:input_type -> ibid.v1.TransformPromptRequest
+	36, // 49: ibid.v1.IbidService.CountTokens:input_type -> ibid.v1.CountTokensRequest
+	38, // 50: ibid.v1.IbidService.GetReport:input_type -> ibid.v1.GetReportRequest
+	40, // 51: ibid.v1.IbidService.Forget:input_type -> ibid.v1.ForgetRequest
+	42, // 52: ibid.v1.IbidService.GetStatus:input_type -> ibid.v1.GetStatusRequest
+	47, // 53: ibid.v1.IbidService.Stop:input_type -> ibid.v1.StopRequest
+	17, // 54: ibid.v1.ConversationService.TransformConversation:input_type -> ibid.v1.TransformConversationRequest
+	44, // 55: ibid.v1.OperatorService.CountTenants:input_type -> ibid.v1.CountTenantsRequest
+	12, // 56: ibid.v1.IbidService.TransformToolResult:output_type -> ibid.v1.TransformToolResultResponse
+	28, // 57: ibid.v1.IbidService.ReportContext:output_type -> ibid.v1.ReportContextResponse
+	31, // 58: ibid.v1.IbidService.Expand:output_type -> ibid.v1.ExpandResponse
+	33, // 59: ibid.v1.IbidService.CheckToolCall:output_type -> ibid.v1.CheckToolCallResponse
+	35, // 60: ibid.v1.IbidService.TransformPrompt:output_type -> ibid.v1.TransformPromptResponse
+	37, // 61: ibid.v1.IbidService.CountTokens:output_type -> ibid.v1.CountTokensResponse
+	39, // 62: ibid.v1.IbidService.GetReport:output_type -> ibid.v1.GetReportResponse
+	41, // 63: ibid.v1.IbidService.Forget:output_type -> ibid.v1.ForgetResponse
+	43, // 64: ibid.v1.IbidService.GetStatus:output_type -> ibid.v1.GetStatusResponse
+	48, // 65: ibid.v1.IbidService.Stop:output_type -> ibid.v1.StopResponse
+	24, // 66: ibid.v1.ConversationService.TransformConversation:output_type -> ibid.v1.TransformConversationResponse
+	45, // 67: ibid.v1.OperatorService.CountTenants:output_type -> ibid.v1.CountTenantsResponse
+	56, // [56:68] is the sub-list for method output_type
+	44, // [44:56] is the sub-list for method input_type
+	44, // [44:44] is the sub-list for extension type_name
+	44, // [44:44] is the sub-list for extension extendee
+	0,  // [0:44] is the sub-list for field type_name
 }
 
 func init() { file_ibid_v1_ibid_proto_init() }
@@ -4147,9 +4462,9 @@ func file_ibid_v1_ibid_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_ibid_v1_ibid_proto_rawDesc), len(file_ibid_v1_ibid_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   42,
+			NumMessages:   45,
 			NumExtensions: 0,
-			NumServices:   2,
+			NumServices:   3,
 		},
 		GoTypes:           file_ibid_v1_ibid_proto_goTypes,
 		DependencyIndexes: file_ibid_v1_ibid_proto_depIdxs,

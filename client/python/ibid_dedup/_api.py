@@ -355,6 +355,8 @@ class TransformConversationResponse(TypedDict, total=False):
     advice: str
     # For a conversation, a batch that takes the place of the request's.
     batch: Batch
+    # For a provider's request that was recorded, what to give as `messages` in its Usage.
+    messages: int
 
 
 class Rewrite(TypedDict, total=False):
@@ -555,6 +557,43 @@ class GetStatusResponse(TypedDict, total=False):
     storedBytes: str
 
 
+class CountTenantsRequest(TypedDict, total=False):
+    # As in GetReportRequest.
+    since: str
+    until: str
+
+
+class CountTenantsResponse(TypedDict, total=False):
+    # Each tenant that the config names or the store knows, by name.
+    tenants: list[TenantCounts]
+    # That of every cost.
+    currency: str
+
+
+# The counts of the tenant's own report.
+class TenantCounts(TypedDict, total=False):
+    tenant: str
+    sessions: str
+    results: str
+    markers: str
+    retiredResults: str
+    # Tool output without ibid, and with it.
+    tokensIn: str
+    tokensOut: str
+    # Both savings are net of what ibid adds, and may be negative.
+    netTokensSaved: str
+    costSaved: float
+    # What providers billed, as far as ibid was told.
+    billedTokens: str
+    billedCost: float
+    # These are as they stand now, whatever the request's dates. The costs include forgotten sessions.
+    billedCostToday: float
+    billedCostThisMonth: float
+    storedBytes: str
+    # Sessions that could not be read, and are not counted.
+    damagedSessions: str
+
+
 class StopRequest(TypedDict, total=False):
     pass
 
@@ -595,4 +634,7 @@ STOP = Method[StopRequest, StopResponse](
 )
 TRANSFORM_CONVERSATION = Method[TransformConversationRequest, TransformConversationResponse](
     "/ibid.v1.ConversationService/TransformConversation", tells_of_redaction=True
+)
+COUNT_TENANTS = Method[CountTenantsRequest, CountTenantsResponse](
+    "/ibid.v1.OperatorService/CountTenants", tells_of_redaction=False
 )

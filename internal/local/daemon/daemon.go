@@ -45,19 +45,15 @@ func Run(ctx context.Context, dir home.Dir, options Options) (err error) {
 	// This reading serves all of the start. It goes through a watcher, because plugins
 	// must learn that redaction is on even if all that follows fails.
 	current := options.over(config.Watch(dir.Config(), dir).Current())
-	socket, err := dir.Socket()
+	socket, release, err := claim(ctx, dir, current)
 	if err != nil {
 		return err
 	}
-	lock, err := acquire(ctx, dir, socket)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
+	defer release()
 
 	// The first call will need the vocabulary, and reports any failure to load it.
 	go func() { _, _ = tokens.Load(string(current.Encoding)) }()
-	kept, err := openOrReplace(dir, current)
+	kept, err := openToServe(ctx, dir, current)
 	if err != nil {
 		return err
 	}
@@ -82,10 +78,21 @@ func Run(ctx context.Context, dir home.Dir, options Options) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go watch(ctx, stop, kept, options.IdleExit > 0)
-	serving := server.Options{IdleExit: options.IdleExit, ConfigFile: dir.Config(), Home: string(dir)}
+	serving := server.Options{IdleExit: options.IdleExit, ConfigFile: dir.Config()}
+	if socket != "" {
+		serving.Home = string(dir)
+	}
 	// A plugin inside Claude Code cannot list the folder that it writes to.
 	go sent.Sweep(dir.Sent(), time.Now())
 	return server.New(kept, serving).Serve(ctx, listeners)
+}
+
+// openToServe waits for a store only behind TCP. A local client is better told at once what is wrong.
+func openToServe(ctx context.Context, dir home.Dir, current *config.Config) (store.Store, error) {
+	if isShared() && current.Serve.Listen != "" {
+		return openOrAwait(ctx)
+	}
+	return openOrReplace(dir, current)
 }
 
 // watch stops a service whose store is damaged. One that was started on demand also

@@ -14,6 +14,7 @@ import (
 )
 
 // openListeners opens the gRPC socket last: whoever finds it can count on the others.
+// With no socket, it opens only TCP.
 func openListeners(dir home.Dir, socket string, current *config.Config) (listeners server.Listeners, err error) {
 	defer func() {
 		if err != nil {
@@ -25,6 +26,9 @@ func openListeners(dir home.Dir, socket string, current *config.Config) (listene
 		if err != nil {
 			return listeners, err
 		}
+	}
+	if socket == "" {
+		return listeners, nil
 	}
 	httpSocket, err := dir.HTTPSocket()
 	if err == nil {

@@ -91,7 +91,8 @@ func readAtRest(ctx context.Context, dir home.Dir) (s Status, err error) {
 			Sessions: uint64(stats.Sessions), Markers: uint64(stats.References),
 			Chunks: uint64(stats.Chunks), LogicalBytes: uint64(stats.LogicalBytes), StoredBytes: uint64(stats.StoredBytes),
 		}
-		book := budget.Book{Store: kept, Tenant: store.DefaultTenant, Config: config.Load(dir.Config()), Now: time.Now()}
+		current := config.Load(dir.Config()).For(store.DefaultTenant)
+		book := budget.Book{Store: kept, Tenant: store.DefaultTenant, Config: current, Now: time.Now()}
 		s.Budgets, s.BudgetsUnknown = described(book.Overview(ctx))
 		return err
 	})

@@ -16,10 +16,13 @@ import (
 type API interface {
 	ibidv1.IbidServiceServer
 	ibidv1.ConversationServiceServer
+	ibidv1.OperatorServiceServer
 }
 
 // Services describes the gRPC services that API is made of.
-var Services = []grpc.ServiceDesc{ibidv1.IbidService_ServiceDesc, ibidv1.ConversationService_ServiceDesc}
+var Services = []grpc.ServiceDesc{
+	ibidv1.IbidService_ServiceDesc, ibidv1.ConversationService_ServiceDesc, ibidv1.OperatorService_ServiceDesc,
+}
 
 // Conn calls a service in this process, with no socket.
 type Conn struct {

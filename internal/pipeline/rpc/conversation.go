@@ -61,6 +61,9 @@ func (s Service) transformBody(
 	}
 	response := conversationResponseOf(rewritten)
 	response.Body = parsed.Splice(rewritten.Rewrites, rewritten.Batch)
+	if rewritten.Session != "" {
+		response.Messages = uint32(len(parsed.Messages))
+	}
 	return response, nil
 }
 

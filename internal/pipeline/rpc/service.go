@@ -16,6 +16,7 @@ import (
 type Service struct {
 	ibidv1.UnimplementedIbidServiceServer
 	ibidv1.UnimplementedConversationServiceServer
+	ibidv1.UnimplementedOperatorServiceServer
 	Pipeline *pipeline.Pipeline
 }
 
