@@ -18,16 +18,21 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	bolt "go.etcd.io/bbolt"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
 
+	ibidv1 "github.com/ibid/ibid/api/ibid/v1"
 	"github.com/ibid/ibid/internal/local/home"
+	"github.com/ibid/ibid/internal/testing/testrequest"
+	"github.com/ibid/ibid/internal/text/marker"
 )
 
-// After a change of format, add its store and keep the earlier ones:
+// After a change of format, add its store and export, and keep the earlier ones:
 //
 //	go test ./cmd/ibid -run TestWriteStore -write-store format2
-var storeToWrite = flag.String("write-store", "", "write testdata/`NAME`.db.gz and NAME.json with the program as it is")
+var storeToWrite = flag.String("write-store", "", "write testdata/`NAME`.db.gz, NAME.ibid and NAME.json with the program as it is")
 
-const keptSession = "example"
+const keptSession, wholeSession = "example", "whole"
 
 // keptStore says what a store in testdata holds.
 type keptStore struct {
@@ -37,6 +42,9 @@ type keptStore struct {
 	Markers map[string]string `json:"markers"`
 	// LastSource is a result that keptSession's main context still has.
 	LastSource string `json:"last_source"`
+	// Request is the last of wholeSession, in which a batch went, and Sent is how it went.
+	Request string `json:"request,omitempty"`
+	Sent    string `json:"sent,omitempty"`
 }
 
 type storeCounts struct {
@@ -52,6 +60,9 @@ type reportTotals struct {
 	Markers   int `json:"markers"`
 	TokensIn  int `json:"tokens_in"`
 	TokensOut int `json:"tokens_out"`
+	Retired   struct {
+		Batches int `json:"batches"`
+	} `json:"retired"`
 }
 
 func TestWriteStore(t *testing.T) {
@@ -81,6 +92,7 @@ func TestWriteStore(t *testing.T) {
 			}
 		}
 	}
+	kept.addWholeRequests(s)
 	s.ok("", "stop")
 	kept.Counts = decode[storeCounts](t, s.ok("", "status", "--json"))
 
@@ -93,6 +105,50 @@ func TestWriteStore(t *testing.T) {
 	}
 	writeFile(t, "testdata", *storeToWrite+".db.gz", zipped.String())
 	writeFile(t, "testdata", *storeToWrite+".json", string(description)+"\n")
+	writeFile(t, "testdata", *storeToWrite+".ibid", s.run("", "export").stdout)
+}
+
+// addWholeRequests plays a conversation that folds a repeat, and then retires it with its source.
+func (kept *keptStore) addWholeRequests(s shell) {
+	writeFile(s.t, s.home, "config.toml", "retire = true\n")
+	text := testrequest.File("whole")
+	for _, body := range testrequest.Conversation(text) {
+		response := s.sendWhole(body)
+		kept.Request, kept.Sent = string(body), string(response.GetBody())
+		kept.Totals.Results++
+		kept.Totals.TokensIn += int(response.GetTokensIn())
+		kept.Totals.TokensOut += int(response.GetTokensOut())
+		for _, id := range marker.IDs(kept.Sent) {
+			kept.Markers[id] = text
+		}
+	}
+	if !marker.Retires(kept.Sent) {
+		s.t.Fatalf("nothing was retired in %s", kept.Sent)
+	}
+	kept.Totals.Markers = len(kept.Markers)
+	// The last request also brings results of one token that the model has answered, so no response counts them.
+	answered := strings.Count(kept.Request, `"ok"`) - 1
+	kept.Totals.Results += answered
+	kept.Totals.TokensIn += answered
+	kept.Totals.TokensOut += answered
+	kept.Totals.Retired.Batches++
+}
+
+// sendWhole keeps no journal, so only the store can know how the request went before.
+func (s shell) sendWhole(body []byte) *ibidv1.TransformConversationResponse {
+	s.t.Helper()
+	s.ok("", "start")
+	socket, _ := home.Dir(s.home).Socket()
+	conn, err := grpc.NewClient("unix://"+socket, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer conn.Close()
+	response, err := testrequest.Send(s.t.Context(), ibidv1.NewConversationServiceClient(conn), wholeSession, body)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return response
 }
 
 // install puts a copy of a kept store in the home, and returns its path.
@@ -109,42 +165,65 @@ func (s shell) install(zipped string) string {
 	return writeFile(s.t, s.home, filepath.Base(home.Dir(s.home).Store()), string(data))
 }
 
-// A service that has run for a minute would collect all that is in an old store.
-// So each step has a service of its own, which it needs for one command.
 func TestKeptStoresOpenWhole(t *testing.T) {
-	stores, _ := filepath.Glob("testdata/*.db.gz")
-	if len(stores) == 0 {
-		t.Fatal("testdata has no store")
-	}
-	for _, zipped := range stores {
-		t.Run(filepath.Base(zipped), func(t *testing.T) {
-			s, kept := newShell(t), decode[keptStore](t, readFile(t, strings.TrimSuffix(zipped, ".db.gz")+".json"))
-			step := func(input string, args ...string) string {
-				defer s.ok("", "stop")
-				return s.ok(input, args...)
-			}
-			s.install(zipped)
-			wantAll(t, step("", "check"), "is sound")
-			if got := decode[storeCounts](t, step("", "status", "--json")); got != kept.Counts || got.Markers != len(kept.Markers) {
-				t.Errorf("status gave %+v, want %+v with %d references", got, kept.Counts, len(kept.Markers))
-			}
-			if got := decode[reportTotals](t, step("", "report", "--json")); got != kept.Totals || got.Markers == 0 {
-				t.Errorf("report gave %+v, want %+v", got, kept.Totals)
-			}
-			for id, want := range kept.Markers {
-				// The command ends its last line.
-				if got := step("", "expand", id); got != strings.TrimSuffix(want, "\n")+"\n" {
-					t.Errorf("%s expanded to %q, want %q", id, got, want)
-				}
-			}
+	forEachSample(t, ".db.gz", func(s shell, zipped string, kept keptStore) {
+		s.install(zipped)
+		wantAll(s.t, s.step("", "check"), "is sound")
+		if got := decode[storeCounts](s.t, s.step("", "status", "--json")); got != kept.Counts || got.Markers != len(kept.Markers) {
+			s.t.Errorf("status gave %+v, want %+v with %d references", got, kept.Counts, len(kept.Markers))
+		}
+		kept.wantAllIn(s)
+	})
+}
 
-			repeat := answers(t, step(resultLine(keptSession, "again", quoted(kept.LastSource)), "transform", "--refs"), 1)[0]
-			if !repeat.folded() || repeat.TokensOut > repeat.TokensIn/4 || repeat.rebuilt() != kept.LastSource {
-				t.Errorf("a repeat of the last source became %q", repeat.Text)
-			}
-			wantAll(t, step("", "check"), "is sound")
+func TestKeptExportsImportWhole(t *testing.T) {
+	forEachSample(t, ".ibid", func(s shell, export string, kept keptStore) {
+		wantAll(s.t, s.step("", "import", export), fmt.Sprintf("imported: %d.", kept.Counts.Sessions))
+		kept.wantAllIn(s)
+	})
+}
+
+func forEachSample(t *testing.T, suffix string, test func(s shell, path string, kept keptStore)) {
+	paths, _ := filepath.Glob("testdata/*" + suffix)
+	if len(paths) == 0 {
+		t.Fatalf("testdata has no %s file", suffix)
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			test(newShell(t), path, decode[keptStore](t, readFile(t, strings.TrimSuffix(path, suffix)+".json")))
 		})
 	}
+}
+
+// step runs a command with a service of its own. One that has run for a minute would collect
+// all that is in an old store.
+func (s shell) step(input string, args ...string) string {
+	s.t.Helper()
+	defer s.ok("", "stop")
+	return s.ok(input, args...)
+}
+
+func (kept keptStore) wantAllIn(s shell) {
+	t := s.t
+	if got := decode[reportTotals](t, s.step("", "report", "--json")); got != kept.Totals || got.Markers == 0 {
+		t.Errorf("report gave %+v, want %+v", got, kept.Totals)
+	}
+	for id, want := range kept.Markers {
+		// The command ends its last line.
+		if got := s.step("", "expand", id); got != strings.TrimSuffix(want, "\n")+"\n" {
+			t.Errorf("%s expanded to %q, want %q", id, got, want)
+		}
+	}
+	if kept.Request != "" {
+		if got := string(s.sendWhole([]byte(kept.Request)).GetBody()); got != kept.Sent {
+			t.Errorf("the whole request now goes as %s", got)
+		}
+	}
+	repeat := answers(t, s.step(resultLine(keptSession, "again", quoted(kept.LastSource)), "transform", "--refs"), 1)[0]
+	if !repeat.folded() || repeat.TokensOut > repeat.TokensIn/4 || repeat.rebuilt() != kept.LastSource {
+		t.Errorf("a repeat of the last source became %q", repeat.Text)
+	}
+	wantAll(t, s.step("", "check"), "is sound")
 }
 
 // setFormat writes the one entry that every format must keep as it is.

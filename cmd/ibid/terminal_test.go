@@ -121,3 +121,28 @@ func TestJSONOnATerminalIsOnlyText(t *testing.T) {
 		wantAll(t, fmt.Sprint(decode[any](t, string(shown))), name)
 	}
 }
+
+func TestForgettingAllAsksOnATerminalAndIsLogged(t *testing.T) {
+	s := newShell(t)
+	for _, c := range []struct {
+		flag, typed string
+		removes     bool
+	}{{"", "\n", false}, {"", "no\n", false}, {"", "\x04", false}, {"", "Y\n", true}, {"--yes", "", true}} {
+		s.transform(readOf("a", "ok"), 1)
+		command := s.command(strings.Fields("forget --all " + c.flag)...)
+		screen := onTerminal(t, command)
+		if _, err := screen.WriteString(c.typed); err != nil {
+			t.Fatal(err)
+		}
+		shown, _ := io.ReadAll(screen)
+		succeeded, asked := command.Wait() == nil, strings.Contains(string(shown), "[y/N]")
+		left := decode[storeCounts](t, s.ok("", "status", "--json")).Sessions
+		if succeeded != c.removes || c.removes != (left == 0) || asked != (c.flag == "") {
+			t.Errorf("%+v left %d sessions: %s", c, left, shown)
+		}
+	}
+	const logged = `"msg":"forgot","tenant":"default","all":true,"sessions":1,"from":"local"`
+	if log := readFile(t, filepath.Join(s.home, "service.log")); strings.Count(log, logged) != 2 {
+		t.Errorf("the log has:\n%s", log)
+	}
+}
