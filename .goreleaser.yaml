@@ -25,6 +25,8 @@ archives:
       - docs/*.md
       - docs/images/*
       - examples/*
+      - deploy/alerts.yml
+      - deploy/dashboard.json
       - src: build/release/THIRD_PARTY_NOTICES.txt
         strip_parent: true
       - src: build/release/completions/*

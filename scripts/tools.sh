@@ -49,6 +49,21 @@ need_debian() {
   fi
 }
 
+# need_promtool unpacks it from Debian's or Ubuntu's package, since conda-forge's prometheus lacks it.
+# To install that package would also start a server.
+need_promtool() {
+  local prefix=$cache/tools/promtool
+  if ! command -v promtool >/dev/null && [[ ! -e $prefix/.complete ]]; then
+    rm -rf "$prefix" && mkdir -p "$prefix/bin"
+    [[ $(id -u) != 0 ]] || apt-get update -qq
+    # Later releases have a package of that name.
+    (cd "$prefix" && { apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; })
+    dpkg-deb --fsys-tarfile "$prefix"/*.deb | tar -x -C "$prefix/bin" --strip-components 3 ./usr/bin/promtool
+    touch "$prefix/.complete"
+  fi
+  PATH=$PATH:$prefix/bin
+}
+
 need_node() { need nodejs=24.16.0; }
 
 need_python() { need python=3.11.15; }

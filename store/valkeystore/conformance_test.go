@@ -78,7 +78,7 @@ func TestConformanceOverTLS(t *testing.T) {
 	port := fleettest.FreePort(t)
 	node := fleettest.StartNode(t, "--tls-port", port, "--tls-cert-file", cert, "--tls-key-file", key,
 		"--tls-ca-cert-file", clientCert, "--requirepass", "admin")
-	// The user of docs/fleet.md.
+	// The user of docs/fleet-failover.md.
 	must(t, node.Admin.Do(t.Context(), "ACL", "SETUSER", "ibid", "on", ">"+password, "~*", "+@all", "-@dangerous", "+info", "+config|get").Err())
 	as := func(password string) string {
 		return "rediss://" + url.UserPassword("ibid", password).String() + "@127.0.0.1:" + port + "?" + patient

@@ -5,6 +5,7 @@ package fleettest
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -25,27 +26,36 @@ import (
 )
 
 const (
-	tenant = "team"
-	token  = "the team's token"
+	tenant       = "team"
+	token        = "the team's token"
+	metricsToken = "the scraper's token"
 	// patient keeps a busy machine from looking like a lost replica.
 	patient = "wait=1m"
 )
 
 // machine runs the real program with a home and a store, which is bbolt if its URL is empty.
 type machine struct {
-	t           *testing.T
-	home, store string
+	t                    *testing.T
+	program, home, store string
 }
 
 func newMachine(t *testing.T, store string) machine {
-	m := machine{t, testbinary.Home(t), store}
-	text := fmt.Sprintf("[[tenant]]\nname = %q\ntoken_sha256 = %q\n[serve]\ndrain = '0s'\n", tenant, config.DigestOf(token))
+	m := machine{t, testbinary.Path(t), testbinary.Home(t), store}
+	text := fmt.Sprintf("[[tenant]]\nname = %q\ntoken_sha256 = %q\n[serve]\ndrain = '0s'\nmetrics_token_sha256 = %q\n",
+		tenant, config.DigestOf(token), config.DigestOf(metricsToken))
 	Must(t, os.WriteFile(filepath.Join(m.home, "config.toml"), []byte(text), 0o600))
 	return m
 }
 
+// configure puts text before the rest of the config.
+func (m machine) configure(text string) {
+	path := filepath.Join(m.home, "config.toml")
+	rest := readFile(m.t, path)
+	Must(m.t, os.WriteFile(path, []byte(text+rest), 0o600))
+}
+
 func (m machine) command(args ...string) *exec.Cmd {
-	command := exec.Command(testbinary.Path(m.t), args...)
+	command := exec.Command(m.program, args...)
 	command.Env = []string{"HOME=" + m.home, "IBID_HOME=" + m.home, "IBID_STORE=" + m.store}
 	return command
 }
@@ -61,7 +71,7 @@ func output(t *testing.T, command *exec.Cmd) string {
 	command.Stderr = &stderr
 	out, err := command.Output()
 	if err != nil {
-		t.Fatalf("ibid %v: %v: %s", command.Args[1:], err, &stderr)
+		t.Fatalf("%v: %v: %s%s", command.Args, err, out, &stderr)
 	}
 	return string(out)
 }
@@ -72,25 +82,55 @@ type service struct {
 	address string
 }
 
-func (m machine) serve() *service {
+// start does not wait for the service.
+func (m machine) start() *service {
 	s := &service{machine: m, address: "127.0.0.1:" + FreePort(m.t)}
 	s.Process = Start(m.t, m.command("serve", "--listen", s.address), filepath.Join(m.t.TempDir(), "log"))
+	return s
+}
+
+func (m machine) serve() *service {
+	s := m.start()
 	s.awaitReadiness(http.StatusOK)
 	return s
 }
 
 func (s *service) awaitReadiness(want int) {
 	s.t.Helper()
-	s.Await(s.t, func() error {
-		response, err := http.Get("http://" + s.address + "/readyz")
-		if err != nil {
-			return err
-		}
-		if response.Body.Close(); response.StatusCode != want {
-			return fmt.Errorf("/readyz says %s", response.Status)
-		}
-		return nil
-	})
+	s.awaitStatus("/readyz", want)
+}
+
+func (s *service) awaitStatus(path string, want int) {
+	s.t.Helper()
+	s.Await(s.t, func() error { return statusIs(http.DefaultClient, "http://"+s.address+path, want) })
+}
+
+func statusIs(web *http.Client, url string, want int) error {
+	response, err := web.Get(url)
+	if err != nil {
+		return err
+	}
+	if response.Body.Close(); response.StatusCode != want {
+		return fmt.Errorf("%s says %s", url, response.Status)
+	}
+	return nil
+}
+
+// get brings the token for metrics.
+func (s *service) get(path string) (code int, body string) {
+	request, err := http.NewRequest(http.MethodGet, "http://"+s.address+path, nil)
+	Must(s.t, err)
+	request.Header.Set("Authorization", "Bearer "+metricsToken)
+	return fetch(s.t, request)
+}
+
+func fetch(t *testing.T, request *http.Request) (code int, body string) {
+	response, err := http.DefaultClient.Do(request)
+	Must(t, err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	Must(t, err)
+	return response.StatusCode, string(text)
 }
 
 // ask runs a command as the tenant, from another machine.
@@ -128,6 +168,10 @@ func (b *inTurn) Invoke(ctx context.Context, method string, request, response an
 
 // connect returns a client of its own, so that its calls really take turns.
 func connect(t *testing.T, services ...*service) *client.Client {
+	return clientOf(t, balance(t, services...))
+}
+
+func balance(t *testing.T, services ...*service) *inTurn {
 	balancer := &inTurn{}
 	for _, s := range services {
 		conn, err := grpc.NewClient(s.address, grpc.WithTransportCredentials(insecure.NewCredentials()))
@@ -135,7 +179,7 @@ func connect(t *testing.T, services ...*service) *client.Client {
 		t.Cleanup(func() { conn.Close() })
 		balancer.conns = append(balancer.conns, conn)
 	}
-	return clientOf(t, balancer)
+	return balancer
 }
 
 func clientOf(t *testing.T, conn grpc.ClientConnInterface) *client.Client {

@@ -27,7 +27,7 @@ type Node struct {
 	owner testing.TB
 }
 
-// StartNode starts a server with the settings that docs/fleet.md asks for, then these.
+// StartNode starts a server with the settings that docs/fleet-failover.md asks for, then these.
 func StartNode(t testing.TB, settings ...string) *Node {
 	t.Helper()
 	n := &Node{Port: FreePort(t), dir: t.TempDir(), owner: t}
