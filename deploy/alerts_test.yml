@@ -9,7 +9,7 @@ tests:
       - { series: 'ibid_calls_total{code="Internal"}', values: 0+0x19 0+60x20 }
       - { series: 'ibid_calls_total{code="DataLoss"}', values: _x30 1x10 }
       - { series: 'ibid_pass_through_total{reason="store_full"}', values: _x20 1+1x20 }
-      - { series: 'ibid_call_seconds_bucket{method="TransformToolResult",le="1.024"}', values: 0+60x19 1140x20 }
+      - { series: 'ibid_call_seconds_bucket{method="TransformToolResult",le="0.512"}', values: 0+60x19 1140x20 }
       - { series: 'ibid_call_seconds_bucket{method="TransformToolResult",le="2.048"}', values: 0+60x40 }
       - { series: 'ibid_call_seconds_bucket{method="TransformToolResult",le="+Inf"}', values: 0+60x40 }
       - { series: 'ibid_tenant_calls_total{tenant="ana",code="ResourceExhausted"}', values: 0+0x19 0+5x20 }
