@@ -39,7 +39,7 @@ func With(path, key, value string) ([]byte, error) {
 
 // checkedValue returns the value in TOML, if the setting takes it.
 func checkedValue(key []string, text string) (string, error) {
-	if slices.Contains([]string{ruleTable, tenantTable, modelTable}, key[0]) {
+	if slices.Contains([]string{ruleTable, tenantTable, operatorTable, modelTable}, key[0]) {
 		return "", fmt.Errorf("each [[%s]] is a table of its own, so add it to the file with an editor", key[0])
 	}
 	trial := Default()

@@ -66,6 +66,10 @@ func (l *Ledger) Apply(change *stored.Change, at time.Time) {
 	l.changes++
 	switch c := change.GetKind().(type) {
 	case *stored.Change_Add:
+		// An older release has taken a change for a loss, and numbers its items anew.
+		if c.Add.GetNumber() < l.nextNumber {
+			*l = Ledger{losses: l.losses + 1}
+		}
 		l.add(&Item{Item: c.Add, added: at})
 		l.lastActive = at
 	case *stored.Change_Confirm:
