@@ -15,22 +15,26 @@ import urllib.error
 import urllib.request
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+Object = dict[str, Any]
 
 PATH = "/v1/messages"
 PROVIDERS_HEADERS = ("content-type", "authorization", "x-api-key", "anthropic-version", "anthropic-beta")
 IBID_TRUST = ssl.create_default_context(cafile=os.environ.get("IBID_CA") or None)
 
 
-def ask_ibid(token, method, request):
+def ask_ibid(token: str, method: str, request: Object) -> Object:
     headers = {"Content-Type": "application/json", "Authorization": f"Bearer {token}", "Connect-Timeout-Ms": "10000"}
     call = urllib.request.Request(
         f"{os.environ['IBID_ADDRESS']}/ibid.v1.{method}", json.dumps(request).encode(), headers
     )
     with urllib.request.urlopen(call, timeout=15, context=IBID_TRUST) as response:
-        return json.load(response)
+        answer: Object = json.load(response)
+    return answer
 
 
-def rewrite(token, session, body):
+def rewrite(token: str, session: str, body: bytes) -> tuple[bytes, Object]:
     """Returns the body to send, and ibid's whole answer. With no session, ibid knows it by its first messages."""
     request = {
         "session": session,
@@ -43,7 +47,7 @@ def rewrite(token, session, body):
     return base64.b64decode(answer.get("body", "")) or body, answer
 
 
-def report(token, answer, model, billed):
+def report(token: str, answer: Object, model: str, billed: Object) -> None:
     """Tells ibid what the provider billed, for reports, budgets and retiring."""
     usage = {
         "receipt": str(uuid.uuid4()),
@@ -61,10 +65,10 @@ def report(token, answer, model, billed):
     ask_ibid(token, "IbidService/ReportContext", request)
 
 
-def usage_in(reply):
+def usage_in(reply: bytes) -> Object:
     """Reads a whole reply, or a stream, whose later counts replace the earlier."""
     events = [line.removeprefix(b"data:") for line in reply.splitlines() if line.startswith(b"data:")]
-    billed = {}
+    billed: Object = {}
     for event in map(json.loads, events or [reply]):
         usage = event.get("message", event).get("usage") or {}
         billed |= {name: count for name, count in usage.items() if count is not None}
@@ -72,7 +76,7 @@ def usage_in(reply):
 
 
 class Gateway(BaseHTTPRequestHandler):
-    def do_POST(self):
+    def do_POST(self) -> None:
         if self.path.partition("?")[0] != PATH:
             return self.refuse(404, f"This gateway serves only {PATH}.")
         try:
@@ -90,12 +94,13 @@ class Gateway(BaseHTTPRequestHandler):
             return self.refuse(400, answer["blockReason"])
         reply = self.relay(body)
         try:
-            if billed := reply and usage_in(reply):
+            billed = usage_in(reply) if reply else {}
+            if billed:
                 report(token, answer, model, billed)
         except (OSError, ValueError) as error:
             self.log_error("the usage was not reported: %r", error)
 
-    def relay(self, body):
+    def relay(self, body: bytes) -> bytes:
         """Passes the provider's reply on as it comes, and returns it."""
         headers = {name: self.headers[name] for name in PROVIDERS_HEADERS if name in self.headers}
         try:
@@ -103,20 +108,21 @@ class Gateway(BaseHTTPRequestHandler):
         except urllib.error.HTTPError as refusal:
             response = refusal
         except OSError as error:
-            return self.refuse(502, f"The provider did not answer: {error}")
+            self.refuse(502, f"The provider did not answer: {error}")
+            return b""
         self.begin(response.status, response.headers.get_content_type())
         reply = bytearray()
         with response:
             for line in response:
                 self.wfile.write(line)
                 reply += line
-        return reply
+        return bytes(reply)
 
-    def refuse(self, status, message):
+    def refuse(self, status: int, message: str) -> None:
         self.begin(status, "application/json")
         self.wfile.write(json.dumps({"type": "error", "error": {"type": "gateway_error", "message": message}}).encode())
 
-    def begin(self, status, content_type):
+    def begin(self, status: int, content_type: str) -> None:
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.end_headers()

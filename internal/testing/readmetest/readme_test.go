@@ -154,7 +154,9 @@ func (n newcomer) useAndRemove(program string) {
 
 	n.agreeTo(n.readme("ibid uninstall"), "Only the program is left")
 	_ = fs.WalkDir(os.DirFS(n.UserHome), ".", func(name string, _ fs.DirEntry, _ error) error {
-		if strings.Contains(name, "ibid") && name != program && !strings.HasSuffix(name, ".tar.gz") {
+		// pi caches what it compiles among the temporary files.
+		isOthers := strings.HasPrefix(name, "tmp/jiti/") || strings.HasSuffix(name, ".tar.gz")
+		if strings.Contains(name, "ibid") && name != program && !isOthers {
 			n.Errorf("%s is left", name)
 		}
 		return nil
