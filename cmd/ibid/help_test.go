@@ -30,7 +30,7 @@ func TestCompletion(t *testing.T) {
 func TestMistakesNameTheirCause(t *testing.T) {
 	s := newShell(t)
 	wantAll(t, s.fails("transfor"), `unknown command "transfor"; did you mean: transform`+"\n")
-	wantAll(t, s.fails("config", "set", "profile", "lean"), "takes no arguments", "ibid config --help")
+	wantAll(t, s.fails("config", "get", "profile"), "takes no arguments", "ibid config --help")
 	wantAll(t, s.fails("transform", "--profile", "fast"), "fast", "exact", "ibid transform --help")
 	wantAll(t, s.fails("transform", "absent.jsonl"), "absent.jsonl")
 	wantAll(t, s.fails("bench", "absent"), "absent")

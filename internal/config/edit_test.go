@@ -45,6 +45,7 @@ func TestASettingThatCannotBeMadeIsRefused(t *testing.T) {
 		{"", "redact.patterns", `["a("]`, "missing closing )"},
 		{"", "rule.tool", "bash", "[[rule]] is a table of its own"},
 		{"lean = {max_lines = 5}", "lean.max_lines", "6", "written in braces"},
+		{"# mine\rretire = true\r", "profile", "lean", "a lone CR"},
 		{"retire = ", "profile", "lean", "mend the config first"},
 	} {
 		if _, err := With(save(t, c.text), c.key, c.value); err == nil || !strings.Contains(err.Error(), c.want) {

@@ -45,7 +45,8 @@ func readTables(path, text string) []table {
 		origin := fmt.Sprintf("%s, line %d", path, number)
 		start, length := len(text)-len(rest), len(line)
 		trimmed := bytes.TrimSpace(line)
-		isBlank := len(trimmed) == 0 || trimmed[0] == '#'
+		// In a file whose lines end with a lone CR, a first comment would hide all the rest.
+		isBlank := len(trimmed) == 0 || trimmed[0] == '#' && !bytes.ContainsRune(trimmed, '\r')
 		switch {
 		case isBlank:
 		case trimmed[0] == '[':
@@ -113,6 +114,9 @@ func brokenStatement(line []byte, origin string, cause error) statement {
 		key, _, found = bytes.Cut(line, []byte(": "))
 	}
 	s := statement{origin: origin, err: fmt.Errorf("%w (a setting is key = value, and text needs quotes)", cause)}
+	if bytes.ContainsRune(bytes.TrimSpace(line), '\r') {
+		s.err = errors.New("its lines end with a lone CR; save the file with LF or CRLF")
+	}
 	if !utf8.Valid(line) {
 		s.err = errors.New("the text is in another encoding, such as Windows-1252; save the file as UTF-8")
 	}
