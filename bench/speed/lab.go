@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -35,6 +36,15 @@ type lab struct {
 	results  []string
 	// text is all the results in a row.
 	text string
+}
+
+// build compiles the program in this folder of the module, and returns its path.
+func (l *lab) build(folder string) string {
+	program := filepath.Join(l.work, filepath.Base(folder))
+	compiler := exec.Command("go", "build", "-o", program, "github.com/ibid/ibid/"+folder)
+	compiler.Stderr = os.Stderr
+	check(compiler.Run())
+	return program
 }
 
 func (l *lab) readCorpus() {
@@ -148,10 +158,14 @@ func medians(rounds int, jobs ...func(round int)) []time.Duration {
 	}
 	middle := make([]time.Duration, len(jobs))
 	for i := range jobs {
-		slices.Sort(times[i])
-		middle[i] = times[i][rounds/2]
+		middle[i] = median(times[i])
 	}
 	return middle
+}
+
+func median(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return times[len(times)/2]
 }
 
 func span(d time.Duration) string {

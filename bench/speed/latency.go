@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -11,38 +12,8 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/ibid/ibid/client"
-	"github.com/ibid/ibid/internal/testing/tokentest"
-	"github.com/ibid/ibid/tokens"
+	"github.com/ibid/ibid/internal/config"
 )
-
-func counting(l *lab) []row {
-	fast, plain := must(tokens.Load(tokens.Default)), must(tokentest.Load(tokens.Default))
-	var ours, theirs time.Duration
-	different := 0
-	for _, text := range l.results {
-		var a, b int
-		ours += timed(func() { a = fast.Count(text) })
-		theirs += timed(func() { b = plain(text) })
-		if a != b {
-			different++
-		}
-	}
-	short, long := strings.Repeat("a", 100<<10), strings.Repeat("a", 1000<<10)
-	runs := medians(9, func(int) { fast.Count(long) }, func(int) { fast.Count(short) })
-	s := l.newService(false)
-	defer s.stop()
-	replayed := medians(3, func(int) { check(s.command("bench", "--profile", "exact", "--json", l.corpusDir).Run()) })
-	speedup := float64(theirs) / float64(ours)
-	return []row{
-		{
-			what: "Counting the corpus", figure: span(ours), baseline: span(theirs) + ", tiktoken-go",
-			outcome: fmt.Sprintf("%.0fx faster, %d counts differ", speedup, different),
-			target:  "≥ 10x, none", holds: speedup >= 10 && different == 0,
-		},
-		atMost("Counting 1 MB of one character", runs[0], runs[1], "100 KB of it", 15),
-		atMost("`ibid bench --profile exact`", replayed[0], theirs, "tiktoken-go counting it", 1.0/3),
-	}
-}
 
 func oneCall(l *lab) []row {
 	s := l.newService(false)
@@ -75,9 +46,58 @@ func oneCall(l *lab) []row {
 		func(int) { check(s.command("--version").Run()) },
 		func(i int) { send(2000 + i) })
 	return []row{
-		atMost("A 4 KB result over gRPC, durable", calls[0], calls[1]+calls[2], "an empty call and a one-key commit", 2),
+		atMost("A 4 KB result over gRPC, durable", calls[0], calls[1]+calls[2], "an empty call and a one-key commit", 1.7),
 		atMost("`ibid hook claude-code`", hooks[0], hooks[1]+hooks[2], "`ibid --version` and that call", 1.5),
 	}
+}
+
+// startUp gives the hook an event that needs no call.
+func startUp(l *lab) []row {
+	s := l.newService(false)
+	defer s.stop()
+	bare := l.build("bench/speed/bareclient")
+	times := medians(300,
+		func(int) {
+			hook := s.command("hook", "claude-code")
+			hook.Stdin = strings.NewReader(`{"hook_event_name":"Notification","session_id":"s"}`)
+			check(hook.Run())
+		},
+		func(int) { check(exec.Command(bare).Run()) })
+	return []row{atMost("Start-up of `ibid hook`", times[0], times[1], "a program with only the gRPC client", 1.5)}
+}
+
+// uncached has more contexts take turns than the cache holds, so that each is gone by its next turn.
+// Another, as long as they are, is called often enough to stay.
+func uncached(l *lab) []row {
+	const history, turns = 45, 10
+	contexts := int(config.Default().Serve.CachedContexts) * 9 / 8
+	s := l.newService(false)
+	defer s.stop()
+	next := contexts * (history + turns)
+	send := func(session string) {
+		s.send(session, l.result(next))
+		next++
+	}
+	// Each context reads on in its own part of the corpus, as a session does.
+	takeTurn := func(i int) {
+		context, turn := i%contexts, i/contexts
+		s.send(fmt.Sprint("s", context), l.result(context*(history+turns)+turn))
+	}
+	for i := range history * contexts {
+		takeTurn(i)
+	}
+	var gone, cached []time.Duration
+	for i := range 40 {
+		session := fmt.Sprint("cached", i)
+		for range history {
+			send(session)
+		}
+		for turn := range turns {
+			gone = append(gone, timed(func() { takeTurn(history*contexts + i*turns + turn) }))
+			cached = append(cached, timed(func() { send(session) }))
+		}
+	}
+	return []row{atMost("A call with more contexts than the cache holds", median(gone), median(cached), "a cached one", 4)}
 }
 
 func longHistory(l *lab) []row {
@@ -100,9 +120,7 @@ func longHistory(l *lab) []row {
 			times[which] = append(times[which], timed(func() { s.send(session, l.result(i)) }))
 		}
 	}
-	slices.Sort(times[0])
-	slices.Sort(times[1])
-	return []row{atMost("The same with 5,000 results of history", times[0][rounds/2], times[1][rounds/2], "with 50", 1.3)}
+	return []row{atMost("The same with 5,000 results of history", median(times[0]), median(times[1]), "with 50", 1.3)}
 }
 
 func coldStart(l *lab) []row {

@@ -40,7 +40,7 @@ func manySessions(l *lab) []row {
 	many, busy := rate(64)
 	return []row{{
 		"64 sessions at once", fmt.Sprintf("%.0f results/s", many), fmt.Sprintf("%.0f results/s, one session", one),
-		fmt.Sprintf("%.1fx, cores %.0f%% busy", many/one, 100*busy), "≥ 4x, or 85% busy", many >= 4*one || busy >= 0.85,
+		fmt.Sprintf("%.1fx, cores %.0f%% busy", many/one, 100*busy), "≥ 4x, or 95% busy", many >= 4*one || busy >= 0.95,
 	}}
 }
 

@@ -1,15 +1,16 @@
 // Command speed measures the real program against its speed targets. Each figure
 // stands beside a baseline from the same run, since a machine's pace varies.
 //
-//	go run ./bench/speed [-headroom PROGRAM] DIR [ROW...]
+//	go run ./bench/speed [-only NAME,...] [-headroom PROGRAM] DIR
 //
-// DIR holds recorded sessions. A ROW keeps only the measurements whose name has it.
+// DIR holds recorded sessions. With -only, just the measurements whose name has a NAME in it run.
+// -help lists them.
 //
 // With -headroom, the proxy is also compared with Headroom's, which must find no network:
 //
 //	python3 -m venv /tmp/peer && /tmp/peer/bin/pip install 'headroom-ai[proxy]==0.42.0'
 //	unshare --net --map-root-user sh -c 'ip link set lo up && exec "$@"' sh \
-//		go run ./bench/speed -headroom /tmp/peer/bin/headroom DIR proxy
+//		go run ./bench/speed -only proxy -headroom /tmp/peer/bin/headroom DIR
 package main
 
 import (
@@ -17,8 +18,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -37,7 +36,10 @@ var measurements = []struct {
 	run  func(*lab) []row
 }{
 	{"counting", counting},
+	{"character", oneCharacter},
 	{"call", oneCall},
+	{"hook", startUp},
+	{"uncached", uncached},
 	{"history", longHistory},
 	{"start", coldStart},
 	{"sessions", manySessions},
@@ -48,14 +50,22 @@ var measurements = []struct {
 	{"proxy load", proxyMemory},
 }
 
+func names() (all []string) {
+	for _, m := range measurements {
+		all = append(all, m.name)
+	}
+	return all
+}
+
 func main() {
 	log.SetFlags(0)
 	headroom := flag.String("headroom", "", "the `PROGRAM` of Headroom "+headroomVersion+", to compare the proxy with")
+	only := flag.String("only", "", "run only these `NAMES`, with commas between: "+strings.Join(names(), ", "))
 	flag.Parse()
-	if flag.NArg() == 0 {
-		log.Fatal("usage: go run ./bench/speed [-headroom PROGRAM] DIR [ROW...]")
+	if flag.NArg() != 1 {
+		log.Fatal("usage: go run ./bench/speed [-only NAME,...] [-headroom PROGRAM] DIR")
 	}
-	if err := run(flag.Arg(0), *headroom, flag.Args()[1:]); err != nil {
+	if err := run(flag.Arg(0), *headroom, strings.Split(*only, ",")); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -64,16 +74,13 @@ func run(corpus, headroom string, only []string) (err error) {
 	defer catch(&err)
 	l := &lab{work: must(os.MkdirTemp("", "ibid-speed")), corpusDir: corpus, headroom: headroom}
 	defer os.RemoveAll(l.work)
-	l.binary = filepath.Join(l.work, "ibid")
-	build := exec.Command("go", "build", "-o", l.binary, "github.com/ibid/ibid/cmd/ibid")
-	build.Stderr = os.Stderr
-	check(build.Run())
+	l.binary = l.build("cmd/ibid")
 	l.readCorpus()
 
 	out := table.NewWriter()
 	out.AppendHeader(table.Row{"What", "Figure", "Baseline", "Outcome", "Target", "Holds"})
 	for _, m := range measurements {
-		if len(only) > 0 && !slices.ContainsFunc(only, func(part string) bool { return strings.Contains(m.name, part) }) {
+		if !slices.ContainsFunc(only, func(part string) bool { return strings.Contains(m.name, part) }) {
 			continue
 		}
 		log.Print("measuring ", m.name)
