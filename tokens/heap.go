@@ -1,22 +1,14 @@
 package tokens
 
-// join is a candidate merge: rank, start and length packed so that integer
-// order is merge order.
+// join is a candidate merge: rank and start packed so that integer order is merge order.
 type join uint64
 
-const (
-	lengthBits = 8
-	startBits  = 64 - rankBits - lengthBits
-)
+const startBits = 64 - rankBits
 
-func newJoin(rank uint32, start, end int) join {
-	return (join(rank)<<startBits|join(start))<<lengthBits | join(end-start)
-}
+func newJoin(rank uint32, start int) join { return join(rank)<<startBits | join(start) }
 
-func (j join) span() (start, end int) {
-	start = int(j >> lengthBits & (1<<startBits - 1))
-	return start, start + int(uint8(j))
-}
+func (j join) rank() uint32 { return uint32(j >> startBits) }
+func (j join) start() int   { return int(j & (1<<startBits - 1)) }
 
 // joinHeap is a binary min-heap. container/heap would allocate on every push.
 type joinHeap []join
