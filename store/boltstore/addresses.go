@@ -43,15 +43,13 @@ func (t tables) addAddress(tenant string, b body, n *counters) error {
 	return nil
 }
 
-// settle packs and indexes the newest bodies, once there are enough of them.
-func (t tables) settle(tenant string, n *counters) error {
+// settle indexes the newest bodies once there are enough of them, and leaves them to be packed.
+func (b *batch) settle(tenant string, n *counters) error {
 	if len(n.recent) < maxRecent*numberSize {
 		return nil
 	}
-	if err := t.packRecent(tenant, n); err != nil {
-		return err
-	}
-	return t.indexRecent(tenant, n)
+	b.settled = append(b.settled, lot{tenant: tenant, first: n.firstRecent(), last: uint64(n.sequence)})
+	return b.indexRecent(tenant, n)
 }
 
 func (n *counters) firstRecent() uint64 {

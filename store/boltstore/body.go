@@ -23,7 +23,7 @@ const (
 // open a store. EncodeAll and DecodeAll start no goroutines.
 var (
 	bodyEncoder = newEncoder(zstd.SpeedFastest, coders)
-	// Packs are few, stay long, and are made under the write lock.
+	// Packs are few, stay long, and are made one at a time.
 	packEncoder = newEncoder(zstd.SpeedDefault, func() int { return 1 })
 	decoder     = sync.OnceValues(func() (*zstd.Decoder, error) {
 		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(coders()), zstd.WithDecoderLowmem(true))
@@ -119,6 +119,9 @@ func decompress(value []byte) ([]byte, error) {
 		return nil, corrupt("unknown encoding %d", encoding)
 	}
 }
+
+// bodySize is what a stored body adds to StoredBytes.
+func bodySize(sealed []byte) int64 { return int64(max(len(sealed)-1-checksumSize, 0)) }
 
 // body returns a copy of the chunk with this sequence, if it has this address.
 func (t tables) body(tenant string, sequence uint64, address store.Address) ([]byte, error) {

@@ -41,14 +41,16 @@ type Store struct {
 	file atomic.Pointer[file]
 	// replacing keeps Close from missing the file that a compaction puts in place.
 	replacing sync.Mutex
-	// maintaining admits one collection or compaction at a time.
+	// maintaining admits one collection, compaction or packing at a time.
 	maintaining lock
+	packer      packer
 
 	waiting queue
 	// writing is held for every write transaction, and guards what follows.
 	writing lock
 	watch   *watch  // nil unless a collection runs
 	changed changes // nil unless a compaction runs
+	turns   turns
 }
 
 var _ store.Store = (*Store)(nil)
@@ -59,8 +61,9 @@ func (s *Store) Damaged() bool {
 	return s.damaged.Load()
 }
 
-// Close implements store.Store. It waits for transactions in progress.
+// Close implements store.Store. It waits for transactions in progress, and for chunks to be packed.
 func (s *Store) Close() error {
+	s.packer.wait()
 	s.replacing.Lock()
 	defer s.replacing.Unlock()
 	return s.file.Load().close()

@@ -262,14 +262,14 @@ func (c *collection) sweepBodies(ctx context.Context) error {
 		bucket: bodiesBucket, prefix: tenantPrefix(c.tenant),
 		doomed: func(key, _ []byte) bool { return c.dropsBody(lastNumber(key)) },
 		remove: func(r *removal, n *counters, key, sealed []byte) error {
-			r.release(n, int64(max(len(sealed)-1-checksumSize, 0)))
+			r.release(n, bodySize(sealed))
 			return r.bodies.delete(key)
 		},
 	})
 }
 
 // sweepPacks writes packs again without the bodies that go. None of those can
-// enter a pack meanwhile, since begin put them all in the index.
+// enter a pack meanwhile, since packing waits for a collection.
 func (c *collection) sweepPacks(ctx context.Context) error {
 	drops := func(m member) bool { return c.dropsBody(m.sequence) }
 	return c.sweep(ctx, sweep{

@@ -107,6 +107,7 @@ func (p *prepared) apply(b *batch) error {
 		if body.held {
 			continue
 		}
+		p.store.turns.note(p.Key, uint64(n.sequence)+1)
 		if err := b.putChunk(session.Tenant, body, &n); err != nil {
 			return err
 		}

@@ -100,7 +100,8 @@ func (t tables) addToDay(tenant, day string, spent int64, n *counters) error {
 }
 
 // Stats implements store.Store. StoredBytes is after compression, and leaves
-// out keys, checksums and bbolt's overhead.
+// out keys, checksums and bbolt's overhead. It falls a moment after some commits,
+// as their chunks are packed.
 func (s *Store) Stats(ctx context.Context, tenant string) (store.Stats, error) {
 	var n counters
 	err := s.view(ctx, func(t tables) (err error) {

@@ -38,7 +38,7 @@ import (
 // in the root page, which every commit writes anyway. A head and its session's
 // total sort right after the newest record, so they tend to share its page.
 // Bodies are appended, and only the small index entries land at random, many
-// at a time. As they do, their bodies move into packs, each under the sequence of
+// at a time. Soon after, their bodies move into packs, each under the sequence of
 // the last body that it was made with. One encoding covers all of a pack's chunks.
 const formatVersion uint64 = 1
 

@@ -126,6 +126,7 @@ func TestFlippedPages(t *testing.T) {
 		}
 		filler.After = commit(t, s, filler)
 	}
+	s.packer.wait()
 	want := readSample(t, s)
 	must(t, s.Close())
 	whole := readFile(t, path)

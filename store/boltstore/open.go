@@ -61,7 +61,7 @@ func open(path string, options Options) (*Store, error) {
 		return nil, errors.Join(err, f.close())
 	}
 	removeDrafts(path)
-	s := &Store{path: path, options: options, writing: make(lock, 1), maintaining: make(lock, 1)}
+	s := &Store{path: path, options: options, writing: make(lock, 1), maintaining: make(lock, 1), turns: turns{}}
 	s.file.Store(f)
 	return s, nil
 }

@@ -10,7 +10,10 @@ const (
 	// maxPack bounds the text that is decompressed to read one chunk, and that one
 	// damaged entry can take with it. A single chunk can be as large.
 	maxPack = 64 << 10
-	// maxPacked bounds the bodies that one commit packs under the write lock. More
+	// minPack is the size from which a pack ends where another context's chunks begin. Rebuilding a
+	// context decompresses every pack that it has a chunk in, and the others' chunks are wasted work.
+	minPack = 16 << 10
+	// maxPacked bounds the bodies that one commit leaves to be packed. More
 	// come only of a large text, whose chunks compress well enough alone.
 	maxPacked = 2 * maxRecent
 )
@@ -31,54 +34,43 @@ type openPack struct {
 	members pack
 }
 
-// packRecent moves the bodies that are not yet in the index into packs.
-func (t tables) packRecent(tenant string, n *counters) error {
-	var p pack
+// cut reads a lot's bodies, and divides them into packs.
+func (t tables) cut(l lot) (packs []pack) {
 	size := 0
-	flush := func() error {
-		if len(p) == 0 {
-			return nil
-		}
-		stored, err := t.putPack(bodyKey(tenant, p[len(p)-1].sequence), p)
-		n.StoredBytes += stored
-		p, size = nil, 0
-		return err
-	}
-	for sequence := n.firstRecent(); sequence <= uint64(n.sequence); sequence++ {
-		key := bodyKey(tenant, sequence)
-		value, _, _ := t.bodies.peek(key)
+	for sequence := l.first; sequence <= l.last; sequence++ {
+		value, _, _ := t.bodies.peek(bodyKey(l.tenant, sequence))
 		data, err := decompress(value)
 		if err != nil {
-			continue // it stays as it is, for a commit to replace
+			continue // it was collected, or it stays as it is for a commit to replace
 		}
-		if size+len(data) > maxPack {
-			if err := flush(); err != nil {
-				return err
-			}
+		if len(packs) == 0 || size+len(data) > maxPack || size >= minPack && slices.Contains(l.turns, sequence) {
+			packs = append(packs, nil)
+			size = 0
 		}
-		p = append(p, member{sequence, data})
+		packs[len(packs)-1] = append(packs[len(packs)-1], member{sequence, data})
 		size += len(data)
-		n.StoredBytes -= int64(len(value) - 1)
-		if err := t.bodies.delete(key); err != nil {
-			return err
-		}
 	}
-	return flush()
+	return packs
 }
 
-// putPack stores p, and returns how much it adds to StoredBytes.
-func (t tables) putPack(key []byte, p pack) (int64, error) {
+// encode returns the value that stores p under key.
+func (p pack) encode(key []byte) ([]byte, error) {
 	var distances, chunks []byte
 	for _, m := range p {
 		distances = binary.AppendUvarint(distances, lastNumber(key)-m.sequence)
 		chunks = appendField(chunks, m.data)
 	}
 	encoding, encoded, err := packEncoder.compress(chunks)
+	return slices.Concat(appendField(nil, distances), []byte{encoding}, encoded), err
+}
+
+// putPack stores p, and returns how much it adds to StoredBytes.
+func (t tables) putPack(key []byte, p pack) (int64, error) {
+	value, err := p.encode(key)
 	if err != nil {
 		return 0, err
 	}
-	listing := append(appendField(nil, distances), encoding)
-	return int64(len(listing) + len(encoded)), t.packs.put(key, listing, encoded)
+	return int64(len(value)), t.packs.put(key, value)
 }
 
 // listPack returns a pack's members without their data, which is in rest.

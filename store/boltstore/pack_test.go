@@ -26,6 +26,7 @@ func commitEach(t *testing.T, s *Store, key store.Key, chunks ...store.Chunk) {
 		must(t, err)
 		commit(t, s, store.Commit{Key: key, After: tail.Version, Chunks: []store.Chunk{chunk}})
 	}
+	s.packer.wait()
 }
 
 // wantEntries also expects StoredBytes to be their size, which it returns.

@@ -24,6 +24,8 @@ type batch struct {
 	tables
 	// added is the size of the bodies that earlier jobs have written.
 	added int64
+	// settled has the bodies to pack if the transaction is committed.
+	settled []lot
 }
 
 type queue struct {
@@ -106,8 +108,9 @@ func (s *Store) lead(own *job) {
 // run sets each job's outcome. If the transaction fails, each job is run again alone,
 // so that a damaged log or a lack of room fails only those that it concerns.
 func (s *Store) run(jobs []*job) {
+	b := &batch{}
 	err := s.write(func(t tables) error {
-		b := &batch{tables: t}
+		b.tables = t
 		outcome := errUnchanged
 		for _, j := range jobs {
 			j.err = s.notice(j.check(b))
@@ -123,6 +126,7 @@ func (s *Store) run(jobs []*job) {
 	})
 	switch {
 	case err == nil:
+		s.packLater(b.settled)
 	case len(jobs) == 1:
 		jobs[0].err = err
 	default:
