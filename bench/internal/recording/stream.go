@@ -101,8 +101,9 @@ func (n sessionNames) next(name string) string {
 // events that come too early are held.
 func together(read func() iter.Seq2[event.Event, error]) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
-		queue := newSessionQueue(read())
-		for e, err := range read() {
+		first, second := twice(read)
+		queue := newSessionQueue(first)
+		for e, err := range second {
 			if err != nil && !yield(e, err) {
 				return
 			}
