@@ -1,22 +1,21 @@
 package claudecode
 
 import (
-	"regexp"
-
 	"github.com/ibid/ibid/internal/cli/setup"
 	"github.com/ibid/ibid/internal/cli/setup/jsonedit"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 const statusLineKey = "statusLine"
 
 // ourStatusLine matches the whole of a command that install wrote, wherever ibid was then. One
 // that the user has made part of their own is theirs.
-var ourStatusLine = regexp.MustCompile(`^'([^']|'\\'')*' statusline --home '([^']|'\\'')*'$`)
+var ourStatusLine = lazy.Regexp(`^'([^']|'\\'')*' statusline --home '([^']|'\\'')*'$`)
 
 func hasOurStatusLine(user *jsonedit.Doc) bool {
 	value, _ := user.Get(statusLineKey, "command")
 	command, _ := value.(string)
-	return ourStatusLine.MatchString(command)
+	return ourStatusLine().MatchString(command)
 }
 
 // planStatusLine adds ours if that is asked for, keeps it up to date, and otherwise offers it.

@@ -2,9 +2,9 @@ package gemini
 
 import (
 	"cmp"
-	"regexp"
 
 	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 // Each kind of login takes its base URL from a variable of its own.
@@ -39,7 +39,7 @@ var (
 )
 
 // region is what may go into a host name. Even an untrusted folder can set the location.
-var region = regexp.MustCompile(`^[a-z0-9-]+$`)
+var region = lazy.Regexp(`^[a-z0-9-]+$`)
 
 // routes returns, by variable, where each login would go without ibid. The user may change login in mid-run.
 func (c config) routes() map[string]setup.Route {
@@ -65,7 +65,7 @@ func (c config) vertexRoute() setup.Route {
 		route.Upstream = "https://aiplatform." + location + ".rep.googleapis.com"
 	case c.variables.get(vertexKeyVariable) != "":
 		// With a key, the host ignores the region.
-	case location != "global" && region.MatchString(location):
+	case location != "global" && region().MatchString(location):
 		route.Upstream = "https://" + location + "-aiplatform.googleapis.com"
 	}
 	return route

@@ -82,7 +82,7 @@ func (at session) chunks() string         { return at.key("c") }
 func (at session) references() string     { return at.key("r") }
 
 // call gives a script the keys and the first argument that lua/session.lua names.
-func (at session) call(script *script, args ...any) call {
+func (at session) call(script script, args ...any) call {
 	keys := []string{
 		at.key("h"), at.key("l"), at.chunks(), at.references(), at.key("fence"),
 		at.shard.totals(), at.shard.days(), at.shard.names(), at.shard.unsettled(), at.shard.oldest(),

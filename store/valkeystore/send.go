@@ -9,6 +9,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -19,19 +20,22 @@ import (
 //go:embed lua
 var sources embed.FS
 
-type script struct{ source, sha string }
+// A script is read and hashed on first use, since most processes open no such store.
+type script func() (source, sha string)
 
 // newScript declares flags, so that the server refuses a script before its first
 // write and never after it. Every script returns a list of strings, and may be
 // sent twice.
-func newScript(name, flags string) *script {
-	body, err := sources.ReadFile("lua/" + name + ".lua")
-	session, sessionErr := sources.ReadFile("lua/session.lua")
-	if err := errors.Join(err, sessionErr); err != nil {
-		panic(err) // they are compiled in
-	}
-	source := "#!lua flags=" + flags + "\n" + string(session) + string(body)
-	return &script{source, redis.NewScript(source).Hash()}
+func newScript(name, flags string) script {
+	return sync.OnceValues(func() (string, string) {
+		body, err := sources.ReadFile("lua/" + name + ".lua")
+		session, sessionErr := sources.ReadFile("lua/session.lua")
+		if err := errors.Join(err, sessionErr); err != nil {
+			panic(err) // they are compiled in
+		}
+		source := "#!lua flags=" + flags + "\n" + string(session) + string(body)
+		return source, redis.NewScript(source).Hash()
+	})
 }
 
 // A full server refuses only new text. It must still record losses and remove things.
@@ -53,7 +57,7 @@ var (
 
 // A call's keys are all in one slot.
 type call struct {
-	script *script
+	script script
 	keys   []string
 	args   []any
 }
@@ -161,10 +165,11 @@ func (s *Store) runOn(
 	sent := make([]*redis.Cmd, len(indexes))
 	for at, i := range indexes {
 		c := calls[i]
+		source, sha := c.script()
 		if withSource {
-			sent[at] = pipe.Eval(ctx, c.script.source, c.keys, c.args...)
+			sent[at] = pipe.Eval(ctx, source, c.keys, c.args...)
 		} else {
-			sent[at] = pipe.EvalSha(ctx, c.script.sha, c.keys, c.args...)
+			sent[at] = pipe.EvalSha(ctx, sha, c.keys, c.args...)
 		}
 	}
 	var wait *redis.Cmd

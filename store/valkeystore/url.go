@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
 
+	"github.com/ibid/ibid/internal/text/lazy"
 	"github.com/ibid/ibid/internal/text/pemfile"
 )
 
@@ -81,7 +81,7 @@ func namesOneServer(u *url.URL) bool {
 	return knownScheme && u.Hostname() != "" && !strings.Contains(u.Host, ",")
 }
 
-var prefixForm = regexp.MustCompile(`^[\w.-]+$`)
+var prefixForm = lazy.Regexp(`^[\w.-]+$`)
 
 func (o *options) set(name, value string) (err error) {
 	switch name {
@@ -105,7 +105,7 @@ func (o *options) set(name, value string) (err error) {
 		}
 	case "prefix":
 		o.prefix = value
-		if !prefixForm.MatchString(value) {
+		if !prefixForm().MatchString(value) {
 			return errors.New("prefix may hold only letters, digits and . _ -")
 		}
 	default:

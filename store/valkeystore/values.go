@@ -19,11 +19,11 @@ func corrupt(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", store.ErrCorrupt, fmt.Sprintf(format, args...))
 }
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+var castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
 
 // checksum covers where a value belongs, so one that is moved fails too.
 func checksum(place string, value []byte) uint32 {
-	return crc32.Update(crc32.Checksum([]byte(place), castagnoli), castagnoli, value)
+	return crc32.Update(crc32.Checksum([]byte(place), castagnoli()), castagnoli(), value)
 }
 
 func seal(place string, value []byte) []byte {

@@ -6,13 +6,13 @@ import (
 	"io"
 	"iter"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/replay/event/jsonl"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 func isATIF(o object) bool {
@@ -112,7 +112,7 @@ func (t atifTrajectory) step(s atifStep) (events []event.Event) {
 	return events
 }
 
-var harborAppendix = regexp.MustCompile(`\n\n\[(?:stdout|stderr|metadata|error)\][\n ]`)
+var harborAppendix = lazy.Regexp(`\n\n\[(?:stdout|stderr|metadata|error)\][\n ]`)
 
 // asSeen undoes the work of Harbor's converter for Claude Code, which appends second copies of a result.
 func (t atifTrajectory) asSeen(result event.Event, extra object) event.Event {
@@ -126,7 +126,7 @@ func (t atifTrajectory) asSeen(result event.Event, extra object) event.Event {
 		return result
 	}
 	fromClaudeCode := extra.has("tool_result_metadata") || t.Agent.Name == "claude-code"
-	if at := harborAppendix.FindStringIndex(result.Text); at != nil && fromClaudeCode {
+	if at := harborAppendix().FindStringIndex(result.Text); at != nil && fromClaudeCode {
 		result.Text = result.Text[:at[0]]
 	}
 	return result

@@ -4,19 +4,19 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ibid/ibid/internal/replay/event/jsonl"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 // ErrNoSession means that a file is a host's own, and that nothing was said in it.
 var ErrNoSession = errors.New("the host recorded no conversation in it")
 
 var (
-	claudeTranscript = regexp.MustCompile(`^(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|agent-[\w-]+)\.jsonl(?:\.gz)?$`)
-	claudeSideFile   = regexp.MustCompile(`/(?:tool-results/[^/]+|agent-[^/]+\.meta\.json|sessions-index\.json|` +
+	claudeTranscript = lazy.Regexp(`^(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|agent-[\w-]+)\.jsonl(?:\.gz)?$`)
+	claudeSideFile   = lazy.Regexp(`/(?:tool-results/[^/]+|agent-[^/]+\.meta\.json|sessions-index\.json|` +
 		`projects/[^/]+/memory/.+\.md)$`)
 )
 
@@ -26,7 +26,7 @@ var claudeBookkeeping = []string{"summary", "file-history-snapshot", "queue-oper
 // isClaudeLeftover knows the files that Claude Code keeps beside its transcripts,
 // and the transcript of a session that was opened and never used.
 func isClaudeLeftover(path string, content io.Reader) bool {
-	if claudeSideFile.MatchString(filepath.ToSlash(resolve(path))) {
+	if claudeSideFile().MatchString(filepath.ToSlash(resolve(path))) {
 		return true
 	}
 	empty := true
@@ -38,7 +38,7 @@ func isClaudeLeftover(path string, content io.Reader) bool {
 		empty = false
 	}
 	inProject := filepath.Base(filepath.Dir(filepath.Dir(path))) == "projects" && filepath.Ext(path) == ".jsonl"
-	return !empty || inProject || claudeTranscript.MatchString(filepath.Base(path))
+	return !empty || inProject || claudeTranscript().MatchString(filepath.Base(path))
 }
 
 func isClaudeBookkeeping(row object) bool {

@@ -1,16 +1,16 @@
 package recording
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ibid/ibid/internal/replay/event"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 // Cline, and the agents made from it, keep a list of Anthropic's messages in which a
 // result is a user's text under a heading.
-var clineHeading = regexp.MustCompile(`(?s)^\[(\w+)(?: (.*?))?\] Result:\n?`)
+var clineHeading = lazy.Regexp(`(?s)^\[(\w+)(?: (.*?))?\] Result:\n?`)
 
 // clineResults splits a user's message that has such results. It returns nil for any other.
 func (m message) clineResults() []event.Event {
@@ -26,7 +26,7 @@ func (m message) clineResults() []event.Event {
 	for len(blocks) > 0 {
 		block := blocks[0]
 		blocks = blocks[1:]
-		heading := clineHeading.FindStringSubmatch(block.Text)
+		heading := clineHeading().FindStringSubmatch(block.Text)
 		if heading == nil {
 			events = append(events, said(event.User, block.Text)...)
 			continue
@@ -44,7 +44,7 @@ func (m message) clineResults() []event.Event {
 	return events
 }
 
-func hasClineHeading(b hostBlock) bool { return b.isText() && clineHeading.MatchString(b.Text) }
+func hasClineHeading(b hostBlock) bool { return b.isText() && clineHeading().MatchString(b.Text) }
 
 func isClineBody(b hostBlock) bool {
 	return !hasClineHeading(b) && !strings.HasPrefix(b.Text, "<environment_details>")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/ibid/ibid/internal/llm/openai"
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/text/jsonx"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 // message is a provider's message in a log, which the packages for the wire formats read.
@@ -182,7 +182,7 @@ func compact(value jsontext.Value) []byte {
 }
 
 // failure knows a failed call by the ways that hosts without an error flag report one.
-var failure = regexp.MustCompile(`^(?:Error\b|<returncode>-?[1-9]|Exit code: -?[1-9]|` +
+var failure = lazy.Regexp(`^(?:Error\b|<returncode>-?[1-9]|Exit code: -?[1-9]|` +
 	`(?:(?:Chunk ID|Wall time): .*\n)+Process exited with code -?[1-9])`)
 
 func unflaggedResult(id, tool, text string) event.Event {
@@ -197,6 +197,6 @@ func unflaggedResult(id, tool, text string) event.Event {
 		// Text that is not of this shape reports no failure.
 		_ = json.Unmarshal([]byte(text), &outcome, jsonx.Lenient)
 	}
-	failed := failure.MatchString(text) || outcome.Error != "" || cmp.Or(outcome.ExitCode, outcome.Metadata.ExitCode) != 0
+	failed := failure().MatchString(text) || outcome.Error != "" || cmp.Or(outcome.ExitCode, outcome.Metadata.ExitCode) != 0
 	return event.Event{Kind: event.Result, CallID: id, Tool: tool, Text: text, IsError: failed}
 }

@@ -6,18 +6,18 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/ibid/ibid/internal/replay/event"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 // seriesName matches the files that a host writes anew for each state of a
 // session. Its groups are the part of the name that they share.
-var seriesName = regexp.MustCompile(`^(?:(request_dump_.+_)\d{8}_\d{6}_\d+|(snapshot_).+)\.json(?:\.gz)?$`)
+var seriesName = lazy.Regexp(`^(?:(request_dump_.+_)\d{8}_\d{6}_\d+|(snapshot_).+)\.json(?:\.gz)?$`)
 
 func seriesOf(name string) string {
-	if found := seriesName.FindStringSubmatch(name); found != nil {
+	if found := seriesName().FindStringSubmatch(name); found != nil {
 		return found[1] + found[2]
 	}
 	return ""

@@ -5,13 +5,13 @@ import (
 	"io"
 	"iter"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/replay/event/jsonl"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 func isShareGPT(o object) bool {
@@ -30,9 +30,9 @@ type shareGPTRun struct {
 
 // A tag inside a call or a result does not end it, since it is in a JSON string, which has no line break.
 var (
-	shareGPTThought  = regexp.MustCompile(`(?s)^\s*<think>.*?</think>`)
-	shareGPTCall     = regexp.MustCompile(`(?s)<tool_call>\s*(\{.*?\})\s*</tool_call>(?:\n|$)`)
-	shareGPTResponse = regexp.MustCompile(`(?s)<tool_response>\s*(.*?)\s*</tool_response>(?:\n|$)`)
+	shareGPTThought  = lazy.Regexp(`(?s)^\s*<think>.*?</think>`)
+	shareGPTCall     = lazy.Regexp(`(?s)<tool_call>\s*(\{.*?\})\s*</tool_call>(?:\n|$)`)
+	shareGPTResponse = lazy.Regexp(`(?s)<tool_response>\s*(.*?)\s*</tool_response>(?:\n|$)`)
 )
 
 func (r shareGPTRun) events() (events []event.Event, unknown error) {
@@ -58,9 +58,9 @@ func (r shareGPTRun) events() (events []event.Event, unknown error) {
 func shareGPTID(turn, call int) string { return fmt.Sprintf("turn-%d-%d", turn, call) }
 
 func shareGPTReply(text string, turn int) []event.Event {
-	text = shareGPTThought.ReplaceAllString(text, "")
-	events := said(event.Assistant, strings.TrimSpace(shareGPTCall.ReplaceAllString(text, "")))
-	for i, found := range shareGPTCall.FindAllStringSubmatch(text, -1) {
+	text = shareGPTThought().ReplaceAllString(text, "")
+	events := said(event.Assistant, strings.TrimSpace(shareGPTCall().ReplaceAllString(text, "")))
+	for i, found := range shareGPTCall().FindAllStringSubmatch(text, -1) {
 		var call object
 		// A call that is no JSON still has its place in the order.
 		_ = unmarshal([]byte(found[1]), &call)
@@ -70,7 +70,7 @@ func shareGPTReply(text string, turn int) []event.Event {
 }
 
 func shareGPTResults(text string, turn int) (events []event.Event) {
-	responses := shareGPTResponse.FindAllStringSubmatch(text, -1)
+	responses := shareGPTResponse().FindAllStringSubmatch(text, -1)
 	if responses == nil {
 		return []event.Event{unflaggedResult(shareGPTID(turn, 0), "", text)}
 	}

@@ -5,13 +5,13 @@ import (
 	"io"
 	"iter"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ibid/ibid/internal/replay/event"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 func isStrandsSnapshot(o object) bool {
@@ -104,11 +104,11 @@ func strandsText(blocks []object) string {
 }
 
 // strandsFolder finds the session and agent, which only a snapshot's path names.
-var strandsFolder = regexp.MustCompile(`([^/]+)/scopes/agent/([^/]+)/snapshots/`)
+var strandsFolder = lazy.Regexp(`([^/]+)/scopes/agent/([^/]+)/snapshots/`)
 
 func readStrands(r io.Reader, path string) iter.Seq2[event.Event, error] {
 	session, sessions := filepath.Base(path), histories{}
-	if names := strandsFolder.FindStringSubmatch(filepath.ToSlash(resolve(path))); names != nil {
+	if names := strandsFolder().FindStringSubmatch(filepath.ToSlash(resolve(path))); names != nil {
 		session = names[1] + "/" + names[2]
 	}
 	return streamSeries(r, path, parsing(func(snapshot strandsSnapshot) (events []event.Event) {

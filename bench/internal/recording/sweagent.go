@@ -5,7 +5,6 @@ import (
 	"io"
 	"iter"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/text/jsonx"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 func isSWEAgent(o object) bool { return o.has("trajectory") && o.first("history").has("role") }
@@ -71,11 +71,11 @@ type modelResponse struct {
 	} `json:"choices"`
 }
 
-var fencedCommand = regexp.MustCompile("(?s)```(?:bash|mswea_bash_command)\\s*\n(.*?)\n```")
+var fencedCommand = lazy.Regexp("(?s)```(?:bash|mswea_bash_command)\\s*\n(.*?)\n```")
 
 // command is what the harness ran for a reply without tool calls. It refuses a reply with several.
 func (m sweMessage) command() string {
-	if found := fencedCommand.FindAllStringSubmatch(m.Content.text(), 2); len(found) == 1 {
+	if found := fencedCommand().FindAllStringSubmatch(m.Content.text(), 2); len(found) == 1 {
 		return cmp.Or(m.Action, found[0][1])
 	}
 	return m.Action

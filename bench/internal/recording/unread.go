@@ -1,15 +1,14 @@
 package recording
 
 import (
-	"regexp"
-
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/replay/event/jsonl"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 // resultField matches the JSON around a tool's result in the formats that are known, and in their
 // neighbours. Inside a string the quotes would be escaped, so talk about results does not match.
-var resultField = regexp.MustCompile(`"(?:(?:type|role)"\s*:\s*"(?:tool|tool[-_]?[rR]esult|\w+_call_output)"|` +
+var resultField = lazy.Regexp(`"(?:(?:type|role)"\s*:\s*"(?:tool|tool[-_]?[rR]esult|\w+_call_output)"|` +
 	`(?:toolResult|functionResponse|function_response)"\s*:\s*\{)`)
 
 // ResultCheck notices a file that holds results in a form that its reader does not know.
@@ -40,7 +39,7 @@ func (c *ResultCheck) Missed(f *File) bool {
 		return c.answered
 	}
 	for record, err := range jsonl.Read(f.fromStart()) {
-		if err == nil && resultField.Match(record.Data) {
+		if err == nil && resultField().Match(record.Data) {
 			return true
 		}
 	}

@@ -1,11 +1,11 @@
 package sight
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/ibid/ibid/internal/replay/event"
 	"github.com/ibid/ibid/internal/text/jsonx"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 )
 
 // oldTextKey matches the end of what stands before the text that an editing tool replaces.
-var oldTextKey = regexp.MustCompile(`(?i)"(old_?(str|string|text|content)|search|find)"\s*:\s*$`)
+var oldTextKey = lazy.Regexp(`(?i)"(old_?(str|string|text|content)|search|find)"\s*:\s*$`)
 
 // linesIn returns the lines that a model edits or quotes in these events.
 func linesIn(events []event.Event) (lines []string) {
@@ -37,7 +37,7 @@ func linesIn(events []event.Event) (lines []string) {
 		arguments := string(e.Args)
 		for start, end := range jsonx.Literals(arguments) {
 			const keyReach = 24
-			isOldText := oldTextKey.MatchString(arguments[max(start-keyReach, 0):start])
+			isOldText := oldTextKey().MatchString(arguments[max(start-keyReach, 0):start])
 			text := jsonx.Unescape(arguments[start+1:end-1], maxEscapes)
 			isPatch := strings.Contains(text, "*** Update File: ") || strings.Contains(text, "\n@@ ")
 			for line := range strings.Lines(text) {

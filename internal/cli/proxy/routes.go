@@ -7,14 +7,14 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ibid/ibid/internal/cli/setup"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
-var routeName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+var routeName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
 
 // providers are the APIs that any program may use, with the variables from which their SDKs take a base URL.
 var providers = []struct {
@@ -83,7 +83,7 @@ type routeTable map[string]route
 func newRouteTable(routes []setup.Route) (routeTable, error) {
 	table := routeTable{}
 	for _, given := range routes {
-		if given.Name != "" && !routeName.MatchString(given.Name) {
+		if given.Name != "" && !routeName().MatchString(given.Name) {
 			return nil, errors.New("a route's name may hold only letters, digits, - and _")
 		}
 		parsed, err := parseRoute(given)

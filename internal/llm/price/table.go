@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -102,7 +103,7 @@ var table = []listing{
 }
 
 // listings has each model's, oldest first.
-var listings = func() map[string][]listing {
+var listings = sync.OnceValue(func() map[string][]listing {
 	byModel := map[string][]listing{}
 	for _, l := range table {
 		for model := range strings.FieldsSeq(l.models) {
@@ -110,14 +111,14 @@ var listings = func() map[string][]listing {
 		}
 	}
 	return byModel
-}()
+})
 
 func published(model string, prompt int64, at time.Time) (Rates, bool) {
 	day := AsOf
 	if !at.IsZero() {
 		day = at.UTC().Format(time.DateOnly)
 	}
-	for _, l := range slices.Backward(listings[model]) {
+	for _, l := range slices.Backward(listings()[model]) {
 		if l.from <= day {
 			return l.rates(prompt), true
 		}
@@ -138,7 +139,7 @@ func (l listing) rates(prompt int64) Rates {
 
 // listedAs prefers a snapshot's own listing to that of its model.
 func listedAs(model string) string {
-	if snapshot := strings.ToLower(path.Base(model)); listings[snapshot] != nil {
+	if snapshot := strings.ToLower(path.Base(model)); listings()[snapshot] != nil {
 		return snapshot
 	}
 	return Canonical(model)

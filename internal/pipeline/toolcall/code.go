@@ -1,21 +1,22 @@
 package toolcall
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 var (
 	// A command that is spelled out: as one plain string, or as a list of them.
-	commandString = regexp.MustCompile(`\b(?:terminal|os\.system|subprocess\.(?:run|call|check_call))\(\s*` +
+	commandString = lazy.Regexp(`\b(?:terminal|os\.system|subprocess\.(?:run|call|check_call))\(\s*` +
 		`(?:command=)?(?:"([^"\\\n]*)"|'([^'\\\n]*)')\s*[,)]`)
-	commandList = regexp.MustCompile(`\bsubprocess\.(?:run|call|check_call)\(\s*` +
+	commandList = lazy.Regexp(`\bsubprocess\.(?:run|call|check_call)\(\s*` +
 		`\[((?:\s*["'][^"'\\\n]*["']\s*,?)+)\s*\]\s*[,)]`)
-	listItem   = regexp.MustCompile(`["']([^"']*)["']`)
-	importLine = regexp.MustCompile(`\b(?:from\s+([\w.]+)\s+import[^\n;]*|import\s+([^\n;]+))`)
-	calledName = regexp.MustCompile(`([\w\])]+)\s*\(`)
-	nameInCode = regexp.MustCompile(`\b(open|stdin|input|read\w*|as|lambda|def)\b`)
+	listItem   = lazy.Regexp(`["']([^"']*)["']`)
+	importLine = lazy.Regexp(`\b(?:from\s+([\w.]+)\s+import[^\n;]*|import\s+([^\n;]+))`)
+	calledName = lazy.Regexp(`([\w\])]+)\s*\(`)
+	nameInCode = lazy.Regexp(`\b(open|stdin|input|read\w*|as|lambda|def)\b`)
 
 	plainModules = strings.Fields("os sys time subprocess hermes_tools tqdm")
 	plainCalls   = strings.Fields(
@@ -29,32 +30,32 @@ func printedByCode(code string) Prints {
 		return Unknown
 	}
 	prints := Log
-	code = commandList.ReplaceAllStringFunc(code, func(call string) string {
+	code = commandList().ReplaceAllStringFunc(code, func(call string) string {
 		var argv []string
-		for _, item := range listItem.FindAllStringSubmatch(call, -1) {
+		for _, item := range listItem().FindAllStringSubmatch(call, -1) {
 			argv = append(argv, item[1])
 		}
 		prints |= printedByProgram(argv, 0, 0)
 		return ""
 	})
-	code = commandString.ReplaceAllStringFunc(code, func(call string) string {
-		match := commandString.FindStringSubmatch(call)
+	code = commandString().ReplaceAllStringFunc(code, func(call string) string {
+		match := commandString().FindStringSubmatch(call)
 		prints |= printedByShell(match[1]+match[2], 0)
 		return ""
 	})
-	for _, match := range importLine.FindAllStringSubmatch(code, -1) {
+	for _, match := range importLine().FindAllStringSubmatch(code, -1) {
 		for module := range strings.SplitSeq(match[1]+match[2], ",") {
 			if !slices.Contains(plainModules, strings.TrimSpace(module)) {
 				return Unknown
 			}
 		}
 	}
-	for _, match := range calledName.FindAllStringSubmatch(code, -1) {
+	for _, match := range calledName().FindAllStringSubmatch(code, -1) {
 		if !slices.Contains(plainCalls, match[1]) {
 			return Unknown
 		}
 	}
-	if prints != Log || nameInCode.MatchString(code) {
+	if prints != Log || nameInCode().MatchString(code) {
 		return Unknown
 	}
 	return Log

@@ -3,11 +3,12 @@ package toolcall
 import (
 	"encoding/json"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 // Prints is the set of things that a call's result can hold.
@@ -74,7 +75,7 @@ var (
 	envelopedTools = []string{"terminal", "execute_code", "process", "shell"}
 	firstLineKeys  = []string{"offset", "start_line", "startLine", "line_offset", "from_line", "from", "view_range"}
 
-	jsonFileName = regexp.MustCompile(`(?i)\.(\w*json\w*|ipynb|lock|map|har|tfstate|webmanifest|\w+rc)\b`)
+	jsonFileName = lazy.Regexp(`(?i)\.(\w*json\w*|ipynb|lock|map|har|tfstate|webmanifest|\w+rc)\b`)
 )
 
 // Expect says what the result of a call can hold. In doubt it says Unknown.
@@ -189,7 +190,7 @@ func namesFile(key string, value any) bool {
 	case string:
 		isPath := anyOf(pathKeyEndings, key, strings.HasSuffix) ||
 			anyOf([]string{"file:", "/", "./", "../", "~/"}, value, strings.HasPrefix)
-		return value != "" && isPath || strings.Contains(value, ".") && jsonFileName.MatchString(value)
+		return value != "" && isPath || strings.Contains(value, ".") && jsonFileName().MatchString(value)
 	}
 	return false
 }

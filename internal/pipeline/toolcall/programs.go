@@ -2,9 +2,10 @@ package toolcall
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 var (
@@ -21,11 +22,11 @@ var (
 		{"env"}, {"sudo"}, {"time"}, {"nice"}, {"timeout"}, {"command"}, {"npx"}, {"bunx"}, {"uvx"},
 		{"uv", "run"}, {"poetry", "run"}, {"pipenv", "run"}, {"bundle", "exec"}, {"pnpm", "exec"}, {"npm", "exec"},
 	}
-	python        = regexp.MustCompile(`^python[\d.]*$`)
-	launcherValue = regexp.MustCompile(`^(-.*|\w+=.*|[\d.]+[smh]?)$`)
-	lineRange     = regexp.MustCompile(`^(\d+(,(\d+|\$))?[pq];? *)+$`)
-	countOption   = regexp.MustCompile(`^(-n|-n?\+?\d+|\+?\d+|--lines=\+?\d+)$`)
-	activation    = regexp.MustCompile(`(^|/)activate$`)
+	python        = lazy.Regexp(`^python[\d.]*$`)
+	launcherValue = lazy.Regexp(`^(-.*|\w+=.*|[\d.]+[smh]?)$`)
+	lineRange     = lazy.Regexp(`^(\d+(,(\d+|\$))?[pq];? *)+$`)
+	countOption   = lazy.Regexp(`^(-n|-n?\+?\d+|\+?\d+|--lines=\+?\d+)$`)
+	activation    = lazy.Regexp(`(^|/)activate$`)
 )
 
 // printedByProgram returns what one command prints, given what is piped into it.
@@ -58,7 +59,7 @@ func printedByTool(name string, args []string, piped Prints) Prints {
 		return Paths
 	case slices.Contains(quietPrograms, name) && !slices.Contains(args, "/dev/stdout"):
 		return 0
-	case (name == "source" || name == ".") && len(args) > 0 && activation.MatchString(args[0]):
+	case (name == "source" || name == ".") && len(args) > 0 && activation().MatchString(args[0]):
 		return 0
 	case slices.Contains(listingPrograms, name), name == "go" && len(args) > 0 && args[0] == "env":
 		return Paths
@@ -97,12 +98,12 @@ func isProjectScript(program string) bool {
 }
 
 func launched(name string, args []string) (argv []string, ok bool) {
-	if python.MatchString(name) && len(args) > 1 && args[0] == "-m" {
+	if python().MatchString(name) && len(args) > 1 && args[0] == "-m" {
 		return args[1:], true
 	}
 	for _, launcher := range launchers {
 		if own := len(launcher) - 1; name == launcher[0] && len(args) >= own && slices.Equal(args[:own], launcher[1:]) {
-			for args = args[own:]; len(args) > 0 && launcherValue.MatchString(args[0]); {
+			for args = args[own:]; len(args) > 0 && launcherValue().MatchString(args[0]); {
 				args = args[1:]
 			}
 			return args, true
@@ -121,9 +122,9 @@ func passesLinesOn(name string, args []string) bool {
 	case name == "sort" || name == "uniq":
 		return len(args) == 0 || len(args) == 1 && args[0] == "-u"
 	case name == "head" || name == "tail":
-		return !slices.ContainsFunc(args, func(arg string) bool { return !countOption.MatchString(arg) })
+		return !slices.ContainsFunc(args, func(arg string) bool { return !countOption().MatchString(arg) })
 	case name == "sed":
-		return len(args) == 2 && args[0] == "-n" && lineRange.MatchString(args[1])
+		return len(args) == 2 && args[0] == "-n" && lineRange().MatchString(args[1])
 	case isSearch(name) && name != "rg":
 		// With one operand, which is the pattern, grep reads its input.
 		operands := 0
@@ -188,7 +189,7 @@ func printedByGit(args []string) Prints {
 // namesBlob reports whether an argument of git's is a file in a revision, as "HEAD:fix.patch" is.
 func namesBlob(arg string) bool { return !strings.HasPrefix(arg, "-") && strings.Contains(arg, ":") }
 
-var shortOptions = regexp.MustCompile(`^-[A-Za-z]{1,5}\d*$`)
+var shortOptions = lazy.Regexp(`^-[A-Za-z]{1,5}\d*$`)
 
 // hasOption looks for one of the letters, also in a cluster such as "-rn", or one of the words.
 func hasOption(args []string, letters string, words ...string) bool {
@@ -199,7 +200,7 @@ func hasOption(args []string, letters string, words ...string) bool {
 		if i > 0 && args[i-1] == "-e" {
 			continue
 		}
-		inCluster := strings.ContainsAny(arg, letters) && shortOptions.MatchString(arg) && !takesValue(arg, letters)
+		inCluster := strings.ContainsAny(arg, letters) && shortOptions().MatchString(arg) && !takesValue(arg, letters)
 		if inCluster || slices.Contains(words, arg) {
 			return true
 		}

@@ -3,16 +3,17 @@ package toolcall
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 // In code mode the model writes JavaScript that calls its tools, and reads only what that prints.
 
 var (
-	toolInScript = regexp.MustCompile(`\btools(?:\.|\[["'])(\w+)(?:["']\])?\s*\(`)
+	toolInScript = lazy.Regexp(`\btools(?:\.|\[["'])(\w+)(?:["']\])?\s*\(`)
 	// escapesToSpaces keeps a word in a string literal apart from the line break after it.
 	escapesToSpaces = strings.NewReplacer(`\\`, `\`, `\n`, " ", `\r`, " ", `\t`, " ", `\"`, " ", `\'`, " ")
 )
@@ -42,7 +43,7 @@ func scriptSource(tool string, fields map[string]any) string {
 	case "codemode":
 		source = textOf(fields, "code")
 	}
-	if !toolInScript.MatchString(source) {
+	if !toolInScript().MatchString(source) {
 		return ""
 	}
 	return source
@@ -125,7 +126,7 @@ func (c *Call) readScript(source string) {
 // call, and the source may be too long to parse.
 func (c *Call) noteScript(source string, s script) {
 	c.noteCommand(escapesToSpaces.Replace(source))
-	for _, match := range toolInScript.FindAllStringSubmatch(source, -1) {
+	for _, match := range toolInScript().FindAllStringSubmatch(source, -1) {
 		c.noteTool(match[1])
 	}
 	for _, call := range s.calls {

@@ -1,9 +1,10 @@
 package toolcall
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 var (
@@ -17,7 +18,7 @@ var (
 	storedTextKeys = strings.Fields("revision rev ref sha oid commit blob bucket key uri url urls")
 
 	// textAddress is a URL, a revision's file, a path with an extension, or a file's name alone.
-	textAddress = regexp.MustCompile(`\w://|\bHEAD[~^\d]*:|\w/[\w./-]*\.[A-Za-z]|^[^\s@]*\.[A-Za-z]\w*$`)
+	textAddress = lazy.Regexp(`\w://|\bHEAD[~^\d]*:|\w/[\w./-]*\.[A-Za-z]|^[^\s@]*\.[A-Za-z]\w*$`)
 )
 
 // pointsToText reports whether an argument at any depth may be the address of a
@@ -33,7 +34,7 @@ func pointsToText(key string, value any) bool {
 	case []any:
 		return slices.ContainsFunc(value, func(item any) bool { return pointsToText(key, item) })
 	case string:
-		return value != "" && slices.Contains(storedTextKeys, key) || textAddress.MatchString(value)
+		return value != "" && slices.Contains(storedTextKeys, key) || textAddress().MatchString(value)
 	}
 	return false
 }

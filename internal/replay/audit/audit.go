@@ -7,22 +7,22 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ibid/ibid/client"
 	"github.com/ibid/ibid/internal/text/jsonx"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 const maxEscapes = 3
 
 var (
 	// gutter is a line number, with a search hit's path if it has one.
-	gutter = regexp.MustCompile(`^(?: *\d+(?:→|\t|  |:|-| ?[|│]|$)|[^:\s]+?:\d+:|\S+?\.\w+-\d+-)`)
-	prefix = regexp.MustCompile(`^(?:[-+ ]| *\d+(?:→|\t|  |(?::|-| ?[|│]) ?)?|[^:\s]+?:\d+: ?|\S+?\.\w+-\d+- ?)$`)
+	gutter = lazy.Regexp(`^(?: *\d+(?:→|\t|  |:|-| ?[|│]|$)|[^:\s]+?:\d+:|\S+?\.\w+-\d+-)`)
+	prefix = lazy.Regexp(`^(?:[-+ ]| *\d+(?:→|\t|  |(?::|-| ?[|│]) ?)?|[^:\s]+?:\d+: ?|\S+?\.\w+-\d+- ?)$`)
 	// marker is no source, and no repeat goes across one. It may share its line with other text.
-	marker = regexp.MustCompile(`\[ibid \d+: .*?\]`)
+	marker = lazy.Regexp(`\[ibid \d+: .*?\]`)
 )
 
 // Context is what one reader has been shown. The zero Context is empty.
@@ -85,7 +85,7 @@ func appendViews(views []string, text string, depth int) []string {
 			views = appendStringViews(views, line, depth-1)
 		}
 	}
-	return append(views, marker.Split(text, -1)...)
+	return append(views, marker().Split(text, -1)...)
 }
 
 // appendStringViews takes a string that the line ends inside as closed there.
@@ -141,7 +141,7 @@ func readings(text string) [][]string {
 	lines := strings.Split(text, "\n")
 	var numbered, spaced, signed []string
 	for _, line := range lines {
-		if found := gutter.FindString(line); found != "" {
+		if found := gutter().FindString(line); found != "" {
 			numbered = append(numbered, line[len(found):])
 			// After these a space is the line's own.
 			if !strings.HasSuffix(found, "→") && strings.TrimRight(found, "\t ") == found {
@@ -195,7 +195,7 @@ func startsWithRun(view string, lines []string) bool {
 			line = strings.TrimSuffix(line, "\r")
 		}
 		before, ok := strings.CutSuffix(line, want)
-		if !ok || before != "" && !prefix.MatchString(before) {
+		if !ok || before != "" && !prefix().MatchString(before) {
 			return false
 		}
 		// Some tools trim the prefix of an empty line.

@@ -1,17 +1,17 @@
 package audit
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/ibid/ibid/internal/text/jsonx"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 // wholeEscape ends in a letter or a digit that belongs to no word.
-var wholeEscape = regexp.MustCompile(`\\(?:[bfnrt]|u[[:xdigit:]]{4})$`)
+var wholeEscape = lazy.Regexp(`\\(?:[bfnrt]|u[[:xdigit:]]{4})$`)
 
 // unspaced are the scripts in which a word may end at any character.
 var unspaced = []*unicode.RangeTable{
@@ -43,7 +43,7 @@ func isWordEdge(left, right string) bool {
 	}
 	last, _ := utf8.DecodeLastRuneInString(left)
 	first, _ := utf8.DecodeRuneInString(right)
-	return !isInWord(last) || !isInWord(first) || wholeEscape.MatchString(left[max(len(left)-longestEscape, 0):])
+	return !isInWord(last) || !isInWord(first) || wholeEscape().MatchString(left[max(len(left)-longestEscape, 0):])
 }
 
 func isInWord(r rune) bool {

@@ -3,27 +3,27 @@ package audit
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/ibid/ibid/internal/text/jsonx"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 // lastLines is how many lines end a failure as they did, blank ones aside.
 const lastLines = 3
 
 var (
-	terminalCode = regexp.MustCompile(`\x1b\[[0-9;?]*[@-~]`)
+	terminalCode = lazy.Regexp(`\x1b\[[0-9;?]*[@-~]`)
 	// share is in every frame of a progress bar.
-	share = regexp.MustCompile(`\d ?%|\d/\d`)
+	share = lazy.Regexp(`\d ?%|\d/\d`)
 	// scaffolding is what a browser or a dispatching tool puts around the content.
-	scaffolding = regexp.MustCompile(`(uid=\S* )?(Layout[A-Za-z]+|StaticText|InlineTextBox|generic|text)` +
+	scaffolding = lazy.Regexp(`(uid=\S* )?(Layout[A-Za-z]+|StaticText|InlineTextBox|generic|text)` +
 		`|uid=\S*|"details"` +
 		`|"stealth_\w+":\s*("[^"]*"|\[[^\]]*\]|\w+)`)
 	// ownWords are those that tidy writes itself.
-	ownWords = regexp.MustCompile(`\[the line above appears \d+ times in a row\]|\(same as the text above\)|\btext\b`)
+	ownWords = lazy.Regexp(`\[the line above appears \d+ times in a row\]|\(same as the text above\)|\btext\b`)
 )
 
 // Tidied says why tidied cannot be original less its noise: a word is gone, a word
@@ -40,10 +40,10 @@ func Tidied(original, tidied string, failed bool) error {
 	if !failed {
 		content = withoutFrames(before)
 	}
-	if word, ok := firstMissing(scaffolding.ReplaceAllString(content, " "), after, before); ok {
+	if word, ok := firstMissing(scaffolding().ReplaceAllString(content, " "), after, before); ok {
 		return fmt.Errorf("tidy lost the word %.40q", word)
 	}
-	if word, ok := firstMissing(ownWords.ReplaceAllString(after, " "), before, after); ok {
+	if word, ok := firstMissing(ownWords().ReplaceAllString(after, " "), before, after); ok {
 		return fmt.Errorf("tidy made up the word %.40q", word)
 	}
 	return nil
@@ -59,7 +59,7 @@ func tail(text string) []string {
 func decoded(text string) string {
 	for range maxEscapes + 1 {
 		text = strings.NewReplacer("\x1b[G", "\r", "\x1b[0G", "\r", "\x1b[1G", "\r").Replace(text)
-		text, _ = jsonx.Decode(terminalCode.ReplaceAllString(text, " "))
+		text, _ = jsonx.Decode(terminalCode().ReplaceAllString(text, " "))
 	}
 	return text
 }
@@ -69,7 +69,7 @@ func withoutFrames(text string) string {
 	parts := strings.Split(text, "\r")
 	for i, part := range parts[:len(parts)-1] {
 		start := strings.LastIndexByte(part, '\n') + 1
-		if !strings.HasPrefix(parts[i+1], "\n") && share.MatchString(part[start:]) {
+		if !strings.HasPrefix(parts[i+1], "\n") && share().MatchString(part[start:]) {
 			parts[i] = part[:start]
 		}
 	}

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 const maxDepth = 500
@@ -145,7 +146,7 @@ func (s *scanner) items(n *node, closer string, depth int) error {
 	return err
 }
 
-var identifier = regexp.MustCompile(`^[\pL\p{Nl}$_][\pL\p{Nl}\p{Nd}\pM\p{Pc}$]*`)
+var identifier = lazy.Regexp(`^[\pL\p{Nl}$_][\pL\p{Nl}\p{Nd}\pM\p{Pc}$]*`)
 
 // key reads a member's name, up to the start of its value.
 func (s *scanner) key() (name string, err error) {
@@ -168,7 +169,7 @@ func (s *scanner) key() (name string, err error) {
 }
 
 func (s *scanner) bareKey() (string, error) {
-	name := identifier.Find(s.data[s.pos:])
+	name := identifier().Find(s.data[s.pos:])
 	if len(name) == 0 {
 		return "", s.expected("a key")
 	}
@@ -176,7 +177,7 @@ func (s *scanner) bareKey() (string, error) {
 	return string(name), nil
 }
 
-var number = regexp.MustCompile(`^[+-]?(0[xX][[:xdigit:]]+|((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?|Infinity|NaN)`)
+var number = lazy.Regexp(`^[+-]?(0[xX][[:xdigit:]]+|((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?|Infinity|NaN)`)
 
 func (s *scanner) literal() (any, error) {
 	switch {
@@ -187,7 +188,7 @@ func (s *scanner) literal() (any, error) {
 	case s.accept("null"):
 		return nil, nil
 	}
-	text := string(number.Find(s.data[s.pos:]))
+	text := string(number().Find(s.data[s.pos:]))
 	if text == "" {
 		return nil, s.expected("a value")
 	}

@@ -1,15 +1,16 @@
 package lean
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 var (
 	// escapeCode is a control sequence, a title or link, or a short escape, as ECMA-48 has them.
-	escapeCode = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*\x07?|[ -/]*[0-~])`)
-	colourCode = regexp.MustCompile(`\x1b\[[\d;:]*m`)
+	escapeCode = lazy.Regexp(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*\x07?|[ -/]*[0-~])`)
+	colourCode = lazy.Regexp(`\x1b\[[\d;:]*m`)
 )
 
 // withoutEscapes returns the words of a line as a terminal shows them.
@@ -17,14 +18,14 @@ func withoutEscapes(line string) string {
 	if !strings.Contains(line, "\x1b") {
 		return line
 	}
-	return escapeCode.ReplaceAllLiteralString(line, "")
+	return escapeCode().ReplaceAllLiteralString(line, "")
 }
 
 func coloursOf(line string) []string {
 	if !strings.Contains(line, "\x1b") {
 		return nil
 	}
-	return colourCode.FindAllString(line, -1)
+	return colourCode().FindAllString(line, -1)
 }
 
 // isRed reports whether a colour code turns the text or its background red.

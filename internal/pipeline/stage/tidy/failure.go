@@ -18,7 +18,7 @@ var (
 // A pipe hides an exit status, and some hosts never flag one. No list of words
 // finds every failure, so the filters for other logs do not rely on it.
 func readsAsFailure(log string) bool {
-	log = strings.ToLower(controlSequence.ReplaceAllString(log, " "))
+	log = strings.ToLower(controlSequence().ReplaceAllString(log, " "))
 	if slices.ContainsFunc(failureSigns, func(sign string) bool { return strings.Contains(log, sign) }) {
 		return true
 	}

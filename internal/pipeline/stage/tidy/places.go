@@ -1,17 +1,18 @@
 package tidy
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 var (
 	// numberedExtension is the one way in which a hit's path may end in a digit. Any
 	// other may be the hour of a time, or a host's address before its port.
-	numberedExtension = regexp.MustCompile(`\.[a-z]+\d$`)
+	numberedExtension = lazy.Regexp(`\.[a-z]+\d$`)
 	// restOfPath is text after "path:12:" that may as well be more of a path.
-	restOfPath = regexp.MustCompile(`^[\w.+@=-]+/|^/\w`)
+	restOfPath = lazy.Regexp(`^[\w.+@=-]+/|^/\w`)
 )
 
 // place is the file and line that a search printed before a line. The zero place is unknown.
@@ -85,11 +86,11 @@ func placeOfHit(line string) place {
 		return place{}
 	}
 	path, rest, _ := strings.Cut(line, ":")
-	if !strings.ContainsAny(path, "./") || isDigit(path[len(path)-1]) && !numberedExtension.MatchString(path) {
+	if !strings.ContainsAny(path, "./") || isDigit(path[len(path)-1]) && !numberedExtension().MatchString(path) {
 		return place{}
 	}
 	_, text, _ := strings.Cut(rest, ":")
-	if holdsAnotherNumber(line, path) || restOfPath.MatchString(text[:min(len(text), maxPathBytes)]) {
+	if holdsAnotherNumber(line, path) || restOfPath().MatchString(text[:min(len(text), maxPathBytes)]) {
 		return place{}
 	}
 	return placeAt(line, len(path))

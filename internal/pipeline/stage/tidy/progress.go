@@ -1,10 +1,11 @@
 package tidy
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 // minUnfinishedFrames is how many frames show a progress bar that stops short of its end.
@@ -12,9 +13,9 @@ const minUnfinishedFrames = 10
 
 var (
 	// measure is a share that is done, as "42%" or "3/8".
-	measure = regexp.MustCompile(`(\d+(?:\.\d+)?)(?: ?%|/(\d+(?:\.\d+)?))`)
+	measure = lazy.Regexp(`(\d+(?:\.\d+)?)(?: ?%|/(\d+(?:\.\d+)?))`)
 	// frameWord begins with a letter, since a frame's sizes and times change.
-	frameWord = regexp.MustCompile(`\pL[\pL\pN_]*`)
+	frameWord = lazy.Regexp(`\pL[\pL\pN_]*`)
 	units     = wordSet("B k K M G kB KB MB GB KiB MiB GiB s ms it")
 )
 
@@ -60,7 +61,7 @@ func dropFrames(line string) string {
 }
 
 func parseFrame(text string) frame {
-	at := measure.FindStringSubmatchIndex(text)
+	at := measure().FindStringSubmatchIndex(text)
 	if at == nil {
 		return frame{}
 	}
@@ -70,7 +71,7 @@ func parseFrame(text string) frame {
 	if at[4] >= 0 {
 		f.total, _ = strconv.ParseFloat(text[at[4]:at[5]], 64)
 	}
-	f.words = slices.DeleteFunc(frameWord.FindAllString(text[at[1]:], -1), func(word string) bool { return units[word] })
+	f.words = slices.DeleteFunc(frameWord().FindAllString(text[at[1]:], -1), func(word string) bool { return units[word] })
 	return f
 }
 

@@ -1,13 +1,13 @@
 package tidy
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/ibid/ibid/internal/pipeline/toolcall"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 // separators are what a page puts between links. They are not words.
@@ -21,7 +21,7 @@ var (
 	// The text within these is their value, even if it is the same as their name.
 	fieldRoles = []string{"textbox", "searchbox", "combobox", "spinbutton"}
 	// bracketedAmount is how accounts write a negative number.
-	bracketedAmount = regexp.MustCompile(`\(\p{Sc}?[\d.,]+ ?[%\p{Sc}]?\)`)
+	bracketedAmount = lazy.Regexp(`\(\p{Sc}?[\d.,]+ ?[%\p{Sc}]?\)`)
 )
 
 // pruneSnapshot drops from an accessibility tree the nodes that only lay out
@@ -98,7 +98,7 @@ func (n *node) holdsOnlyText() bool {
 // isSaidBelow reports whether the names below n, in order, spell out its own
 // with only skippable characters between them.
 func (n *node) isSaidBelow(skippable string) bool {
-	if bracketedAmount.MatchString(n.name) {
+	if bracketedAmount().MatchString(n.name) {
 		skippable = strings.ReplaceAll(skippable, "()", "")
 	}
 	rest, ok := n.consume(n.name, skippable)

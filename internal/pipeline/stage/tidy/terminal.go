@@ -1,23 +1,24 @@
 package tidy
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 var (
-	controlSequence = regexp.MustCompile(`\x1b\[[0-9;:?]*[@-~]`)
+	controlSequence = lazy.Regexp(`\x1b\[[0-9;:?]*[@-~]`)
 	// idleSequences erase a line or show and hide the cursor. They put no text anywhere.
 	idleSequences = []string{"\x1b[K", "\x1b[0K", "\x1b[2K", "\x1b[?25l", "\x1b[?25h"}
 	// returnSequences do what a carriage return does.
 	returnSequences = []string{"\x1b[G", "\x1b[0G", "\x1b[1G"}
 
 	// statusText says in words what its colour says.
-	statusText = regexp.MustCompile(`(?i:\b(ok|pass(ed|ing)?|done|success\w*|skip(ped)?|warn(ings?)?|info)\b)|[✓✔]` +
+	statusText = lazy.Regexp(`(?i:\b(ok|pass(ed|ing)?|done|success\w*|skip(ped)?|warn(ings?)?|info)\b)|[✓✔]` +
 		`|^ *(Compiling|Checking|Downloading|Downloaded|Installing|Updating|Running|Finished)$` +
 		`|^[. ━█]*(\[ *\d+%\])?$`)
 )
@@ -59,7 +60,7 @@ func cleanTerminal(text string) string {
 // and moves the cursor only to the start of its line. Otherwise plain text in it, or
 // green, may be the other half of that difference, or be drawn over.
 func onlyDecorated(log string) bool {
-	for _, sequence := range controlSequence.FindAllString(log, -1) {
+	for _, sequence := range controlSequence().FindAllString(log, -1) {
 		_, ok := style{}.after(sequence)
 		if !ok && !slices.Contains(idleSequences, sequence) && !slices.Contains(returnSequences, sequence) {
 			return false
@@ -101,7 +102,7 @@ func (s style) after(sequence string) (style, bool) {
 // reports false if the line has a backspace or another kind of escape.
 func parseRuns(line string, current style) (runs []run, last style, ok bool) {
 	done := 0
-	for _, at := range controlSequence.FindAllStringIndex(line, -1) {
+	for _, at := range controlSequence().FindAllStringIndex(line, -1) {
 		sequence := line[at[0]:at[1]]
 		runs = append(runs, run{current, line[done:at[0]]})
 		if slices.Contains(returnSequences, sequence) {
@@ -120,7 +121,7 @@ func parseRuns(line string, current style) (runs []run, last style, ok bool) {
 // whole words, and a colour is only on a status.
 func isDecoration(runs []run) bool {
 	for i, r := range runs {
-		if i > 0 && runTogether(runs[i-1], r) || r.colour != 0 && !statusText.MatchString(r.text) {
+		if i > 0 && runTogether(runs[i-1], r) || r.colour != 0 && !statusText().MatchString(r.text) {
 			return false
 		}
 	}
