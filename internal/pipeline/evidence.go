@@ -25,7 +25,7 @@ func (p *Pipeline) newIntake(ctx context.Context, t *txn, s *scope, incoming []*
 		// This request probably brings the same evidence, which took too long.
 		losePatience()
 	}
-	e := &examiner{scope: s, large: p.large, spare: spareBytes, patience: patience}
+	e := &examiner{scope: s, large: p.large, incoming: incoming, spare: spareBytes, patience: patience}
 	return &intake{txn: t, scope: s, examiner: e, incoming: incoming}, losePatience
 }
 

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"time"
 
@@ -33,6 +34,8 @@ type findings struct {
 type examiner struct {
 	*scope
 	large *semaphore.Weighted
+	// incoming are the results of the same request, whose calls have been read already.
+	incoming []*job
 	spare int
 	// patience ends when the rest of the caller's time is needed for the answer.
 	patience context.Context
@@ -90,10 +93,20 @@ func (e *examiner) examine(tool, text string, arguments []byte) findings {
 }
 
 // inFull takes the text for a secret if ctx ends before it was searched.
-func (s *scope) inFull(ctx context.Context, tool, text string, arguments []byte) findings {
-	found := findings{tokens: s.counter.Count(text), call: s.readCall(tool, arguments)}
-	found.secret = ctx.Err() != nil || toolcall.HoldsKey(text) || s.redactor.Finds(text)
+func (e *examiner) inFull(ctx context.Context, tool, text string, arguments []byte) findings {
+	found := findings{tokens: e.counter.Count(text), call: e.callOf(tool, arguments)}
+	found.secret = ctx.Err() != nil || toolcall.HoldsKey(text) || e.redactor.Finds(text)
 	return found
+}
+
+// callOf spares reading a call twice, as it mostly arrives together with its result.
+func (e *examiner) callOf(tool string, arguments []byte) toolcall.Call {
+	for _, j := range e.incoming {
+		if j.Tool == tool && bytes.Equal(j.Arguments, arguments) {
+			return j.call
+		}
+	}
+	return e.readCall(tool, arguments)
 }
 
 // skim lets a text take up its room in the context without becoming a source.
