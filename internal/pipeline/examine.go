@@ -36,7 +36,7 @@ type examiner struct {
 	large *semaphore.Weighted
 	// incoming are the results of the same request, whose calls have been read already.
 	incoming []*job
-	spare int
+	spare    int
 	// patience ends when the rest of the caller's time is needed for the answer.
 	patience context.Context
 }
