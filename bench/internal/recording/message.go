@@ -197,6 +197,7 @@ func unflaggedResult(id, tool, text string) event.Event {
 		// Text that is not of this shape reports no failure.
 		_ = json.Unmarshal([]byte(text), &outcome, jsonx.Lenient)
 	}
-	failed := failure().MatchString(text) || outcome.Error != "" || cmp.Or(outcome.ExitCode, outcome.Metadata.ExitCode) != 0
+	exitCode := cmp.Or(outcome.ExitCode, outcome.Metadata.ExitCode)
+	failed := failure().MatchString(text) || outcome.Error != "" || exitCode != 0
 	return event.Event{Kind: event.Result, CallID: id, Tool: tool, Text: text, IsError: failed}
 }
