@@ -120,7 +120,8 @@ func longHistory(l *lab) []row {
 			times[which] = append(times[which], timed(func() { s.send(session, l.result(i)) }))
 		}
 	}
-	return []row{atMost("The same with 5,000 results of history", median(times[0]), median(times[1]), "with 50", 1.3)}
+	long, short := median(times[0]), median(times[1])
+	return []row{atMost("A 4 KB result with 5,000 results of history", long, short, "with 50", 1.3)}
 }
 
 func coldStart(l *lab) []row {
