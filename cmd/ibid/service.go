@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +13,10 @@ import (
 	"github.com/ibid/ibid/internal/local/status"
 	"github.com/ibid/ibid/internal/text/terminal"
 )
+
+// spareThreads keep the cores at work while a commit waits for the disk. Without them it
+// also waits behind every running call after each sync, and then all calls wait for it.
+const spareThreads = 2
 
 func newServe() *cobra.Command {
 	var options daemon.Options
@@ -29,6 +34,9 @@ shared store is not up yet: /livez answers at once, and /readyz once the store d
 		RunE: inHome(func(command *cobra.Command, dir home.Dir, _ []string) error {
 			if !terminal.Is(os.Stderr) {
 				slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
+			}
+			if os.Getenv("GOMAXPROCS") == "" {
+				runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareThreads)
 			}
 			ctx, stop := untilSignal(command.Context())
 			defer stop()
