@@ -32,7 +32,7 @@ a plugin that is running starts the service again.`,
 		ValidArgs: hostNames(),
 		RunE:      inEnv(flags.run),
 	}
-	flags.planFlags.addTo(command, "go ahead with --all")
+	flags.addTo(command, "go ahead with --all")
 	command.Flags().BoolVar(&flags.all, "all", false, "leave nothing but this program")
 	return command
 }

@@ -93,8 +93,8 @@ func TestWhatARequestSaysOfItsHistory(t *testing.T) {
 		{responsesPath, `{"input":[],"previous_response_id":"r"}`, llm.Conversation{Partial: true}},
 		{responsesPath, `{"conversation":{"id":"c"}}`, llm.Conversation{Partial: true}},
 		{responsesPath, `{"input":[` + user + `,{"type":"compaction"},` + user + `]}`, llm.Conversation{FirstVisible: 1}},
-		{geminiPath, `{"contents":[],"cachedContent":"c"}`, llm.Conversation{Partial: true}},
-		{geminiPath, `{"request":{"contents":[],"cached_content":"c"}}`, llm.Conversation{Partial: true}},
+		{geminiPath, `{"contents":[],"cachedContent":"c"}`, llm.Conversation{Partial: true, Model: "gem"}},
+		{geminiPath, `{"request":{"contents":[],"cached_content":"c"}}`, llm.Conversation{Partial: true, Model: "gem"}},
 	} {
 		got := parse(t, c.path, c.body).Conversation
 		got.Messages = nil
