@@ -40,7 +40,9 @@ func (m *scriptedModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		delta, stop = object{"type": "input_json_delta", "partial_json": string(encode(input))}, "tool_use"
 	}
 	usage := object{"input_tokens": 0, "output_tokens": 0}
-	message := object{"id": "msg_" + rand.Text(), "role": "assistant", "model": "scripted", "content": []any{}, "usage": usage}
+	message := object{
+		"id": "msg_" + rand.Text(), "role": "assistant", "model": "scripted", "content": []any{}, "usage": usage,
+	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range []object{
 		{"type": "message_start", "message": message},

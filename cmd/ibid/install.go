@@ -33,7 +33,8 @@ It keeps your other settings and comments. Run it again after moving or upgradin
 		RunE:      inEnv(flags.run),
 	}
 	flags.addTo(command, "without a host, set up all that are found")
-	addChoice(command, &flags.profile, "profile", "also set the profile for all hosts on the local service", config.Profiles())
+	addChoice(command, &flags.profile, "profile",
+		"also set the profile for all hosts on the local service", config.Profiles())
 	command.Flags().BoolVar(&flags.statusLine, "statusline", false,
 		"also show fill, cost and saving in Claude Code's status line, unless you have your own")
 	return command
