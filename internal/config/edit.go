@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // With returns the text of the file at path with one setting changed, and everything else
@@ -46,6 +47,9 @@ func checkedValue(key []string, text string) (string, error) {
 	dotted := strings.Join(key, ".")
 	if !slices.ContainsFunc(trial.Settings(), func(s Setting) bool { return s.Key == dotted }) {
 		return "", fmt.Errorf("%w: ibid config lists them all", unknownKey(key))
+	}
+	if !utf8.ValidString(text) {
+		return "", fmt.Errorf("%s: the value is not UTF-8", dotted)
 	}
 	value := valueOf(key, text)
 	if err := assign(trial, key, value); err != nil {

@@ -43,6 +43,7 @@ func TestASettingThatCannotBeMadeIsRefused(t *testing.T) {
 		{"", "lean.max_lines", "many", "a whole number"},
 		{"", "holdout_percent", "95", "90"},
 		{"", "redact.patterns", `["a("]`, "missing closing )"},
+		{"", "annotate.template", "caf\xe9", "not UTF-8"},
 		{"", "rule.tool", "bash", "[[rule]] is a table of its own"},
 		{"lean = {max_lines = 5}", "lean.max_lines", "6", "written in braces"},
 		{"# mine\rretire = true\r", "profile", "lean", "a lone CR"},
