@@ -38,12 +38,23 @@ func isWordEdge(left, right string) bool {
 		return true
 	}
 	backslashes := len(left) - len(strings.TrimRight(left, `\`))
-	if backslashes%2 == 1 || !utf8.RuneStart(right[0]) {
+	if backslashes%2 == 1 || splitsCharacter(left, right) {
 		return false
 	}
 	last, _ := utf8.DecodeLastRuneInString(left)
 	first, _ := utf8.DecodeRuneInString(right)
 	return !isInWord(last) || !isInWord(first) || wholeEscape().MatchString(left[max(len(left)-longestEscape, 0):])
+}
+
+// splitsCharacter is false for a stray byte, which belongs to no character before it.
+func splitsCharacter(left, right string) bool {
+	next := right[:min(len(right), utf8.UTFMax)]
+	for back := 1; back <= min(len(left), utf8.UTFMax-1); back++ {
+		if _, size := utf8.DecodeRuneInString(left[len(left)-back:] + next); size > back {
+			return true
+		}
+	}
+	return false
 }
 
 func isInWord(r rune) bool {
