@@ -33,9 +33,9 @@ func (s *Scene) install(variables ...string) []string {
 	return nil
 }
 
-func (s *Scene) refusals() (calls int64) {
+func (s *Scene) misses(cause missed.Cause) (calls int64) {
 	for _, count := range missed.Read(s.IbidHome) {
-		if count.Cause == missed.Refused {
+		if count.Cause == cause {
 			calls += count.Calls
 		}
 	}
@@ -62,11 +62,11 @@ func remoteService(s *Scene) {
 
 	s.Env = slices.Concat(needed, []string{"IBID_TOKEN=wrong"})
 	s.Resume(s.T)
-	f, before := s.File("a.txt", fileLines), s.refusals()
+	f, before := s.File("a.txt", fileLines), s.misses(missed.Refused)
 	passed := s.Cat(f, 1)
 	s.Turn(Do(s.Cat(f, 0)), Do(passed))
 	s.WantWhole(passed, f)
-	if s.refusals() == before {
+	if s.misses(missed.Refused) == before {
 		s.T.Error("no miss was counted for the wrong token")
 	}
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ibid/ibid/internal/local/missed"
+
 	"github.com/ibid/ibid/internal/llm/price"
 )
 
@@ -27,7 +29,18 @@ func SideRequests(r *Request) bool { return r.Side }
 func AllRequests(*Request) bool { return true }
 
 func usageReported(s *Scene) {
-	check := s.Itemise()
+	before := s.misses(missed.Timeout)
+	faults := playUsage(s)
+	// On a busy machine a host can stall past the plugin's deadline, which rightly loses that usage.
+	if len(faults) > 0 && s.misses(missed.Timeout) > before {
+		s.T.Logf("playing it again, since a call timed out: %q", faults)
+		faults = playUsage(s)
+	}
+	s.wantNoFaults(faults)
+}
+
+func playUsage(s *Scene) (faults []string) {
+	compare := s.itemise()
 	f := s.File("a.txt", fileLines)
 	s.Turn(Do(s.Cat(f, 0)), Do(s.Cat(f, 1), new(s.Shell("true"))))
 	if _, impossible := s.Traits().Impossible["sub-agent"]; !impossible {
@@ -41,7 +54,7 @@ func usageReported(s *Scene) {
 	}
 	s.Compact(s.T)
 	s.Turn(Do(s.Cat(f, 2)))
-	check()
+	return compare()
 }
 
 // spending is the part of "ibid report --json" that comes from usage.
@@ -59,21 +72,27 @@ type spending struct {
 // Itemise has the model bill other counts for each request. The function that it returns
 // checks that the report has gained exactly those, under their models and the workspace.
 func (s *Scene) Itemise() (check func()) {
+	compare := s.itemise()
+	return func() { s.wantNoFaults(compare()) }
+}
+
+func (s *Scene) wantNoFaults(faults []string) {
+	if len(faults) > 0 {
+		s.T.Errorf("the report is not the provider's bill: %q", faults)
+	}
+}
+
+func (s *Scene) itemise() (compare func() (faults []string)) {
 	before := s.spending()
 	first := len(s.Model.Requests())
 	s.Model.setItemises(true)
 	s.T.Cleanup(func() { s.Model.setItemises(false) })
-	return func() {
-		s.T.Helper()
-		// A host may show a call's usage a moment after the turn has ended.
-		for giveUp := time.Now().Add(Deadline); ; time.Sleep(200 * time.Millisecond) {
+	return func() []string {
+		// A host may show a call's usage some time after the turn has ended.
+		for giveUp := time.Now().Add(5 * Deadline); ; time.Sleep(200 * time.Millisecond) {
 			faults := s.faultsIn(before, s.spending(), s.Model.billsFrom(first, s.Traits().UsageGaps))
-			if len(faults) == 0 {
-				return
-			}
-			if time.Now().After(giveUp) {
-				s.T.Errorf("the report is not the provider's bill: %q", faults)
-				return
+			if len(faults) == 0 || time.Now().After(giveUp) {
+				return faults
 			}
 		}
 	}
