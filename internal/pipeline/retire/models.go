@@ -1,13 +1,12 @@
 package retire
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/ibid/ibid/internal/llm/price"
+	"github.com/ibid/ibid/internal/text/lazy"
 )
 
 // Life is how long a provider keeps a prompt that is not used. Vendors promise only a least time.
@@ -32,11 +31,9 @@ var (
 )
 
 // otherVendors bind no thinking to what came before it, and several refuse a request that lacks it.
-var otherVendors = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^o\d|gpt|codex|gemini|gemma|deepseek|kimi|glm|qwen|minimax|grok|stral|llama|nova`)
-})
+var otherVendors = lazy.Regexp(`^o\d|gpt|codex|gemini|gemma|deepseek|kimi|glm|qwen|minimax|grok|stral|llama|nova`)
 
-var versionInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`-(\d+)(?:[-.](\d+))?`) })
+var versionInName = lazy.Regexp(`-(\d+)(?:[-.](\d+))?`)
 
 type version struct{ major, minor int }
 
